@@ -1,6 +1,6 @@
-"""Reading a request's JSON body: bounded, strict and in one pass."""
+"""Reading a request's query and JSON body: bounded, strict and in one pass."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Container, Coroutine
 from typing import Any, get_type_hints
 
 from fastapi import HTTPException, Request, Response
@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from rotting._errors import quoted
+from rotting._errors import InputError, quoted, unknown
 from rotting._server.problems import first_fault
 
 LARGEST_BODY = 1024 * 1024
@@ -25,15 +25,30 @@ class BodyRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         model: type[BaseModel] | None = get_type_hints(self.endpoint).get("body")
-        if model is None:
-            return super().get_route_handler()
+        without_body = super().get_route_handler()
+        parameters = [parameter.alias for parameter in self.dependant.query_params]
 
         async def handle(request: Request) -> Response:
+            if request.scope["query_string"]:
+                _check_query(request, parameters, fields=model.model_fields if model else ())
+            if model is None:
+                return await without_body(request)
             body = _parse(model, await _read(request))
             response: Response = await self.endpoint(request, request.path_params["name"], body)
             return response
 
         return handle
+
+
+def _check_query(request: Request, parameters: list[str], *, fields: Container[str]) -> None:
+    """A parameter that was ignored would give a wrong answer that looks right."""
+    for name in request.query_params:
+        if name in fields and name not in parameters:
+            raise InputError(f"{quoted(name)} is not a query parameter. Send it in the JSON body.")
+        if name not in parameters:
+            raise unknown("query parameter", name, parameters)
+        if len(request.query_params.getlist(name)) > 1:
+            raise InputError(f"The query parameter {quoted(name)} is repeated. Give it once.")
 
 
 async def _read(request: Request) -> bytes:

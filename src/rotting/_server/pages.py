@@ -22,7 +22,6 @@ _PAGE_HEADERS = {
 router = APIRouter()
 
 
-@router.head(HEALTH, include_in_schema=False)
 @router.get(HEALTH, response_model=schemas.Health, operation_id="health")
 async def health() -> Response:
     """The process answers. The store is not asked: a restart would not mend it."""

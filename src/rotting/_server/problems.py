@@ -1,6 +1,7 @@
 """Every error as RFC 9457 problem details."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -9,17 +10,37 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
 from rotting._errors import InputError, RottingError, quoted, unknown
 from rotting._live import ConflictError, NotFoundError, StoreError
 
 MEDIA_TYPE = "application/problem+json"
+_TYPE_PREFIX = "urn:rotting:problem:"
+# An error may name a narrower type than its status's, in an attribute `problem_type`.
+_TYPES = {
+    400: "malformed-request",
+    401: "wrong-token",
+    403: "foreign-request",
+    404: "not-found",
+    405: "wrong-method",
+    409: "conflict",
+    413: "body-too-large",
+    415: "wrong-media-type",
+    422: "invalid-value",
+    431: "headers-too-large",
+    500: "internal-error",
+    503: "unavailable",
+}
+_METHODS = ("DELETE", "GET", "PATCH", "POST", "PUT")
 
 
 class Problem(BaseModel):
     """Why a request was refused (RFC 9457)."""
 
-    type: str = "about:blank"
+    type: str = Field(
+        description="The kind of problem, for programs.", examples=[f"{_TYPE_PREFIX}conflict"]
+    )
     title: str
     status: int
     detail: str = Field(description="The cause and the remedy.")
@@ -35,8 +56,20 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 class ProblemResponse(Response):
     media_type = MEDIA_TYPE
 
-    def __init__(self, status: int, detail: str, headers: Mapping[str, str] | None = None) -> None:
-        problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    def __init__(
+        self,
+        status: int,
+        detail: str,
+        headers: Mapping[str, str] | None = None,
+        *,
+        problem_type: str | None = None,
+    ) -> None:
+        problem = Problem(
+            type=_TYPE_PREFIX + (problem_type or _TYPES[status]),
+            title=HTTPStatus(status).phrase,
+            status=status,
+            detail=detail,
+        )
         super().__init__(problem.model_dump_json(), status, headers)
 
 
@@ -55,26 +88,42 @@ def first_fault(faults: Sequence[Mapping[str, Any]], *, fields: Iterable[str] = 
 
 
 async def _answer(request: Request, error: Exception) -> Response:
+    problem = partial(ProblemResponse, problem_type=getattr(error, "problem_type", None))
     match error:
         case NotFoundError():
-            return ProblemResponse(404, str(error))
+            return problem(404, str(error))
         case ConflictError():
-            return ProblemResponse(409, str(error))
+            return problem(409, str(error))
         case InputError():
-            return ProblemResponse(422, str(error))
+            return problem(422, str(error))
         case StoreError():
-            return ProblemResponse(503, str(error), {"Retry-After": "1"})
+            return problem(503, str(error), {"Retry-After": "1"})
         case RequestValidationError():
-            return ProblemResponse(422, first_fault(error.errors()))
-        case HTTPException() if error.detail == HTTPStatus(error.status_code).phrase:
-            asked = quoted(f"{request.method} {request.scope['path']}")
-            detail = f"There is no route {asked}. See /openapi.json."
-            return ProblemResponse(error.status_code, detail, error.headers)
+            return problem(422, first_fault(error.errors()))
+        case HTTPException(status_code=404 | 405):
+            return _no_route(request)
         case HTTPException():
-            return ProblemResponse(error.status_code, error.detail, error.headers)
+            return problem(error.status_code, error.detail, error.headers)
         case ClientDisconnect():
-            return ProblemResponse(400, "The body was cut off. Send the request again.")
+            return problem(400, "The body was cut off. Send the request again.")
     return ProblemResponse(500, "The service met a fault of its own. Its log has the details.")
+
+
+def _no_route(request: Request) -> Response:
+    asked = quoted(f"{request.method} {request.scope['path']}")
+    # Starlette's own `Allow` names the methods of only the first route with this path.
+    methods = [method for method in _METHODS if _has_route(request, method)]
+    if not methods:
+        detail = f"There is no route {asked}. See /openapi.json."
+        return ProblemResponse(404, detail, problem_type="no-route")
+    allowed = ", ".join(methods).replace("GET", "GET, HEAD")
+    detail = f"There is no route {asked}. That path takes {allowed}. See /openapi.json."
+    return ProblemResponse(405, detail, {"Allow": allowed})
+
+
+def _has_route(request: Request, method: str) -> bool:
+    scope = {**request.scope, "method": method}
+    return any(route.matches(scope)[0] == Match.FULL for route in request.app.routes)
 
 
 # uvicorn logs only what reaches the last of these.

@@ -1,15 +1,11 @@
 """The service put together, from the first line of output to a clean stop."""
 
-import gc
-import logging
-import signal
 import socket
 import sys
 import threading
 from contextlib import closing, suppress
 from importlib.metadata import version
 
-import uvicorn
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
@@ -17,46 +13,30 @@ from rotting._errors import RottingError
 from rotting._live import Store
 from rotting._server import pages, routes
 from rotting._server.committer import Committer
+from rotting._server.connections import answer_requests
 from rotting._server.guard import HEALTH, Guard
 from rotting._server.listening import url_of
 from rotting._server.metrics import Timed
 from rotting._server.problems import HANDLERS, Problem
 
-_BACKLOG = 2048
 _LOADED_AT_START = 20
-_SECONDS_TO_FINISH = 10
-# Above a load balancer's usual 60 s, or it would send on connections that are being closed.
-_IDLE_SECONDS = 75
 
 
 def run(address: str, listener: socket.socket, *, token: str | None) -> None:
     """Serve until SIGTERM or Ctrl-C, and then finish the requests that have begun."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with (
         suppress(KeyboardInterrupt),
         closing(Store(address)) as store,
         closing(Committer(store)) as committer,
     ):
         _warm_up(store)
-        # uvicorn raises the signal again once it has stopped, which would skip the closing.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        config = uvicorn.Config(
-            _application(store, committer, token),
-            ws="none",
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            backlog=_BACKLOG,
-            timeout_keep_alive=_IDLE_SECONDS,
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-        )
-        gc.freeze()  # Or each full collection would walk numba's objects, and stall requests.
-        listener.listen(_BACKLOG)
         access = "with a token" if token else "for this machine only"
-        print(f"Serving {store.address} at {url_of(listener)} {access}.", file=sys.stderr)
-        uvicorn.Server(config).run([listener])
+        greeting = f"Serving {store.address} at {url_of(listener)} {access}."
+        answer_requests(
+            _application(store, committer, token),
+            listener,
+            on_listening=lambda: print(greeting, file=sys.stderr),
+        )
 
 
 def _warm_up(store: Store) -> None:
