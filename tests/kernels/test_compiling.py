@@ -15,6 +15,15 @@ with install_recorder("numba:compile") as compilations:
     result = rotting.simulate("paper-np", "greedy", runs=2, horizon=50, workers=2)
 print(len(compilations.buffer), result.pulls["greedy"].tolist())
 """
+# Permissions would not stop root.
+READ_ONLY = """
+import errno, os, sys
+def refuse_writing(event, arguments):
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        raise OSError(errno.EROFS, "Read-only file system")
+sys.dont_write_bytecode = True
+sys.addaudithook(refuse_writing)
+"""
 
 
 @pytest.fixture
@@ -32,8 +41,8 @@ def run(code, package=None, **variables):
     )
 
 
-def simulate_in(package, **variables):
-    count, pulls = run(COUNT_COMPILATIONS, package, **variables).split(" ", 1)
+def simulate_in(package, before="", **variables):
+    count, pulls = run(before + COUNT_COMPILATIONS, package, **variables).split(" ", 1)
     return int(count), pulls
 
 
@@ -54,6 +63,21 @@ def test_works_where_no_cache_can_be_written(package):
         (folder / "__pycache__").touch()
     nowhere = str(package / "__pycache__")
     assert simulate_in(package, HOME=nowhere, XDG_CACHE_HOME=nowhere)[0] > 0
+
+
+def test_reads_a_cache_that_it_cannot_write(package):
+    pulls = simulate_in(package)[1]
+    assert simulate_in(package, before=READ_ONLY) == (0, pulls)
+
+
+def test_a_terminal_is_told_once_of_compiling(package):
+    code = """
+import sys, rotting._cli
+sys.stderr = sys.stdout
+sys.stderr.isatty = lambda: True
+rotting._cli.main("compare paper-np --policy greedy --runs 2 --horizon 50 --json".split())
+"""
+    assert [run(code, package).count("Compiling for") for _ in range(2)] == [1, 0]
 
 
 def test_help_and_import_leave_numba_alone():

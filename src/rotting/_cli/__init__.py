@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from rotting._cli.output import saying_when_compiling
 from rotting._errors import RottingError
 
 COMMANDS = (
@@ -49,7 +50,7 @@ def _refuse(message: str) -> NoReturn:
 def main(arguments: list[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
         sys.stdout.reconfigure(errors="replace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), saying_when_compiling():
         warnings.showwarning = lambda message, *_: print("Warning:", message, file=sys.stderr)
         try:
             sys.exit(app(arguments, prog_name="rotting", standalone_mode=False) or 0)

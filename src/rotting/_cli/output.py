@@ -1,6 +1,7 @@
 """What all commands share: the terminal, JSON, progress and files."""
 
 import json
+import logging
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -59,6 +60,28 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+class _FirstRecord(logging.Handler):
+    """Prints one record, to the stderr of that moment: a progress bar stands in for it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.setLevel(logging.CRITICAL)
+        print(record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def saying_when_compiling() -> Iterator[None]:
+    """Explain the wait, once, if stderr is a terminal."""
+    log, handler = logging.getLogger("rotting.compiling"), _FirstRecord()
+    if sys.stderr.isatty():
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 def check_writable(path: Path | None, *, inputs: list[Path] | None = None) -> None:

@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import overload_method, register_jitable
 
+from rotting._kernels.disk_cache import DiskCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
@@ -69,10 +71,9 @@ def _dispatcher(function: FunctionType, state_type: type | None, free_gil: bool)
     # and gives each policy its own cache files, so that processes do not race for one index.
     digest = source_digest(function.__module__, owner.__module__)
     copy.__qualname__ = f"{function.__name__}_{owner.__name__}_{digest}_{free_gil:d}"
-    try:
-        return numba.njit(cache=True, nogil=free_gil, **_OPTIONS)(copy)
-    except RuntimeError:  # No cache folder can be written.
-        return numba.njit(nogil=free_gil, **_OPTIONS)(copy)
+    dispatcher = numba.njit(nogil=free_gil, **_OPTIONS)(copy)
+    dispatcher._cache = DiskCache(copy)
+    return dispatcher
 
 
 def source_digest(*modules: str) -> str:
