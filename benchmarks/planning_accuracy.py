@@ -9,7 +9,7 @@ import numpy as np
 
 import rotting
 from benchmarks.accounts import KINDS, simulate_account
-from rotting._planning.findings import Findings
+from rotting._planning.model.findings import Findings
 
 # Twelve ads start in the first two weeks. Half of them halve over their first 28 days.
 DETECTION = {

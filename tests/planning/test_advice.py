@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import rotting
 from benchmarks import planning_loop as loop
 from benchmarks.accounts import simulate_account
-from rotting._reports.plan import record, to_csv
+from rotting._reports.planning.plan import record, to_csv
 
 HALVING = 0.03 * 0.5 ** (np.arange(28) / 20)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from rotting._planning.kalman import SWING_KEPT, Rows, run_filter, smooth
+from rotting._planning.model.kalman import SWING_KEPT, Rows, run_filter, smooth
 
 
 def test_the_filter_conditions_as_a_dense_gaussian_does():

@@ -9,7 +9,8 @@ from playwright.sync_api import sync_playwright
 import rotting
 from benchmarks.accounts import simulate_account
 from rotting._planning.reading import read_with_notes
-from rotting._reports import backtest, plan_page
+from rotting._reports.planning import backtest
+from rotting._reports.planning import page as plan_page
 
 NAMES = {"Ad 01": "<script>alert(1)</script>", "Ad 02": "$\\x$", "Ad 03": "_long_name" * 12}
 

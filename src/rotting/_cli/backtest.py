@@ -16,7 +16,7 @@ def backtest(
 ) -> None:
     """Check the planner's forecasts against an account's own past."""
     from rotting._planning import fit
-    from rotting._reports import backtest as views
+    from rotting._reports.planning import backtest as views
 
     check_outputs(report, csv, exports)
     reading = export_options.read(exports)

@@ -40,6 +40,8 @@ class ExportOptions:
     impressions_column: Annotated[str | None, _column("impressions")] = None
     success_column: Annotated[str | None, _column("clicks, or other successes")] = None
     spend_column: Annotated[str | None, _column("money spent")] = None
+    results_column: Annotated[str | None, _column("purchases, leads or other results")] = None
+    revenue_column: Annotated[str | None, _column("revenue")] = None
 
     def read(self, exports: Sequence[Path]) -> "Reading":
         from rotting._planning.reading import read_with_notes

@@ -34,7 +34,7 @@ def plan(
 ) -> None:
     """Say which ads are wearing out, and what to change next week."""
     from rotting._planning import fit
-    from rotting._reports import plan as views
+    from rotting._reports.planning import plan as views
 
     if impressions is not None and budget is not None:
         raise InputError("Give --impressions or --budget, not both.")

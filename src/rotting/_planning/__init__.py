@@ -12,14 +12,14 @@ from rotting._planning.reading import read_export
 from rotting._planning.results import Backtest, Plan
 
 if TYPE_CHECKING:
-    from rotting._planning.model import Model, fit
+    from rotting._planning.fitted import Model, fit
 else:
 
     def __getattr__(name: str) -> Any:
         """Reading a file, or refusing one, does not wait for numba and SciPy to load."""
         if name not in ("Model", "fit"):
             raise AttributeError(name)
-        return getattr(import_module("rotting._planning.model"), name)
+        return getattr(import_module("rotting._planning.fitted"), name)
 
 
 __all__ = ["Backtest", "Model", "Plan", "fit", "read_export"]

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import rel_entr
 
 from rotting._curves import Floats
-from rotting._planning.estimation import estimate
-from rotting._planning.panel import WEEK, Panel
+from rotting._planning.model.estimation import estimate
+from rotting._planning.model.panel import WEEK, Panel
 from rotting._planning.results import Backtest, BacktestCase, Estimate, Score
 from rotting._words import counted
 

@@ -132,12 +132,12 @@ class Backtest:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw forecasts against outcomes, on these Matplotlib axes or the current ones."""
-        from rotting._reports.plan_plots import plot_backtest
+        from rotting._reports.planning.plots import plot_backtest
 
         return plot_backtest(self, ax)
 
     def _repr_html_(self) -> str:
-        from rotting._reports.backtest import notebook_table
+        from rotting._reports.planning.backtest import notebook_table
 
         return notebook_table(self)
 
@@ -195,11 +195,11 @@ class Plan:
 
     def plot(self, ax: "Axes | None" = None, *, name: str | None = None) -> "Axes":
         """Draw the largest ads' rates, or the named ad's, on these axes or the current ones."""
-        from rotting._reports.plan_plots import plot_plan
+        from rotting._reports.planning.plots import plot_plan
 
         return plot_plan(self, ax, name)
 
     def _repr_html_(self) -> str:
-        from rotting._reports.plan import notebook_table
+        from rotting._reports.planning.plan import notebook_table
 
         return notebook_table(self)

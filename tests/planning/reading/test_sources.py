@@ -9,8 +9,9 @@ import pytest
 import xlsxwriter
 
 from rotting import InputError
-from rotting._planning.reading import read_export, read_with_notes, sources
-from rotting._planning.reading.table import MAX_BYTES
+from rotting._planning.reading import read_export, read_with_notes
+from rotting._tables import sources
+from rotting._tables.sources import MAX_BYTES
 
 EXPORTS = Path(__file__).parent / "exports"
 PLAIN = (EXPORTS / "plain.csv").read_text(encoding="utf-8")
@@ -184,7 +185,7 @@ def test_a_workbook_of_several_sheets(read):
         (date(2026, 3, 2), "14", 1200, 3, 1.234),
         (date(2026, 4, 2), "14", 1300, 4, 2.0),
     ]
-    assert "2 sheets with no daily table: 'Notes', 'Empty'" in reading.notes[1]
+    assert "2 sheets with no table to read: 'Notes', 'Empty'" in reading.notes[1]
 
 
 @pytest.mark.parametrize("error", ["#DIV/0!", "#REF!"])

@@ -1,30 +1,59 @@
 """From ad platforms' exports to one row for each arm and day.
 
-`sources` finds a file's table and `columns` what its headers mean; `rows` types the cells with
-`days`, `figures` and `totals`; `history` joins the files, with `arms` telling the ads apart.
+`columns` says what the headers mean, by the table in `names`, and `choice` picks among rivals.
+`rows` types the cells, with `totals` and `money`, and `unused` asks about what was passed over.
+`history` joins the files, with `arms` telling the ads apart.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
-from rotting._errors import InputError, quoted
-from rotting._planning.reading import columns
-from rotting._planning.reading.history import check_history, combine, warn
+from rotting._errors import quoted
+from rotting._planning.reading import unused
+from rotting._planning.reading.choice import choose_columns, meaning
+from rotting._planning.reading.columns import OPTIONS, SUMS, ExportLayout, is_among, platform_of
+from rotting._planning.reading.history import check_history, combine, side_by_side
+from rotting._planning.reading.names import CLICKS
 from rotting._planning.reading.rows import level_of, read_rows
-from rotting._planning.reading.sources import open_tables
-from rotting._planning.reading.table import Note, Table
+from rotting._tables import (
+    ChoiceError,
+    Note,
+    Table,
+    check_date_order,
+    not_found,
+    open_tables,
+    plain,
+    warn,
+)
+from rotting._tables.headers import which_column
 from rotting._words import counted
 
-__all__ = ["Reading", "check_history", "read_export", "read_with_notes"]
+__all__ = ["LEAST_RESULTS", "Reading", "Source", "check_history", "read_export", "read_with_notes"]
+
+LEAST_RESULTS = 20  # Of one kind, for ads to be judged by them.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """What was read as what, in one file, sheet or frame."""
+
+    name: str
+    form: str
+    platform: str | None
+    rows: int
+    header: tuple[str, ...]
+    columns: dict[str, str]
+    """The header that was used, by the option that would name another."""
 
 
 @dataclass(frozen=True)
 class Reading:
     history: pl.DataFrame
     remarks: tuple[Note, ...]
+    sources: tuple[Source, ...]
 
     @property
     def success_name(self) -> str:
@@ -51,27 +80,37 @@ def read_export(
     impressions_column: str | None = None,
     success_column: str | None = None,
     spend_column: str | None = None,
+    results_column: str | None = None,
+    revenue_column: str | None = None,
 ) -> pl.DataFrame:
     """Read daily reports or event logs into a frame with one row for each arm and day.
 
     Args:
-        source: The path of a CSV, TSV, Excel or Parquet file, a pandas or polars frame, or a
-            list of these. Where two cover the same arm and day, the one that ends later wins.
+        source: A CSV, TSV, Excel or Parquet file, as a path or a file object, a pandas or polars
+            frame, or a list of these. Where two cover the same arm and day, the one that ends
+            later wins.
         date_order: "dmy" or "mdy", for files in which no date shows what 01/02/2026 means.
         encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
-        day_column, ad_column, impressions_column, success_column, spend_column: The header of a
-            column that is not recognised, or that should be used in place of the usual one.
+        day_column, ad_column, impressions_column, success_column, spend_column, results_column,
+            revenue_column: The header of a column that is not recognised, or that should be used
+            in place of the usual one.
 
     Returns:
         `day`, `arm`, `impressions`, `successes`, `id`, `name`, `level` and `success_name` (such
         as "clicks"), and where the source has them `campaign`, `ad_set`, `spend`, `currency`,
-        `results`, `result_kind`, `reach` and `frequency`.
+        `results`, `result_kind`, `reach`, `frequency`, `revenue`, `daily_budget`, `budget_level`,
+        `budget_period` and, for several platforms, `ad_platform`.
 
     Raises:
         InputError: A cell or header cannot be read, or can be read in two ways.
 
     Warns:
         UserWarning: Figures were left out or are in doubt. Totals are left out without one.
+
+    >>> import io
+    >>> export = io.StringIO("Day,Ad,Impr.,Clicks,Orders\\n2 Mar 2026,Sale,900,20,3")
+    >>> read_export(export).select("arm", "impressions", "successes", "results").rows()
+    [('Sale', 900, 20, 3.0)]
     """
     reading = read_with_notes(
         source,
@@ -82,8 +121,10 @@ def read_export(
         impressions_column=impressions_column,
         success_column=success_column,
         spend_column=spend_column,
+        results_column=results_column,
+        revenue_column=revenue_column,
     )
-    warn(list(reading.remarks), stacklevel=2)
+    warn(reading.remarks, stacklevel=2)
     return reading.history
 
 
@@ -92,45 +133,51 @@ def read_with_notes(
     *,
     date_order: str | None = None,
     encoding: str | None = None,
-    day_column: str | None = None,
-    ad_column: str | None = None,
-    impressions_column: str | None = None,
-    success_column: str | None = None,
-    spend_column: str | None = None,
+    **columns: str | None,
 ) -> Reading:
     """As `read_export`, with the notes in place of warnings."""
-    if date_order not in (None, "dmy", "mdy"):
-        raise InputError(f"The date order must be dmy or mdy, not {quoted(date_order)}.")
-    chosen = (day_column, ad_column, impressions_column, success_column, spend_column)
-    named = {
-        role: str(name)
-        for role, name in zip(columns.OPTIONS, chosen, strict=True)
-        if name is not None
-    }
-    is_one = isinstance(source, str | bytes | dict | pl.LazyFrame) or hasattr(source, "columns")
-    sources = [source] if is_one or not isinstance(source, Iterable) else list(source)
-    if not sources:
-        raise InputError("There is nothing to read. Give at least one file.")
-    tables = [table for each in sources for table in open_tables(each, named, encoding)]
+    check_date_order(date_order)
+    roles = {option: role for role, option in OPTIONS.items()}
+    named = {roles[option]: str(name) for option, name in columns.items() if name is not None}
+    tables = open_tables(source, ExportLayout(named), encoding=encoding)
     _check_named(tables, named)
-    level = _common_level(tables)
-    exports, notes = [], []
-    for table in tables:
-        exports.append(read_rows(table, date_order, day_is_named="day" in named))
-        notes.append(Note(_summary(table, exports[-1])))
-        where = f"{table.source}: " if len(tables) > 1 else ""
-        notes += [Note(where + note.text, note.doubtful) for note in dict.fromkeys(table.notes)]
-    success_name = pl.lit(_success_name(tables[0].headers["successes"]))
-    history = combine(exports, level, notes).with_columns(success_name=success_name)
-    return Reading(history, tuple(notes))
+    notes: list[Note] = []
+    sources, histories = [], {}
+    for platform, own in _by_platform(tables).items():
+        own = choose_columns(own)
+        level = _common_level(own)
+        exports = [read_rows(table, date_order, named, platform) for table in own]
+        exports = _with_kinds(own, exports)
+        _doubt_the_goal(own, exports, named)
+        for table, rows in zip(own, exports, strict=True):
+            sources.append(_source(table, rows, platform))
+            notes.append(Note(_summary(sources[-1])))
+            where = f"{table.source}: " if len(tables) > 1 else ""
+            notes += [
+                replace(note, cause=where + note.cause) for note in dict.fromkeys(table.notes)
+            ]
+        success_name = pl.lit(_success_name(own[0].headers["successes"]))
+        histories[platform] = combine(exports, level, notes).with_columns(success_name=success_name)
+    return Reading(side_by_side(histories, notes), tuple(notes), tuple(sources))
 
 
 def _check_named(tables: list[Table], named: dict[str, str]) -> None:
     """An option may be meant for one file of several, but not for none."""
+    used = {plain(header) for table in tables for header in table.headers.values()}
     for role, name in named.items():
-        used = {columns.plain(header) for table in tables for header in table.headers.values()}
-        if columns.plain(name) not in used:
-            raise columns.not_found(role, name, tables[0].header, tables[0].source)
+        if plain(name) not in used:
+            raise not_found(OPTIONS[role], name, tables[0].header, tables[0].source)
+
+
+def _by_platform(tables: list[Table]) -> dict[str | None, list[Table]]:
+    """A file that shows no platform goes with the others, unless they are from several."""
+    platforms = [platform_of(table.header) for table in tables]
+    known = set(filter(None, platforms))
+    otherwise = "Other" if len(known) > 1 else min(known, default=None)
+    grouped = defaultdict(list)
+    for table, platform in zip(tables, platforms, strict=True):
+        grouped[platform or otherwise].append(table)
+    return grouped
 
 
 def _common_level(tables: list[Table]) -> str:
@@ -140,24 +187,70 @@ def _common_level(tables: list[Table]) -> str:
             f"{source} has a row for each {level.replace('_', ' ')}"
             for level, source in by_level.items()
         )
-        raise InputError(
-            f"{listed}, so impressions could be counted twice. "
-            "Plan them apart, or name a column that all have with --ad-column."
+        shared = [name for name in tables[0].header if all(name in each.header for each in tables)]
+        raise ChoiceError(
+            f"{listed}, so impressions could be counted twice.",
+            "Plan them apart, or name a column that all have with --ad-column.",
+            which_column("ad_column", shared),
         )
     return next(iter(by_level))
 
 
-def _summary(table: Table, rows: pl.DataFrame) -> str:
+def _with_kinds(tables: list[Table], exports: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Purchases in one file and leads in another are two kinds of result."""
+    kinds = [meaning(table.headers.get("results", "")) for table in tables]
+    if not {"purchases", "leads"} <= set(kinds):
+        return exports
+    return [
+        rows
+        if "result_kind" in rows.columns
+        else rows.with_columns(result_kind=pl.lit(kind, pl.String))
+        for rows, kind in zip(exports, kinds, strict=True)
+    ]
+
+
+def _doubt_the_goal(
+    tables: list[Table], exports: list[pl.DataFrame], named: dict[str, str]
+) -> None:
+    found = sum(float(rows["results"].sum()) for rows in exports if "results" in rows.columns)
+    if "results" in named or "successes" in named:
+        return
+    for table, rows in zip(tables, exports, strict=True):
+        has_some = "results" in rows.columns
+        is_report = "impressions" in table.headers and is_among(table.headers["successes"], CLICKS)
+        if is_report and (found < LEAST_RESULTS or not has_some):
+            unused.note_results(table, found if has_some else None)
+
+
+def _source(table: Table, rows: pl.DataFrame, platform: str | None) -> Source:
     level = level_of(table)
-    roles = ["day", level if level in table.headers else f"{level}_id", *columns.FIGURES[:4]]
-    used = ", ".join(quoted(table.headers[role]) for role in roles if role in table.headers)
-    form = f" ({table.form})" if table.form else ""
-    each = "" if "impressions" in table.headers else ", each one impression"
-    return f"Read {counted(rows.height, 'row')} of {table.source}{form}{each}, using {used}."
+    headers = table.headers | {"ad": table.headers.get(level) or table.headers[f"{level}_id"]}
+    read = ["day", "ad", *(role for role in SUMS if role in rows.columns and role in headers)]
+    return Source(
+        name=table.source,
+        form=table.form,
+        platform=platform,
+        rows=rows.height,
+        header=tuple(name.strip() for name in table.header),
+        columns={OPTIONS[role]: headers[role] for role in read},
+    )
+
+
+def _summary(source: Source) -> str:
+    used = ", ".join(map(quoted, source.columns.values()))
+    form = f" ({source.form})" if source.form else ""
+    each = "" if "impressions_column" in source.columns else ", each one impression"
+    return f"Read {counted(source.rows, 'row')} of {source.name}{form}{each}, using {used}."
 
 
 def _success_name(header: str) -> str:
-    if columns.is_among(header, f"{columns.CLICKS}, metrics.clicks, click, clicked, is click"):
+    if is_among(header, f"{CLICKS}, click, clicked, is click"):
         return "clicks"
-    usual = {"reward": "rewards", "success": "successes", "opened": "opens"}
-    return usual.get(header.lower(), "conversions" if header == "converted" else header.lower())
+    name = " ".join(header.lower().replace("_", " ").replace(".", " ").split())
+    usual = {
+        "reward": "rewards",
+        "success": "successes",
+        "opened": "opens",
+        "converted": "conversions",
+    }
+    return usual.get(name, name.removeprefix("metrics ")) or "successes"

@@ -7,8 +7,9 @@ import polars as pl
 
 from rotting._errors import InputError, quoted
 from rotting._planning.reading.columns import LABELS, LEVELS
-from rotting._planning.reading.table import MAX_ARMS, Note
+from rotting._tables import Note
 
+MAX_ARMS = 50_000
 Labels = dict[str, Any]
 
 

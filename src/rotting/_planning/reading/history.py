@@ -1,31 +1,34 @@
 """The history: one row for each arm and day, from exports or from a user's own frame."""
 
-import warnings
 from typing import Any
 
 import polars as pl
 
 from rotting._errors import InputError, quoted
 from rotting._planning.reading.arms import identify
-from rotting._planning.reading.columns import FIGURES, LEVELS, plain
-from rotting._planning.reading.days import read_days
-from rotting._planning.reading.figures import read_figures
-from rotting._planning.reading.rows import tidy
-from rotting._planning.reading.sources import to_polars, typed_table
-from rotting._planning.reading.table import MAX_DAYS, Note
+from rotting._planning.reading.columns import LEVELS, PEOPLE, SUMS
+from rotting._planning.reading.rows import read_figures, tidy
+from rotting._tables import Note, plain, read_days, warn
+from rotting._tables.sources import to_polars, typed_table
 from rotting._words import counted
 
+MAX_DAYS = 3_660
 _REQUIRED = ("day", "arm", "impressions", "successes")
-_PER_ARM = ("id", "name", "campaign", "ad_set", "level", "currency", "result_kind", "success_name")
+_OF_BUDGETS = ("budget_level", "budget_period")
+_PER_ARM = (
+    *("id", "name", "campaign", "ad_set", "level", "result_kind", "success_name", "ad_platform"),
+    *_OF_BUDGETS,
+)
 _ORDER = (
     *_REQUIRED,
     *("id", "name", "campaign", "ad_set", "level"),
     *("spend", "currency", "results", "result_kind", "reach", "frequency", "success_name"),
+    *("revenue", "daily_budget", *_OF_BUDGETS, "ad_platform"),
 )
 
 
 def combine(exports: list[pl.DataFrame], level: str, notes: list[Note]) -> pl.DataFrame:
-    """Join exports' rows. For an arm and day that several hold, the one that ends later wins."""
+    """One platform's rows. For an arm and day that several hold, the one that ends later wins."""
     rows = pl.concat(
         [each.with_columns(file=pl.lit(at, pl.UInt32)) for at, each in enumerate(exports)],
         how="diagonal",
@@ -36,7 +39,7 @@ def combine(exports: list[pl.DataFrame], level: str, notes: list[Note]) -> pl.Da
     rows, arms = identify(rows, level, notes)
     if ranks.height > 1:
         rows = _without_overlap(rows, notes)
-    for role in ("spend", "results"):
+    for role in SUMS[2:]:
         if role in rows.columns and rows[role].has_nulls():
             notes.append(Note(f"Ignored {role}, which only some of the files have.", doubtful=True))
             rows = rows.drop(role)
@@ -45,12 +48,43 @@ def combine(exports: list[pl.DataFrame], level: str, notes: list[Note]) -> pl.Da
         arms = arms.with_columns(currency=pl.lit(currency))
     if "results" in rows.columns and "result_kind" in rows.columns:
         rows, arms = _one_kind_each(_kinds_spelled_alike(rows), arms, notes)
-    return _finish(_by_day(rows, "id").join(arms, on="id"), notes)
+    known = [name for name in _OF_BUDGETS if name in rows and rows[name].is_not_null().any()]
+    latest = rows.sort("day").group_by("id").agg(pl.col(known).drop_nulls().last())
+    return _by_day(rows, "id").join(arms, on="id").join(latest, on="id")
+
+
+def side_by_side(platforms: dict[str | None, pl.DataFrame], notes: list[Note]) -> pl.DataFrame:
+    """The history of all platforms. A name that two of them use is followed by the platform's."""
+    if len(platforms) == 1:
+        return _finish(*platforms.values(), notes)
+    rows = pl.concat(
+        [each.with_columns(ad_platform=pl.lit(name)) for name, each in platforms.items()],
+        how="diagonal",
+    )
+    for name in ("arm", "id", "campaign"):
+        if name in rows.columns:
+            is_shared = pl.col("ad_platform").n_unique().over(name) > 1
+            qualified = pl.when(is_shared).then(pl.format("{} ({})", name, "ad_platform"))
+            rows = rows.with_columns(pl.coalesce(qualified, name).alias(name))
+    if "spend" in rows.columns and rows["spend"].has_nulls():
+        notes.append(Note("Ignored spend, which only some of the files have.", doubtful=True))
+        rows = rows.drop("spend")
+    rows, currency = _in_one_currency(rows, notes)
+    rows = rows.drop("currency", strict=False)
+    ends = dict(rows.group_by("ad_platform").agg(pl.max("day")).sort("day", "ad_platform").rows())
+    (early, first), *_, (late, last) = ends.items()
+    if (last - first).days > 1:
+        text = (
+            f"The export of {early} ends on {first} and that of {late} on {last}, so the ads of "
+            f"{early} look stopped. Export all up to the same day."
+        )
+        notes.append(Note(text, doubtful=True))
+    return _finish(rows.with_columns(currency=pl.lit(currency)) if currency else rows, notes)
 
 
 def _without_overlap(rows: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
     key = ["id", "day"]
-    figures = [role for role in FIGURES[:4] if role in rows.columns and not rows[role].has_nulls()]
+    figures = [role for role in SUMS if role in rows.columns and not rows[role].has_nulls()]
     sums = rows.group_by(*key, "export").agg(pl.col(figures).sum().round(2))
     twice = (
         sums.group_by(key)
@@ -77,7 +111,7 @@ def _in_one_currency(rows: pl.DataFrame, notes: list[Note]) -> tuple[pl.DataFram
         listed = ", ".join(map(quoted, sorted(found)[:5]))
         text = f"Ignored spend, which is in several currencies ({listed}). Plan each on its own."
         notes.append(Note(text, doubtful=True))
-        return rows.drop("spend"), None
+        return rows.drop("spend", "revenue", "daily_budget", strict=False), None
     return rows, min(found, default=None)
 
 
@@ -116,10 +150,12 @@ def _one_kind_each(
 
 
 def _by_day(rows: pl.DataFrame, key: str) -> pl.DataFrame:
-    sums = [role for role in FIGURES[:4] if role in rows.columns]
+    sums = [role for role in SUMS if role in rows.columns]
     # People reached do not add up: one person can be in two rows.
-    people = [role for role in FIGURES[4:] if role in rows.columns]
-    days = rows.group_by(key, "day").agg(pl.col(sums).sum(), pl.col(people).first(), rows=pl.len())
+    people = [role for role in PEOPLE if role in rows.columns]
+    days = rows.group_by(key, "day").agg(
+        pl.col(sums).sum(), pl.col(people).first(), pl.col("^daily_budget$").max(), rows=pl.len()
+    )
     return days.with_columns(
         pl.when(pl.col("rows") == 1).then(role).alias(role) for role in people
     ).drop("rows")
@@ -142,7 +178,7 @@ def _finish(history: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
         notes.append(Note("Rounded fractional successes, keeping each ad's running total."))
         running = pl.col("successes").cum_sum().round()
         history = history.with_columns((running - running.shift(fill_value=0)).over("arm"))
-    for role in ("spend", "results"):
+    for role in SUMS[2:]:
         if role in history.columns and (below := int((history[role] < 0).sum())):
             text = f"Read {role} below zero as 0 on {counted(below, 'ad-day')}."
             notes.append(Note(text, doubtful=True))
@@ -153,12 +189,6 @@ def _finish(history: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
         history = history.with_columns(frequency=pl.coalesce(given, each))
     history = history.cast({"impressions": pl.Int64, "successes": pl.Int64})
     return history.select(name for name in _ORDER if name in history.columns)
-
-
-def warn(notes: list[Note], stacklevel: int) -> None:
-    for note in notes:
-        if note.doubtful:
-            warnings.warn(note.text, stacklevel=stacklevel + 1)
 
 
 def check_history(frame: Any) -> pl.DataFrame:
@@ -172,6 +202,10 @@ def check_history(frame: Any) -> pl.DataFrame:
     if given.is_empty():
         raise InputError("The frame has no rows. Give at least one day of one arm.")
     given = given.select(name for name in _ORDER if name in given.columns)
+    # A user's frame may use these names for something else, and a plan can do without them.
+    given = given.drop(
+        name for name in _ORDER[-5:] if name in given and given[name].dtype.is_nested()
+    )
     positions = {name: at for at, name in enumerate(given.columns)}
     table = typed_table("the frame", given, given.columns, positions)
     # An arm's name is the caller's key, so text stays exactly as given.
@@ -180,7 +214,10 @@ def check_history(frame: Any) -> pl.DataFrame:
     table.refuse(rows.filter(pl.col("arm").is_null()), "arm", "is empty. Name every row's arm.")
     rows = rows.with_columns(day=read_days(table, rows, "day", None))
     table.refuse(rows.filter(pl.col("day").is_null()), "day", "is not a day. Give dates.")
-    rows = read_figures(table, rows)
+    rows = read_figures(table, rows, SUMS[:4])
+    if "daily_budget" in rows.columns:
+        amount = pl.col("daily_budget").cast(pl.Float64, strict=False)
+        rows = rows.with_columns(pl.when(amount.is_between(1e-9, 1e12)).then(amount))
     problem = "is not a whole number. Give counts."
     table.refuse(rows.filter(pl.col("impressions") % 1 != 0), "impressions", problem)
     notes = table.notes
@@ -188,7 +225,7 @@ def check_history(frame: Any) -> pl.DataFrame:
         if empty := rows[role].null_count():
             notes.append(Note(f"Read {counted(empty, 'missing value')} of {role} as 0.", True))
     rows, currency = _in_one_currency(_kinds_spelled_alike(rows), notes)
-    labels = [name for name in _PER_ARM if name in rows.columns and name != "currency"]
+    labels = [name for name in _PER_ARM if name in rows.columns]
     arms = rows.sort("day").group_by("arm").agg(pl.col(labels).drop_nulls().last())
     # A frame of the user's own may use these three names for something else.
     if "id" not in labels or not rows["id"].n_unique() == arms["id"].n_unique() == arms.height:

@@ -1,15 +1,41 @@
 """From one table's cells to typed rows. Every row is kept, refused or named in a note."""
 
+from collections.abc import Container
+
 import polars as pl
 
 from rotting._errors import InputError, quoted
-from rotting._planning.reading import columns, totals
-from rotting._planning.reading.columns import BY_DAY, FIGURES, LABELS, LEVELS
-from rotting._planning.reading.days import RANGE, check_daily, read_days
-from rotting._planning.reading.figures import NOTHING, currencies, read_figures
-from rotting._planning.reading.table import Table, as_text
+from rotting._planning.reading import money, totals, unused
+from rotting._planning.reading.columns import (
+    BUDGETS,
+    BY_DAY,
+    FIGURES,
+    LABELS,
+    LEVELS,
+    NEEDED,
+    OPTIONS,
+    PEOPLE,
+    SUMS,
+    is_among,
+    role_of,
+)
+from rotting._planning.reading.names import ANY_RESULTS, CLICKS
+from rotting._tables import (
+    ChoiceError,
+    Question,
+    Table,
+    as_text,
+    read_days,
+    read_numbers,
+    whole_lines,
+)
+from rotting._tables.days import RANGE
+from rotting._tables.headers import which_column
+from rotting._tables.notes import flag
+from rotting._tables.numbers import NOTHING
 from rotting._words import counted
 
+NOUNS = {"ad": "an ad", "ad_set": "an ad set", "campaign": "a campaign"}
 # Past this share of the rows, gaps are merged cells or a wrong column, and not stray rows.
 _STRAY = 0.1
 _ROUNDED = r"(?i)^\d(?:[.,]\d+)?e\+?\d\d$"
@@ -30,7 +56,27 @@ def level_of(table: Table) -> str:
     return next(each for each in reversed(LEVELS) if {each, f"{each}_id"} & table.headers.keys())
 
 
-def read_rows(table: Table, date_order: str | None, day_is_named: bool) -> pl.DataFrame:
+def read_figures(table: Table, rows: pl.DataFrame, needed: Container[str]) -> pl.DataFrame:
+    roles = [role for role in FIGURES if role in rows.columns]
+    if rows.schema.get("roas") == pl.String:  # Microsoft writes 3.5 as 350%.
+        is_percent = rows["roas"].str.ends_with("%").fill_null(False)
+        rows = rows.with_columns(pl.col("roas").str.strip_suffix("%"))
+    else:
+        is_percent = pl.repeat(False, rows.height, eager=True)
+    rows = read_numbers(
+        table,
+        rows,
+        roles,
+        counts=("impressions", "successes", "reach"),
+        optional=[role for role in roles if role not in needed],
+        lenient=(*PEOPLE, "mean_value", "roas", *BUDGETS),
+    )
+    return rows.with_columns(pl.col("^roas$") / (1 + 99 * is_percent.cast(pl.Int64)))
+
+
+def read_rows(
+    table: Table, date_order: str | None, named: Container[str], platform: str | None
+) -> pl.DataFrame:
     """The table's data rows. `section` counts the repeats of the header above each."""
     _check_twins(table)
     rows = _without_text(table, tidy(table.cells))
@@ -42,8 +88,9 @@ def read_rows(table: Table, date_order: str | None, day_is_named: bool) -> pl.Da
     level = level_of(table)
     own = [role for role in (level, f"{level}_id") if role in rows.columns]
     rows, summed = _dated(table, rows, own, date_order)
-    money = currencies(table, rows) if "spend" in rows.columns else set()
-    rows = read_figures(table, rows)
+    codes = money.currencies(table, rows) if "spend" in rows.columns else set()
+    rows = money.with_budget_level(table, rows, platform)
+    rows = read_figures(table, rows, [role for role in SUMS if role in NEEDED or role in named])
     is_log = "impressions" not in rows.columns
     if is_log:
         rows = _as_impressions(table, rows)
@@ -55,11 +102,14 @@ def read_rows(table: Table, date_order: str | None, day_is_named: bool) -> pl.Da
     if rows.is_empty():
         raise InputError(f"{table.source} has no rows of figures. Export days on which ads ran.")
     _check_counts(table, rows)
-    rows = rows.with_columns(pl.col(role).fill_null(0) for role in FIGURES[:4] if role in rows)
+    rows = money.with_revenue(table, rows)
+    rows = rows.with_columns(pl.col(role).fill_null(0) for role in SUMS if role in rows)
+    has_finer = any(role_of(name)[0] in LABELS[2:] for name in table.header)
+    rows = money.with_daily_budget(rows, level, has_finer and rows["budget_level"].has_nulls())
     if not is_log:
-        if not day_is_named:
-            check_daily(table, rows)
-        rows = _without_repeats(table, rows, summed)
+        if "day" not in named:
+            _check_daily(table, rows)
+        rows = _without_repeats(table, rows, summed, ad_is_named="ad" in named)
     stated = [part.select(pl.col("^(line|impressions)$").cast(pl.String)) for part in summed]
     totals.note_totals(
         table,
@@ -68,14 +118,19 @@ def read_rows(table: Table, date_order: str | None, day_is_named: bool) -> pl.Da
     )
     rows = _without_rounded_ids(table, rows)
     if "spend" in rows.columns:
-        rows = rows.with_columns(currency=pl.lit("\n".join(sorted(money)) or None, pl.String))
-    kept = ["line", "section", "day", *LABELS, *FIGURES, "result_kind"]
+        rows = rows.with_columns(currency=pl.lit("\n".join(sorted(codes)) or None, pl.String))
+    kept = ["line", "section", "day", *LABELS, *SUMS, *PEOPLE]
+    kept += ["daily_budget", "budget_level", "budget_period"]
+    # The kinds describe the column "Results", and not one of purchases beside it.
+    results = table.headers.get("results", "")
+    has_both = any(is_among(name, ANY_RESULTS) for name in table.header if name.strip() != results)
+    kept += ["result_kind"] * (is_among(results, ANY_RESULTS) or not has_both)
     kept += ["currency"] * ("spend" in rows.columns)
     return rows.select(role for role in kept if role in rows.columns)
 
 
 def _check_twins(table: Table) -> None:
-    for role in columns.OPTIONS:
+    for role in OPTIONS:
         if f"{role}_twin" in table.headers:
             differing = table.cells.filter(pl.col(role).ne_missing(pl.col(f"{role}_twin")))
             problem = "differs from a second column of that name. Rename or delete one of them."
@@ -105,7 +160,7 @@ def _dated(
     table: Table, rows: pl.DataFrame, own: list[str], date_order: str | None
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """The rows that are about one day, and the totals found among the others."""
-    counts = [role for role in FIGURES[:3] if role in rows.columns]
+    counts = [role for role in NEEDED if role in rows.columns]
     named = pl.any_horizontal(pl.col(own).is_not_null())
     rows = rows.with_columns(
         has_figures=pl.any_horizontal(
@@ -139,30 +194,36 @@ def _dated(
     others = others.filter(~pl.col("is_total"))
     spans = others.filter(is_span | totals.matches(others, ["day"], RANGE))
     table.refuse(spans, "day", f"starts a row that covers several days. {BY_DAY}")
-    table.refuse(
-        others.filter(pl.col("day").is_not_null() & ~totals.matches(others, ["day"], NOTHING)),
-        "day",
-        "is not a day with its month and year. Write it like 2026-03-31, export the report by "
-        "day, or name another column with --day-column.",
-    )
+    unread = others.filter(pl.col("day").is_not_null() & ~totals.matches(others, ["day"], NOTHING))
+    if unread.height:
+        raise table.ask(
+            unread,
+            "day",
+            "is not a day with its month and year. Write it like 2026-03-31, or export by day.",
+            "Or name another column with --day-column.",
+            which_column("day_column", table.header),
+        )
     rows = rows.filter(~pl.col("undated") | pl.col("line").is_in(others["line"].implode()))
     rows = _leave_out(table, rows, pl.col("undated"), "day", "day")
-    return _whole_lines(table, rows).with_columns(day="date"), [summed]
+    return whole_lines(table, rows).with_columns(day="date"), [summed]
 
 
-def _whole_lines(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-    if "short" not in rows.columns:
-        return rows
-    if (cut := rows.filter("cut")).height:
-        table.note(f"Left out {table.places(cut)}, where the file breaks off.", doubtful=True)
-    rows = rows.filter(~pl.col("cut"))
-    if (short := rows.filter("short")).height:
-        table.note(
-            f"Read the missing last cells of {counted(short.height, 'short row')} as empty "
-            f"({table.places(short)}).",
-            doubtful=True,
+def _check_daily(table: Table, rows: pl.DataFrame) -> None:
+    """Refuse rows that are dated a week or a month apart: each is then a sum over many days."""
+    days = rows["day"].unique().sort()
+    # The report's first period may start on any day.
+    later = days.slice(1)
+    weekly = later.len() > 2 and (later.diff().drop_nulls().dt.total_days() == 7).all()
+    monthly = later.len() > 1 and (later.dt.day() == 1).all()
+    if weekly or monthly:
+        raise table.ask(
+            rows,
+            "day",
+            f"seems to stand for a whole {'week' if weekly else 'month'}, as all dates are that "
+            f"far apart. {BY_DAY}",
+            "If each row is one day, confirm the column with --day-column.",
+            Question("day_column", (table.headers["day"],)),
         )
-    return rows
 
 
 def _leave_out(
@@ -170,11 +231,13 @@ def _leave_out(
 ) -> pl.DataFrame:
     gaps = rows.filter(lacking)
     if gaps.height > max(2, _STRAY * rows.height) or gaps.height == rows.height > 0:
-        option = columns.OPTIONS["day" if role == "day" else "ad"]
-        raise InputError(
+        option = OPTIONS["day" if role == "day" else "ad"]
+        raise ChoiceError(
             f"{table.source}: {quoted(table.headers[role])} is empty in {gaps.height:,} of "
             f"{counted(rows.height, 'row')} ({table.places(gaps)}). Give every row its {what}, "
-            f"also under merged cells, or name another column with {option}."
+            "also under merged cells.",
+            f"Or name another column with {flag(option)}.",
+            which_column(option, table.header),
         )
     if gaps.height:
         text = f"Left out {counted(gaps.height, 'row')} with no {what} ({table.places(gaps)})."
@@ -183,12 +246,14 @@ def _leave_out(
 
 
 def _as_impressions(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-    table.refuse(
-        rows.filter(pl.col("successes") > 1),
-        "successes",
-        "is above 1, but with no column of impressions each row is one impression. "
-        "Name that column with --impressions-column, or scale the rewards to between 0 and 1.",
-    )
+    if (above := rows.filter(pl.col("successes") > 1)).height:
+        raise table.ask(
+            above,
+            "successes",
+            "is above 1, but with no column of impressions each row is one impression.",
+            "Name that column with --impressions-column, or scale the rewards to between 0 and 1.",
+            which_column("impressions_column", table.header),
+        )
     if (empty := rows.filter(pl.col("successes").is_null())).height:
         table.note(
             f"Counted {counted(empty.height, 'row')} with nothing under "
@@ -200,22 +265,25 @@ def _as_impressions(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_counts(table: Table, rows: pl.DataFrame) -> None:
-    clicks = columns.is_among(table.headers["successes"], columns.CLICKS)
+    clicks = is_among(table.headers["successes"], CLICKS)
     for role in ("impressions", "successes")[: 1 + clicks]:
         problem = "is not a whole number. Mend that cell, or use the file as it was downloaded."
         table.refuse(rows.filter(pl.col(role) % 1 != 0), role, problem)
     if rows["impressions"].null_count() == rows.height:
-        raise InputError(
-            f"{table.source}: {quoted(table.headers['impressions'])} is empty in every row. "
-            "Name another column with --impressions-column."
+        raise ChoiceError(
+            f"{table.source}: {quoted(table.headers['impressions'])} is empty in every row.",
+            "Name another column with --impressions-column.",
+            which_column("impressions_column", table.header),
         )
-    for role in FIGURES[:3] if "impressions" in table.headers else ():
+    for role in NEEDED if "impressions" in table.headers else ():
         if role in rows.columns and (empty := rows[role].null_count()):
             text = f"Read {counted(empty, 'empty cell')} under {quoted(table.headers[role])} as 0."
             table.note(text, doubtful=empty == rows.height)
 
 
-def _without_repeats(table: Table, rows: pl.DataFrame, summed: list[pl.DataFrame]) -> pl.DataFrame:
+def _without_repeats(
+    table: Table, rows: pl.DataFrame, summed: list[pl.DataFrame], ad_is_named: bool
+) -> pl.DataFrame:
     """Deal with several rows for one arm and day: a breakdown, its totals, or a second paste."""
     key = ["day", *(role for role in LABELS if role in rows.columns)]
     if rows.n_unique([*key, "section"]) == rows.height:
@@ -226,8 +294,12 @@ def _without_repeats(table: Table, rows: pl.DataFrame, summed: list[pl.DataFrame
     summed.append(rows.filter(is_total))
     rows = rows.filter(~is_total)
     if rows.n_unique(key) < rows.height:
-        table.note("Added up the rows that share an ad and a day.")
-    figures = [role for role in FIGURES if role in rows.columns]
+        noun = NOUNS[level_of(table)]
+        if ad_is_named:
+            table.note(f"Added up the rows that share {noun} and a day.")
+        else:
+            unused.note_added_rows(table, rows, key, noun)
+    figures = [role for role in (*SUMS, *PEOPLE) if role in rows.columns]
     # Small figures repeat by chance.
     copies = rows.filter(
         ~pl.struct(*key, *figures).is_first_distinct(), pl.col("impressions") > 200

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rotting._planning.reading.columns import LABELS
-from rotting._planning.reading.table import Table
+from rotting._tables import Table
 from rotting._words import counted
 
 _TOTAL = (

@@ -1,0 +1,1 @@
+"""What to do about what the model found, and how to say it."""

@@ -1,0 +1,37 @@
+"""The points and bands that a report draws for each ad."""
+
+import numpy as np
+
+from rotting._planning.model.findings import Findings
+from rotting._planning.model.panel import WEEK
+from rotting._planning.model.posterior import Belief, Posterior
+from rotting._planning.results import ArmChart, Band
+
+DAYS_AHEAD = 2 * WEEK
+
+
+def charts(names: list[str], posterior: Posterior, findings: Findings) -> dict[str, ArmChart]:
+    panel = posterior.panel
+    dates = np.array([panel.date(day) for day in range(panel.days)])
+    ages = panel.age + panel.impressions / 2
+    fitted = np.array([ages, findings.path.rate, *findings.path.interval()])
+    days = np.arange(DAYS_AHEAD + 1)[:, None]
+    further = days * findings.pace / WEEK
+    ahead = posterior.after(further, days)
+    # The forecast goes on from where the fit ends, and the small step between them fades.
+    step = (findings.now.mean - ahead.mean[0]) * 0.5**days
+    ahead = Belief(ahead.mean + step, ahead.variance)
+    forecast = np.array([panel.shown + further, ahead.rate, *ahead.interval()])
+    forecast_for = findings.running & findings.judged
+    result = {}
+    for arm in np.flatnonzero(panel.shown):
+        rows = slice(*panel.starts[arm : arm + 2])
+        result[names[arm]] = ArmChart(
+            name=names[arm],
+            days=tuple(dates[panel.day[rows]]),
+            daily_impressions=tuple(panel.impressions[rows].tolist()),
+            daily_rate=tuple((panel.successes[rows] / panel.impressions[rows]).tolist()),
+            fitted=Band(*map(tuple, fitted[:, rows].tolist())),
+            forecast=Band(*map(tuple, forecast[..., arm].tolist())) if forecast_for[arm] else None,
+        )
+    return result

@@ -1,0 +1,48 @@
+"""The full split: each slice of delivery goes where it adds most, so that marginal returns level.
+
+With returns that only fall, this is the optimal rule of Levine, Crammer and Mannor (2017).
+"""
+
+import numpy as np
+
+from rotting._curves import Floats
+from rotting._planning.advice.returns import MULTIPLES, Returns
+from rotting._planning.model.findings import Findings
+from rotting._planning.model.panel import Flags, divide
+
+LEAST_MULTIPLE = 0.1  # An ad that is not paused keeps enough to show if it recovers.
+
+
+def split(
+    returns: Returns, findings: Findings, paused: Flags, price: Floats, total: float
+) -> Floats:
+    """Each ad's impressions, costing `total` at `price` for each.
+
+    Each group keeps its part of the total, and so does each ad too young to judge.
+    """
+    cost = findings.pace * price
+    scale = float(divide(total, cost.sum()))
+    multiple = np.full(len(cost), scale)
+    for group in returns.groups:
+        at = np.flatnonzero(group.arms & findings.running & findings.judged)
+        kept = at[~paused[at]]
+        multiple[at] = 0
+        if kept.size:
+            multiple[kept] = _level(returns.table[:, kept], cost[kept], scale * cost[at].sum())
+    return np.asarray(multiple * findings.pace)
+
+
+def _level(table: Floats, cost: Floats, total: float) -> Floats:
+    """Multiples of each ad's pace. Past their limits, all ads are scaled alike."""
+    least = int(np.searchsorted(MULTIPLES, LEAST_MULTIPLE))
+    marginal = np.minimum.accumulate(np.diff(table[least:], axis=0), axis=0) / cost
+    arm = np.argsort(-marginal, axis=None, kind="stable") % len(cost)
+    slices = MULTIPLES[1] * cost[arm]
+    left = total - MULTIPLES[least] * cost.sum() - (np.cumsum(slices) - slices)
+    multiple = MULTIPLES[least] + np.bincount(arm, np.clip(left, 0, slices)) / cost
+    return np.asarray(multiple * total / (multiple @ cost))
+
+
+def whole_numbers(amounts: Floats) -> list[int]:
+    """Rounded so that the sum is kept."""
+    return [int(each) for each in np.diff(np.rint(np.cumsum(amounts)), prepend=0)]

@@ -1,0 +1,87 @@
+"""No table of names is complete. So where the plan lacks something, unused columns are suspects."""
+
+import re
+
+import polars as pl
+
+from rotting._planning.reading.columns import is_among, role_of
+from rotting._planning.reading.names import BREAKDOWNS
+from rotting._tables import Note, Question, Table, as_text
+from rotting._tables.headers import listed
+from rotting._words import counted
+
+MOST_NAMED = 5
+_NUMBER = r"^\P{L}*\d\P{L}*$|^\D{0,4}[\d.,' ]+\D{0,4}$"
+_COUNT = r"^\[?\d{1,3}(?:[.,' ]?\d{3}){0,2}(?:[.,]\d+)?\]?$"
+_NOT_A_COUNT = re.compile(
+    r"(?i)%|/|(?<![a-z])(?:ctr|e?cp[acmlvp]|id|avg|average|per|por|pro|par|rate|ratio|share|cost"
+    r"|costo|coste|custo|coût|kosten|bid|position|score|year|month|week|hour|index|unnamed)(?![a-z])"
+)
+
+
+def _unused(table: Table) -> dict[str, pl.Series]:
+    used = {at for role, at in table.positions.items() if role != "lead"}
+    return {
+        table.header[int(at)].strip(): as_text(table.sample[at])
+        for at in table.sample.columns
+        if at != "line" and int(at) not in used and table.header[int(at)].strip()
+    }
+
+
+def _share(cells: pl.Series, pattern: str) -> float:
+    filled = cells.filter(cells.str.contains(r"\w"))
+    return float(filled.str.contains(pattern).sum()) / max(filled.len(), 1)
+
+
+def note_results(table: Table, found: float | None) -> None:
+    """For a table with no results, or too few: the columns that might hold them."""
+    counts = {
+        name: cells
+        for name, cells in _unused(table).items()
+        if role_of(name)[0] in ("", "results")
+        and not _NOT_A_COUNT.search(name)
+        and _share(cells, _COUNT) > 0.9
+        and cells.str.contains("[1-9]").any()
+        and cells.n_unique() > 1
+    }
+    if not counts:
+        return
+    # Results are rare, so theirs is the column with the most zeros and gaps.
+    choices = sorted(counts, key=lambda name: int(counts[name].str.contains("[1-9]").sum()))
+    choices.sort(key=lambda name: role_of(name)[0] != "results")
+    lack = "No column of results was recognised"
+    if found is not None:
+        lack = f"{listed([table.headers['results']])} has only {counted(found, 'result')}"
+    cause = (
+        f"{lack}, so the plan goes by clicks. Unused columns that could be what you are buying: "
+        f"{listed(choices, MOST_NAMED)}."
+    )
+    question = Question("results_column", tuple(choices))
+    table.notes.append(Note(cause, True, "Name one with --results-column.", question))
+
+
+def note_added_rows(table: Table, rows: pl.DataFrame, key: list[str], noun: str) -> None:
+    """For rows that share the `key`: the columns that tell them apart, and might be the ad."""
+    unused = _unused(table)
+    cells = table.sample.select(pl.col("line").cast(pl.Int64))
+    cells = cells.with_columns(each.alias(str(at)) for at, each in enumerate(unused.values()))
+    both = rows.select("line", key=pl.struct(key)).join(cells, on="line")
+    before, parts = both["key"].n_unique(), {}
+    for at, name in enumerate(unused):
+        after, column = both.n_unique(["key", str(at)]) if both.height else 0, both[str(at)]
+        # Figures differ from row to row too. An id that is a number repeats, and parts them all.
+        is_id = after == both.height and column.n_unique() <= both.height / 3
+        is_name = (
+            _share(column, _NUMBER) < 0.9 or _share(column, r"^\p{L}+ ?\d+$|^\d+[-+]\d*$") > 0.5
+        )
+        if after > before and not role_of(name)[0] and (is_id or is_name):
+            parts[name] = after
+    added = f"Added up the rows that share {noun} and a day"
+    if not parts:
+        table.note(f"{added}.")
+        return
+    choices = sorted(parts, key=lambda name: (is_among(name, BREAKDOWNS), -parts[name]))
+    cause = f"{added}, though they differ in {listed(choices, MOST_NAMED)}."
+    remedy = f"If {'that' if len(choices) == 1 else 'one'} is the ad, name it with --ad-column."
+    is_doubt = not is_among(choices[0], BREAKDOWNS)
+    table.notes.append(Note(cause, is_doubt, remedy, Question("ad_column", tuple(choices))))

@@ -1,0 +1,1 @@
+"""A plan and its track record, for the terminal, a page, JSON and a spreadsheet."""

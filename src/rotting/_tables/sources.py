@@ -1,0 +1,349 @@
+"""From a file or a frame to tables: finds the header, and keeps only the columns that are used."""
+
+import csv
+import io
+import itertools
+import math
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Protocol
+
+import charset_normalizer
+import fastexcel
+import polars as pl
+
+from rotting._errors import InputError, import_extra, quoted
+from rotting._tables.notes import ChoiceError, Question
+from rotting._tables.table import Table
+from rotting._words import counted
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 10_000_000
+MAX_SHEET_CELLS = 30_000_000
+_HEADER_WITHIN = 100
+_LONGEST_LINE = 1_000_000
+_BATCH = 2_000
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 20_000, 200
+_FORMS = "Give a CSV, TSV, xlsx or Parquet file."
+_SMALLER = "Export fewer days or columns, or leave out breakdowns."
+_WHICH_ENCODING = Question(
+    "encoding",
+    ("utf-8", "utf-16", "utf-16-le", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "cp949"),
+)
+
+
+class Layout(Protocol):
+    """What a caller knows about the tables that it reads."""
+
+    def known(self, row: Sequence[str], /) -> int:
+        """How many of these cells name columns that it uses."""
+
+    def find(self, source: str, header: Sequence[str], /) -> dict[str, int]:
+        """The position of each column to keep, by its role. Refuses a header that lacks one."""
+
+    def optional(self, role: str, /) -> bool:
+        """Whether lists and the like become text in this column, rather than a refusal."""
+
+
+def open_tables(
+    sources: Any, layout: Layout, *, encoding: str | None = None, most_bytes: int | None = None
+) -> list[Table]:
+    """The tables of a path, a file object or a frame, or of a list of these."""
+    is_one = isinstance(sources, str | bytes | dict | pl.LazyFrame) or any(
+        hasattr(sources, name) for name in ("columns", "read")
+    )
+    each = [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
+    if not each:
+        raise InputError("There is nothing to read. Give at least one file.")
+    limit = most_bytes or MAX_BYTES
+    return [table for source in each for table in _open(source, layout, encoding, limit)]
+
+
+def _open(source: Any, layout: Layout, encoding: str | None, limit: int) -> list[Table]:
+    is_path = isinstance(source, str | os.PathLike)
+    if not is_path and (not callable(getattr(source, "read", None))):
+        return [_from_columns(to_polars(source).lazy(), "the frame", layout, "")]
+    name = str(source if is_path else getattr(source, "name", None) or "the file")
+    name = name if name.isprintable() else quoted(name, 200)
+    try:
+        data = _bytes_at(Path(source).expanduser(), name, limit) if is_path else _all(source, limit)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise InputError(f"Cannot read {name}: {cause}. {_FORMS}") from error
+    if isinstance(data, str):
+        data, encoding = data.encode(errors="replace"), "utf-8"
+    _check_size(name, len(data), limit)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _from_workbook(data, name, layout, limit)
+    if data.startswith(b"PAR1"):
+        return [_from_parquet(data, name, layout)]
+    if data.startswith((b"\x1f\x8b", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")):
+        raise InputError(f"{name} is an archive, a PDF or a picture. {_FORMS}")
+    return [_from_text(data, name, layout, encoding)]
+
+
+def _bytes_at(path: Path, name: str, limit: int) -> Any:
+    _check_size(name, path.stat().st_size, limit)
+    with path.open("rb") as file:
+        return file.read() if path.is_file() else _all(file, limit)
+
+
+def _all(file: Any, limit: int) -> Any:
+    """A stream has no size until it is read, so this stops just past the limit."""
+    parts = [file.read(2**20)]
+    size = len(parts[0])
+    while parts[-1] and size <= limit:
+        parts.append(file.read(2**20))
+        size += len(parts[-1])
+    return parts[0][:0].join(parts)
+
+
+def _check_size(name: str, size: int, limit: int, verb: str = "is") -> None:
+    if size > limit:
+        raise InputError(f"{name} {verb} over the limit of {limit // 10**6:,} MB. {_SMALLER}")
+
+
+def _check_rows(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows. {_SMALLER}")
+
+
+def _likeness(row: Sequence[str], layout: Layout) -> tuple[int, int]:
+    """How much a row looks like the header. Where no names are known, the fullest row is it."""
+    known = layout.known(row)
+    return (known, 0) if known > 1 else (0, sum(1 for cell in row if cell.strip()))
+
+
+def _positions(name: str, header: Sequence[str], layout: Layout) -> dict[str, int]:
+    if not any(cell.strip() for cell in header):
+        raise InputError(f"{name} is empty. Export it again.")
+    return layout.find(name, header) | {"lead": 0}
+
+
+def _sample(frame: pl.LazyFrame) -> pl.DataFrame:
+    kinds = frame.collect_schema().dtypes()[:_SAMPLE_COLUMNS]
+    kept = [pl.nth(at).alias(str(at)) for at, kind in enumerate(kinds) if _is_simple(kind)]
+    return frame.head(_SAMPLE_ROWS).select(kept).with_row_index("line", 1).collect()
+
+
+def _is_simple(kind: pl.DataType) -> bool:
+    return not kind.is_nested() and kind not in (pl.Object, pl.Binary, pl.Duration, pl.Time)
+
+
+def _from_text(data: bytes, name: str, layout: Layout, encoding: str | None) -> Table:
+    _check_rows(name, max(data.count(b"\n"), data.count(b"\r")) - _HEADER_WITHIN)
+    if encoding is None:
+        likely = ["utf_8", "utf_16", "cp1252"]
+        # No threshold: short names full of accents look like noise to the library.
+        fitting = charset_normalizer.from_bytes(data, cp_isolation=likely, threshold=math.inf)
+        if not fitting:
+            cause = f"{name} is not text in a usual encoding."
+            raise ChoiceError(cause, "Name it with --encoding.", _WHICH_ENCODING)
+        encoding = min((each.encoding for each in fitting), key=likely.index).replace("_", "-")
+    try:
+        stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    except LookupError as error:
+        raise InputError(
+            f"Unknown encoding {quoted(encoding)}. Try utf-8, utf-16, cp1251 or shift_jis."
+        ) from error
+    try:
+        table = _split(stream, name, layout, ends_whole=data.rstrip(b"\0").endswith((b"\n", b"\r")))
+    except UnicodeError as error:
+        raise ChoiceError(
+            f"{name} is not {encoding} text.", "Name its encoding with --encoding.", _WHICH_ENCODING
+        ) from error
+    table.form = encoding
+    return table
+
+
+def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -> Table:
+    top = stream.read(csv.field_size_limit()).lstrip("\ufeff")
+    if top.count("\0") > len(top) / 3:
+        raise UnicodeError
+    candidates = []
+    for separator in ",;\t|":
+        rows = csv.reader(io.StringIO(top, newline=""), delimiter=separator, skipinitialspace=True)
+        candidates += [
+            (row, separator, rows.line_num) for row in itertools.islice(rows, _HEADER_WITHIN)
+        ]
+    header, separator, above = max(
+        candidates, key=lambda each: _likeness(each[0], layout), default=([], ",", 0)
+    )
+    found = _positions(name, header, layout)
+
+    stream.seek(0)
+    lines = itertools.islice(iter(partial(stream.readline, _LONGEST_LINE), ""), above, None)
+    # The standard reader, since polars takes the quote in 5" banner for the start of a field.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    pick, width = itemgetter(*found.values()), len(header)
+    schema = dict.fromkeys(found, pl.String)
+    numbers, short = [above], []
+    sampled = [str(at) for at in range(min(width, _SAMPLE_COLUMNS))]
+    first_rows: list[list[str]] = []
+
+    def records() -> Iterator[tuple[str, ...]]:
+        for row in reader:
+            numbers.append(above + reader.line_num)
+            if len(row) < width:
+                short.append(numbers[-1])
+                row += [""] * (width - len(row))
+            elif len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise InputError(
+                    f"{name}, line {numbers[-1]}: {len(row)} cells under a header of {width}. "
+                    f"Put quotes around names and numbers that hold {quoted(separator)}."
+                )
+            if len(first_rows) < _SAMPLE_ROWS:
+                first_rows.append(row[: len(sampled)])
+            yield pick(row)
+
+    parts, picked = [pl.DataFrame(schema=schema)], records()
+    try:
+        while batch := list(itertools.islice(picked, _BATCH)):
+            parts.append(pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col"))
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {numbers[-1] + 1}: a quote is out of place or never closed ({error}). "
+            "Mend that line, or export the report again."
+        ) from error
+    cells = pl.concat(parts).with_columns(line=pl.Series(numbers[1:], dtype=pl.Int64))
+    is_short = pl.col("line").is_in(short)
+    is_cut = is_short & (pl.col("line") == numbers[-1]) & pl.lit(not ends_whole)
+    cells = cells.with_columns(short=is_short, cut=is_cut)
+    sample = pl.DataFrame(first_rows, dict.fromkeys(sampled, pl.String), orient="row")
+    sample = sample.with_columns(cells["line"].head(sample.height))
+    return Table(name, cells, header, found, sample, separator=separator)
+
+
+def _checked_xlsx(data: bytes, name: str, limit: int) -> bytes:
+    """The workbook with its error cells as text, since fastexcel would show them as empty.
+
+    One that would fill memory is refused first: fastexcel holds a sheet whole, gaps and all.
+    """
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _check_size(name, sum(part.file_size for part in archive.infolist()), limit, "unpacks to")
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError(f"{name} is an archive, but not an xlsx workbook. {_FORMS}")
+        # Reading to the stated size fails the checksum of a part that is larger than it claims.
+        parts = {
+            part.filename: archive.open(part).read(part.file_size + 1)
+            for part in archive.infolist()
+        }
+    for xml in parts.values():
+        height = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
+        far = {found[1] for found in re.finditer(rb'c r="([A-Z]{2,4})\d+"[^>/]{0,99}>', xml)}
+        widths = [sum((at - 64) * 26**n for n, at in enumerate(each[::-1])) for each in far]
+        if height * max(widths, default=26) > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{name} has a sheet that spans over {MAX_SHEET_CELLS:,} cells, the limit. "
+                "Delete stray cells far from the table, or save the sheet as CSV."
+            )
+    if not any(b' t="e"' in xml for xml in parts.values()):
+        return data
+    mended = io.BytesIO()
+    with zipfile.ZipFile(mended, "w") as archive:
+        for path, xml in parts.items():
+            archive.writestr(path, re.sub(rb' t="e"(?=[^<>]{0,99}>)', b' t="str"', xml))
+    return mended.getvalue()
+
+
+def _from_workbook(data: bytes, name: str, layout: Layout, limit: int) -> list[Table]:
+    tables, refusals, skipped = [], [], []
+    try:
+        book = fastexcel.read_excel(
+            _checked_xlsx(data, name, limit) if data.startswith(b"PK") else data
+        )
+        for title in book.sheet_names:
+            source = name if len(book.sheet_names) == 1 else f"{name}, sheet {quoted(title)}"
+            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+            cells = sheet.to_polars()
+            top = [[cell or "" for cell in row] for row in cells.head(_HEADER_WITHIN).rows()]
+            header = max(top, key=lambda row: _likeness(row, layout), default=[])
+            try:
+                found = _positions(source, header, layout)
+            except InputError as error:
+                refusals.append((_likeness(header, layout), error))
+                skipped.append(title)
+                continue
+            sample = _sample(cells.lazy()).slice(top.index(header) + 1)
+            cells = cells.select(pl.nth(at).alias(role) for role, at in found.items())
+            cells = cells.with_columns(line=pl.int_range(1, pl.len() + 1))
+            cells = cells.slice(top.index(header) + 1)
+            tables.append(Table(source, cells, header, found, sample, form="workbook"))
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        raise InputError(
+            f"{name} is damaged, locked by a password or not a workbook. Export it again."
+        ) from error
+    if not tables:
+        empty = ((0, 0), InputError(f"{name} is empty. Export it again."))
+        raise max(refusals, key=itemgetter(0), default=empty)[1]
+    if skipped:
+        titles = ", ".join(map(quoted, skipped[:5]))
+        tables[0].note(
+            f"Left out {counted(len(skipped), 'sheet')} with no table to read: {titles}."
+        )
+    return tables
+
+
+def _from_parquet(data: bytes, name: str, layout: Layout) -> Table:
+    try:
+        return _from_columns(pl.scan_parquet(io.BytesIO(data)), name, layout, "Parquet")
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
+
+
+def _from_columns(frame: pl.LazyFrame, name: str, layout: Layout, form: str) -> Table:
+    header = frame.collect_schema().names()
+    found = _positions(name, header, layout)
+    _check_rows(name, frame.select(pl.len()).collect().item())
+    del found["lead"]
+    cells = frame.select(pl.nth(at).alias(role) for role, at in found.items()).collect()
+    cells = cells.with_columns(
+        pl.Series(
+            role, [None if cell is None else str(cell) for cell in cells[role].to_list()], pl.String
+        )
+        for role, kind in cells.schema.items()
+        if layout.optional(role) and not _is_simple(kind)
+    )
+    return replace(typed_table(name, cells, header, found), sample=_sample(frame), form=form)
+
+
+def typed_table(name: str, cells: pl.DataFrame, header: list[str], found: dict[str, int]) -> Table:
+    for role, kind in cells.schema.items():
+        if not _is_simple(kind):
+            raise InputError(
+                f"{name}: {quoted(header[found[role]])} holds {kind.base_type()} values. "
+                "Make them numbers, dates or text."
+            )
+    cells = cells.with_columns(line=pl.int_range(1, pl.len() + 1))
+    return Table(name, cells, header, found, sample=cells.select("line").clear())
+
+
+def to_polars(frame: Any) -> pl.DataFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    if not hasattr(frame, "reset_index") or not hasattr(frame, "columns"):
+        raise InputError(f"Cannot read a {type(frame).__name__}. Give a pandas or polars frame.")
+    import_extra("pyarrow", extra="pandas", feature="Reading a pandas frame")
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"The frame has two columns named {quoted(twice)}. Drop or rename one.")
+    # Arrow refuses a column of mixed objects, and gives a period as a bare number.
+    as_text = [name for name, kind in frame.dtypes.items() if kind.kind == "O"]
+    return pl.DataFrame(frame.astype(dict.fromkeys(as_text, "string")).rename(columns=str))
