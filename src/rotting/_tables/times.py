@@ -57,8 +57,8 @@ def _spelled(table: Table, rows: pl.DataFrame, role: str, order: str | None) -> 
         return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
 
     half = pl.col("half").str.to_lowercase()
-    hour = pl.when(half.is_null()).then(number("hour"))
-    hour = hour.otherwise(number("hour") % 12 + 12 * (half == "p"))
+    of_twelve = number("hour") % 12 + 12 * (half == "p")
+    hour = pl.when(half.is_null()).then(number("hour")).otherwise(of_twelve)
     offset = (60 * number("hours") + number("minutes")) * (1 - 2 * pl.col("sign").eq_missing("-"))
     seconds = 60 * (60 * hour + number("minute") - offset) + number("second")
     is_clock = (hour <= 24) & (number("minute") < 60) & (number("second") < 61)

@@ -56,7 +56,7 @@ def combine(exports: list[pl.DataFrame], level: str, notes: list[Note]) -> pl.Da
 def side_by_side(platforms: dict[str | None, pl.DataFrame], notes: list[Note]) -> pl.DataFrame:
     """The history of all platforms. A name that two of them use is followed by the platform's."""
     if len(platforms) == 1:
-        return _finish(*platforms.values(), notes)
+        return _finish(next(iter(platforms.values())), notes)
     rows = pl.concat(
         [each.with_columns(ad_platform=pl.lit(name)) for name, each in platforms.items()],
         how="diagonal",
