@@ -9,7 +9,8 @@ from rich.console import RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from rotting._reports.page import printable, render, svg
+from rotting._reports.page import printable, render
+from rotting._reports.svg_plots import responsive_svg, svg
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +68,7 @@ def to_terminal(title: str, blocks: Sequence[Block]) -> Iterator[RenderableType]
 
 
 def to_page(title: str, blocks: Sequence[Block]) -> str:
-    return render("document.html", title=title, blocks=_by_kind(blocks), svg=svg)
+    return render("document.html", title=title, blocks=_by_kind(blocks), svg=responsive_svg)
 
 
 def to_fragment(blocks: Sequence[Block]) -> str:

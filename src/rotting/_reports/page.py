@@ -1,35 +1,15 @@
-"""Self-contained HTML pages with inline SVG plots."""
+"""Self-contained HTML pages, in one look: `templates/base.css` and `templates/tables.js`."""
 
-import io
-import warnings
-from collections.abc import Callable
+import base64
+import hashlib
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rotting._reports.svg_plots import COLOURS, COLOURS_ON_DARK, svg
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and then some more.
-COLOURS = (
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#882255",
-    "#999933", "#332288",
-)  # fmt: skip
-
-PLOT_STYLE: Any = {
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "font.size": 10,
-    "grid.color": "#e8e8e8",
-    "legend.frameon": False,
-    # Text stays text: the browser draws it, in any script.
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rotting",
-}
+__all__ = ["COLOURS", "colour", "content_policy", "plot_text", "printable", "render", "svg"]
 
 
 def colour(position: int) -> str:
@@ -46,32 +26,32 @@ def printable(text: str) -> str:
     return "".join(" " if letter < " " or "\x7f" <= letter <= "\x9f" else letter for letter in text)
 
 
-def svg(draw: Callable[["Axes"], object], *, width: float = 7.0, height: float = 3.6) -> Markup:
-    """The plot that `draw` puts on fresh axes, as an element to inline. Sizes are in inches."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    text = io.StringIO()
-    with matplotlib.rc_context(PLOT_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(width, height), layout="constrained")
-        draw(figure.add_subplot())
-        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(text, format="svg", metadata=metadata)
-    document = text.getvalue()
-    return Markup(document[document.index("<svg") :])
-
-
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader("rotting._reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.globals.update(COLOURS=COLOURS, COLOURS_ON_DARK=COLOURS_ON_DARK)
+    return templates
 
 
 def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(**values)
+
+
+@cache
+def content_policy(*scripts: str) -> str:
+    """A served page's Content-Security-Policy. It may run the tables' script and these, inline.
+
+    So a name that escaped its quoting could still run none of its own.
+    """
+    digests = [hashlib.sha256(render(name).encode()).digest() for name in ("tables.js", *scripts)]
+    allowed = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )

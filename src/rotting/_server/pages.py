@@ -7,17 +7,13 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 
 from rotting._live import History, Ledger, Status, StoreError
 from rotting._reports import dashboard
+from rotting._reports.page import content_policy
 from rotting._server import metrics, schemas
 from rotting._server.guard import HEALTH
 from rotting._server.routes import committer_of
 
 BANDITS_ON_A_PAGE = 10
-# The page has no script, so a name that escaped its quoting could still run none.
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Cache-Control": "no-store",
-}
+_PAGE_HEADERS = {"Content-Security-Policy": content_policy(), "Cache-Control": "no-store"}
 
 router = APIRouter()
 
