@@ -9,7 +9,7 @@ import jinja2
 
 from rotting._reports.svg_plots import COLOURS, COLOURS_ON_DARK, svg
 
-__all__ = ["COLOURS", "colour", "content_policy", "plot_text", "printable", "render", "svg"]
+__all__ = ["COLOURS", "colour", "page_headers", "plot_text", "printable", "render", "svg"]
 
 
 def colour(position: int) -> str:
@@ -44,14 +44,20 @@ def render(template: str, **values: Any) -> str:
 
 
 @cache
-def content_policy(*scripts: str) -> str:
-    """A served page's Content-Security-Policy. It may run the tables' script and these, inline.
+def page_headers(*scripts: str) -> dict[str, str]:
+    """The headers to serve a page with. It may run the tables' script and these, inline.
 
     So a name that escaped its quoting could still run none of its own.
     """
     digests = [hashlib.sha256(render(name).encode()).digest() for name in ("tables.js", *scripts)]
     allowed = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
-    return (
+    policy = (
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     )
+    return {
+        "Content-Security-Policy": policy,
+        "Cache-Control": "no-store",
+        "Referrer-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+    }

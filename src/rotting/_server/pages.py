@@ -7,13 +7,12 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 
 from rotting._live import History, Ledger, Status, StoreError
 from rotting._reports import dashboard
-from rotting._reports.page import content_policy
+from rotting._reports.page import page_headers
 from rotting._server import metrics, schemas
 from rotting._server.guard import HEALTH
 from rotting._server.routes import committer_of
 
 BANDITS_ON_A_PAGE = 10
-_PAGE_HEADERS = {"Content-Security-Policy": content_policy(), "Cache-Control": "no-store"}
 
 router = APIRouter()
 
@@ -52,7 +51,7 @@ async def show_dashboard(request: Request, bandit: str = "", after: str = "") ->
         page = await asyncio.to_thread(
             dashboard.overview, stories, failures, total=total, after=after, next_after=next_after
         )
-    return HTMLResponse(page, headers=_PAGE_HEADERS)
+    return HTMLResponse(page, headers=page_headers())
 
 
 def _story(ledger: Ledger) -> tuple[Status, History]:
