@@ -98,8 +98,8 @@ def test_the_report_is_whole_and_users_names_stay_text(command, tmp_path, missin
         page.goto(report.as_uri())
         assert requested == [report.as_uri()]
         assert "<script>alert(1)</script>" in page.inner_text("h1")
-        assert page.locator("script, b").count() == 0
-        regret, curves, pulls = page.locator("svg").all_text_contents()
+        assert page.locator("main script, b").count() == 0
+        regret, curves, pulls = page.locator("svg:visible").all_text_contents()
         assert "wswa:alpha=0.2" in regret
         assert r"$5 <b>off</b> $\frac" in curves
         assert "_夏のセール" in curves

@@ -1,11 +1,29 @@
 """`rotting serve`."""
 
 import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from rotting._errors import import_extra
+
+HostOption = Annotated[str, typer.Option(metavar="H", help="The address to listen on.")]
+PortOption = Annotated[
+    int, typer.Option(metavar="P", min=0, max=65535, help="The port. 0 takes a free one.")
+]
+
+
+@contextmanager
+def listening(host: str, port: int) -> Iterator[tuple[socket.socket, str | None]]:
+    """The socket and the token. Taken first, so that a refusal does not wait for the imports."""
+    from rotting._server.listening import check_token, reserve
+
+    token = check_token(os.environ.get("ROTTING_TOKEN"))
+    with reserve(host, port, guarded=token is not None) as listener:
+        yield listener, token
 
 
 def serve(
@@ -17,21 +35,16 @@ def serve(
             help="A SQLite file, made if it is missing, or a postgresql:// URL.",
         ),
     ] = "bandits.db",
-    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(metavar="P", min=0, max=65535, help="The port. 0 takes a free one.")
-    ] = 8000,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
 ) -> None:
     """Serve live decisions over HTTP, with a dashboard.
 
     Set ROTTING_TOKEN to require a token. An address that other machines can reach needs one.
     """
-    for module in ("fastapi", "prometheus_client", "uvicorn"):
+    for module in ("fastapi_swagger", "prometheus_client"):
         import_extra(module, extra="server", feature="rotting serve")
-    from rotting._server.listening import check_token, reserve
-
-    token = check_token(os.environ.get("ROTTING_TOKEN"))
-    with reserve(host, port, guarded=token is not None) as listener:
+    with listening(host, port) as (listener, token):
         from rotting._server.running import run
 
         run(store, listener, token=token)

@@ -44,16 +44,18 @@ def render(template: str, **values: Any) -> str:
 
 
 @cache
-def page_headers(*scripts: str) -> dict[str, str]:
+def page_headers(*scripts: str, loads_files: bool = False) -> dict[str, str]:
     """The headers to serve a page with. It may run the tables' script and these, inline.
 
     So a name that escaped its quoting could still run none of its own.
     """
     digests = [hashlib.sha256(render(name).encode()).digest() for name in ("tables.js", *scripts)]
     allowed = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+    own = " 'self'" if loads_files else ""
     policy = (
-        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; script-src {allowed}{own}; style-src 'unsafe-inline'{own}; "
+        "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
     )
     return {
         "Content-Security-Policy": policy,

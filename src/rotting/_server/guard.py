@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from rotting._server.problems import ProblemResponse
 
 HEALTH = "/healthz"
+# Another site may link to these. Opening them changes nothing.
+_FRONT_PAGES = ("/", "/docs")
 # Names that no stranger's DNS can point here.
 _LOCAL_HOST = re.compile(
     rb"((.+\.)?localhost\.?|127(\.\d{1,3}){3}|\[::1\]|0\.0\.0\.0)(:\d+)?", re.IGNORECASE
@@ -41,7 +43,7 @@ class Guard:
         else:
             scheme, offered = _credentials(headers)
             if not hmac.compare_digest(offered, self._token):
-                return _ask_for_token(scope)
+                return _ask_for_token(scope, headers)
             # A browser adds Basic credentials by itself, whoever asks, but never a bearer token.
             if scheme == b"bearer":
                 return None
@@ -64,9 +66,10 @@ def _credentials(headers: Headers) -> tuple[bytes, bytes]:
     return scheme, value.strip() if scheme == b"bearer" else b""
 
 
-def _ask_for_token(scope: Scope) -> ProblemResponse:
+def _ask_for_token(scope: Scope, headers: Headers) -> ProblemResponse:
     # Basic makes a browser ask for a password.
-    scheme = "Basic" if scope["path"] == "/" else "Bearer"
+    is_page = scope["path"] in _FRONT_PAGES or b"text/html" in headers.get(b"accept", b"")
+    scheme = "Basic" if is_page else "Bearer"
     return ProblemResponse(
         401,
         "The token is missing or wrong. Send the header 'Authorization: Bearer TOKEN', "
@@ -83,4 +86,4 @@ def _from_another_site(scope: Scope, headers: Headers) -> bool:
     if headers.get(b"sec-fetch-site", b"none") in (b"none", b"same-origin"):
         return False
     follows_link = scope["method"] == "GET" and headers.get(b"sec-fetch-dest") == b"document"
-    return not (follows_link and scope["path"] == "/")
+    return not (follows_link and scope["path"] in _FRONT_PAGES)

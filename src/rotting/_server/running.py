@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from rotting._errors import RottingError
 from rotting._live import Store
-from rotting._server import pages, routes
+from rotting._server import api_page, pages, routes
 from rotting._server.committer import Committer
 from rotting._server.connections import answer_requests
 from rotting._server.guard import HEALTH, Guard
@@ -66,13 +66,14 @@ def _application(store: Store, committer: Committer, token: str | None) -> ASGIA
         summary="Live decisions among arms that wear out with use.",
         exception_handlers=HANDLERS,
         redirect_slashes=False,
-        # These two pages load scripts from a CDN.
+        # FastAPI's own pages load scripts from a CDN.
         docs_url=None,
         redoc_url=None,
     )
     app.state.store, app.state.committer = store, committer
-    app.router.routes += [*pages.router.routes, *routes.router.routes]
+    app.router.routes += [*pages.router.routes, *routes.router.routes, *api_page.router.routes]
     schema = app.openapi()
+    api_page.add_examples(schema)
     schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
     if token:
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
