@@ -1,69 +1,150 @@
+"""The dashboard, in a browser. All traffic here is simulated."""
+
+import html
 import math
+import os
 import random
+import re
+import subprocess
 from collections import Counter
 
+import pytest
+
 import rotting
+from tests.browser import DESKTOP, PHONE, check_readable, column, page, tab_to  # noqa: F401
 from tests.live.driving import sql
-from tests.server.answers import refusal
+from tests.postgres import database, new_store  # noqa: F401
+from tests.server.process import Server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 NAME = f"shown & told? {MARKUP}"
 ARMS = ["worn", "steady", MARKUP, "long" * 50]
 
 
-def play(store):
+def play(bandit, mean, batches):
     draws, pulls = random.Random(0), Counter()
-    with rotting.Bandit(ARMS, name=NAME, store=store, seed=0, min_share=0.1) as bandit:
-        for _ in range(100):
-            rewards = []
-            for decision in bandit.choose_many(50):
-                pulls[arm := decision.arm] += 1
-                mean = {"worn": math.exp(-pulls[arm] / 600), "steady": 0.5}.get(arm, 0.2)
-                rewards.append((decision.id, draws.gauss(mean, 0.2)))
-            bandit.reward_many(rewards)
+    for _ in range(batches):
+        rewards = []
+        for decision in bandit.choose_many(50):
+            pulls[decision.arm] += 1
+            rewards.append((decision.id, draws.gauss(mean(decision.arm, pulls[decision.arm]), 0.2)))
+        bandit.reward_many(rewards)
+
+
+def one_wears(arm, pulls):
+    return {"worn": math.exp(-pulls / 600), "steady": 0.5}.get(arm, 0.2)
+
+
+def visit(page, server, name):
+    page.goto(f"{server.url}/?bandit={name}")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_server(request, tmp_path):
+    if request.param == "sqlite":
+        yield request.getfixturevalue("server")
+    else:
+        with Server(new_store(request, tmp_path)) as server:
+            yield server
+
+
+def test_leads_with_what_wins_and_what_wears(either_server, page):
+    with rotting.Bandit(
+        ARMS, name=NAME, store=either_server.store, seed=0, min_share=0.1
+    ) as bandit:
+        play(bandit, one_wears, batches=100)
         bandit.pause_arm(MARKUP)
-        return bandit.status()
+        status = bandit.status()
+    for size in (DESKTOP, PHONE):
+        page.set_viewport_size(size)
+        page.goto(either_server.url)
+        tab_to(page, page.get_by_role("searchbox"))
+        with page.expect_navigation():
+            page.keyboard.type("& TOLD\n")
+        assert page.locator("tbody td").all_inner_texts()[:2] == ["steady", "worn"]
+        tab_to(page, page.get_by_role("link", name=NAME))
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert page.title() == f"{NAME} · rotting"
+        assert page.locator(".headlines strong").all_inner_texts() == ["steady", "worn"]
 
-
-def test_shows_shares_estimates_and_wear(server, page):
-    status, requests, complaints = play(server.store), [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(f"{server.url}/?after=shown")
-    page.get_by_role("link", name=NAME).click()
-    assert page.title() == f"{NAME} · rotting"
-    assert page.inner_text(".verdict") == "Wearing out: worn"
-    assert page.locator("article h4 bdi").all_inner_texts() == ARMS
-    assert "paused" in page.locator("article h4").nth(2).inner_text()
+        table = page.get_by_role("table")
+        tab_to(page, table.get_by_role("button", name="Sum of rewards"))
+        page.keyboard.press("Enter")
+        sums = sorted((arm.reward_sum for arm in status.arms), reverse=True)
+        assert column(table, 9) == [f"{each:,.2f}" for each in sums]
+        page.get_by_label("State").select_option("paused")
+        assert column(table, 1) == [MARKUP]
 
     # The worn arm has the top left of the plot of shares, and has lost it by the right.
     covers = "(layer, [x, y]) => layer.isPointInFill(new DOMPoint(x, y))"
     worn = page.locator(".shares polygon").first
     assert [worn.evaluate(covers, [x, 40]) for x in (5, 95)] == [True, False]
-
-    for arm, card in zip(status.arms, page.locator("article").all(), strict=True):
-        assert f"{arm.pulls:,}" in card.inner_text()
+    for card in page.locator("article").all():
         band, line = (card.locator(part).bounding_box() for part in (".band", ".estimate"))
         assert band["y"] <= line["y"] + line["height"] / 2 <= band["y"] + band["height"]
-    dots = page.locator("article.wearing circle")
+    dots = page.locator("#arm-0 circle")
     assert dots.first.bounding_box()["y"] + 30 < dots.last.bounding_box()["y"]
+    assert page.locator("img").count() == 0
+    check_readable(page)
 
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert (len(requests), complaints, page.locator("img").count()) == (2, [], 0)
+
+def test_a_new_arm_with_the_traffic_is_not_lost_among_old_ones(server, page):
+    arms = [f"arm {number}" for number in range(200)]
+    with rotting.Bandit(arms, name="crowd", policy="round-robin", store=server.store) as bandit:
+        for _ in range(8):
+            made = bandit.choose_many(10_000)
+            bandit.reward_many([(d.id, 0.9 if d.arm == "arm 137" else 0.1) for d in made])
+        bandit.add_arm("new")
+        bandit.choose_many(300, eligible=["new"])
+        colours = "swatches => swatches.map((each) => getComputedStyle(each).backgroundColor)"
+        swatch = page.get_by_role("row").filter(has_text=re.compile(r"arm [5-7]\s")).locator("i")
+        visit(page, server, "crowd")
+        before = swatch.evaluate_all(colours)
+        bandit.retire_arm("arm 0")
+    visit(page, server, "crowd")
+    assert swatch.evaluate_all(colours) == before
+    assert len(set(before)) == 3
+    assert page.inner_text("#winning strong") == "arm 137"
+    assert column(page.get_by_role("table"), 1)[0] == "new"
+    assert "new" in page.locator(".legend bdi").all_inner_texts()
+    assert (page.locator("tbody tr").count(), page.locator("article").count()) == (201, 12)
+
+    page.get_by_role("searchbox").fill("arm 188")
+    page.get_by_role("link", name="arm 188").click()
+    assert page.inner_text("article:target h3") == "arm 188"
 
 
-def test_a_page_is_bounded_however_large_the_store(client):
-    for number in range(11):
-        arms = [f"arm {arm}" for arm in range(300)]
-        path = f"/v1/bandits/paged {number:02}"
-        client.put(path, json={"arms": arms, "policy": "round-robin"})
-        client.post(f"{path}/decisions/batch", json={"count": 1 + 50 * number})
-    overview = client.get("/", params={"after": "paged"}).text
-    assert (overview.count("<section"), overview.count("<article")) == (10, 100)
-    assert 'href="?after=paged%2009"' in overview
-    assert client.get("/", params={"bandit": "paged 10"}).text.count("<article") == 200
-    assert "no bandit" in refusal(client.get("/", params={"bandit": "absent"}), 404)
+def test_with_clicks_only_it_names_the_wait(server, client):
+    with rotting.Bandit(["a", "b"], name="clicks", store=server.store, wait=7200) as bandit:
+        bandit.reward_many([(decision.id, 1) for decision in bandit.choose_many(1000)[9::10]])
+    assert (
+        "900 decisions are still inside the wait of 2 hours" in client.get("/?bandit=clicks").text
+    )
+
+
+def test_the_list_is_searched_and_paged_and_a_near_miss_leads_on(server, client, page):
+    for number in range(21):
+        client.put(f"/v1/bandits/paged {number:02}", json={"arms": ["a"], "policy": "round-robin"})
+    page.goto(f"{server.url}/?search=paged")
+    assert page.locator("tbody tr").count() == 20
+    check_readable(page)
+    page.get_by_role("link", name="Next page").click()
+    page.wait_for_url("**after=*")
+    assert column(page.get_by_role("table"), 1) == ["paged 20"]
+
+    assert page.goto(f"{server.url}/?bandit=pagde 07").status == 404
+    assert "The nearest" in page.get_by_role("status").inner_text()
+    assert "paged 07" in column(page.get_by_role("table"), 1)
+
+
+def test_the_empty_pages_request_can_be_pasted(tmp_path):
+    with Server(tmp_path / "bandits.db", token="sesame") as server, server.client() as client:
+        request = html.unescape(re.search("<pre>(.*)</pre>", client.get("/").text)[1])
+        variables = {"ROTTING_TOKEN": "sesame", "PATH": os.environ["PATH"]}
+        subprocess.run(request, shell=True, env=variables, check=True, capture_output=True)
+        assert client.get("/v1/bandits").json()["names"] == ["home"]
+        assert "No arm has been shown" in client.get("/?bandit=home").text
 
 
 def test_a_bandit_that_cannot_be_loaded_leaves_the_others_on_show(server, client):
@@ -72,6 +153,8 @@ def test_a_bandit_that_cannot_be_loaded_leaves_the_others_on_show(server, client
     first = "(SELECT id FROM rotting_bandits WHERE name = 'upgraded 1')"
     newer = "replace(detail, 'round-robin', 'newer')"
     sql(server.store, f"UPDATE rotting_events SET detail = {newer} WHERE bandit = {first}")
-    overview = client.get("/", params={"after": "upgraded"}).text
+    overview = client.get("/", params={"search": "upgraded"}).text
     assert "Cannot load the bandit &#39;upgraded 1&#39;" in overview
     assert "<bdi>upgraded 2</bdi>" in overview
+    alone = client.get("/", params={"bandit": "upgraded 1"})
+    assert (alone.status_code, alone.headers["content-type"][:9]) == (503, "text/html")

@@ -1,4 +1,4 @@
-"""Simulated figures as text, with no more digits than they deserve."""
+"""Figures as text, with no more digits than they deserve."""
 
 import math
 
@@ -9,6 +9,13 @@ _SMALLEST_P = 1e-5
 def figure(number: float) -> str:
     """Three significant digits, but every digit of a whole part."""
     return _rounded_like(number, number)
+
+
+def total(number: float) -> str:
+    """A sum, which is exact: a whole one in full, and any other to hundredths at least."""
+    if float(number).is_integer():
+        return f"{number:,.0f}"
+    return f"{number:,.2f}" if abs(number) >= 1 else figure(number)
 
 
 def with_margin(mean: float, margin: float) -> str:

@@ -1,18 +1,23 @@
 """The routes for operators: health, metrics and the dashboard."""
 
 import asyncio
+import difflib
+from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
-from rotting._live import History, Ledger, Status, StoreError
+from rotting._live import Ledger, NotFoundError, StoreError, limits
 from rotting._reports import dashboard
 from rotting._reports.page import page_headers
 from rotting._server import metrics, schemas
+from rotting._server.committer import Committer
 from rotting._server.guard import HEALTH
 from rotting._server.routes import committer_of
 
-BANDITS_ON_A_PAGE = 10
+BANDITS_ON_A_PAGE = 20
+# Comparing a search with more names would hold up decisions.
+_MOST_FOR_A_NEAR_MISS = 10_000
 
 router = APIRouter()
 
@@ -30,29 +35,55 @@ async def show_metrics(request: Request) -> Response:
 
 
 @router.get("/", include_in_schema=False)
-async def show_dashboard(request: Request, bandit: str = "", after: str = "") -> Response:
-    committer = committer_of(request)
-    if bandit:
-        story = await committer.together(bandit, _story)
-        page = await asyncio.to_thread(dashboard.one_bandit, *story)
-    else:
-        names, total = await committer.alone(
-            lambda store: (store.names(after, BANDITS_ON_A_PAGE + 1), store.count())
-        )
-        shown = names[:BANDITS_ON_A_PAGE]
-        # One at a time, so that decisions are made in between.
-        stories, failures = [], []
-        for name in shown:
-            try:
-                stories.append(await committer.together(name, _story))
-            except StoreError as error:
-                failures.append(str(error))
-        next_after = shown[-1] if shown != names else None
-        page = await asyncio.to_thread(
-            dashboard.overview, stories, failures, total=total, after=after, next_after=next_after
-        )
-    return HTMLResponse(page, headers=page_headers())
+async def show_dashboard(
+    request: Request, bandit: str = "", arm: str = "", search: str = "", after: str = ""
+) -> Response:
+    committer, status = committer_of(request), 200
+    try:
+        if bandit:
+            with suppress(NotFoundError):
+                facts = await committer.together(bandit, _facts)
+                return _html(await asyncio.to_thread(dashboard.one_bandit, facts, arm=arm))
+            search, status = bandit, 404
+        found = await _find(committer, search.strip()[: limits.LONGEST_NAME], after)
+    except StoreError as error:
+        return _html(dashboard.failure(str(error)), 503)
+    access = {"url": str(request.base_url), "has_token": request.app.state.has_token}
+    return _html(await asyncio.to_thread(dashboard.listing, found, **access), status)
 
 
-def _story(ledger: Ledger) -> tuple[Status, History]:
-    return ledger.status(), ledger.history()
+def _html(page: str, status: int = 200) -> Response:
+    return HTMLResponse(page, status, page_headers())
+
+
+def _facts(ledger: Ledger) -> dashboard.Facts:
+    return dashboard.Facts(ledger.status(), ledger.history())
+
+
+async def _find(committer: Committer, search: str, after: str) -> dashboard.Listing:
+    stored = await committer.alone(lambda store: store.names(limit=store.count()))
+    matching = [name for name in stored if search.casefold() in name.casefold()]
+    is_near_miss = not matching
+    if is_near_miss and len(stored) <= _MOST_FOR_A_NEAR_MISS:
+        matching = await asyncio.to_thread(difflib.get_close_matches, search, stored)
+    following = sorted(name for name in matching if name > after)
+    shown = following[:BANDITS_ON_A_PAGE]
+    # One at a time, so that decisions are made in between.
+    bandits, failures = [], []
+    for name in shown:
+        try:
+            bandits.append(await committer.together(name, _facts))
+        except NotFoundError:  # Deleted a moment ago.
+            continue
+        except StoreError as error:
+            failures.append(str(error))
+    return dashboard.Listing(
+        bandits=bandits,
+        failures=failures,
+        stored=len(stored),
+        matching=len(matching),
+        search=search,
+        is_near_miss=is_near_miss,
+        after=after,
+        next_after=shown[-1] if shown != following else None,
+    )

@@ -71,6 +71,7 @@ def _application(store: Store, committer: Committer, token: str | None) -> ASGIA
         redoc_url=None,
     )
     app.state.store, app.state.committer = store, committer
+    app.state.has_token = token is not None
     app.router.routes += [*pages.router.routes, *routes.router.routes, *api_page.router.routes]
     schema = app.openapi()
     api_page.add_examples(schema)

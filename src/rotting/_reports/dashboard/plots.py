@@ -1,10 +1,9 @@
 """The dashboard's plots as coordinates, in percent from the top left.
 
-A page holds a hundred plots and is drawn by the process that makes the decisions. Matplotlib
-would hold that process up for seconds.
+They are drawn by the process that makes the decisions, which Matplotlib would hold up for seconds.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -12,17 +11,16 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._live import ArmStatus, History
+from rotting._reports.dashboard.summary import Standing
+from rotting._reports.page import COLOURS
 
-OTHERS = "#b9c0c7"
-# A share or a mean of fewer decisions is mostly noise.
-_FEWEST_IN_A_POINT = 20
-_FEWEST_CLICKS_IN_A_POINT = 10
+_FEWEST_IN_A_STRIPE = 40
 _MOST_POINTS = 32
 
 
 @dataclass(frozen=True)
 class Layer:
-    arm: str | None  # None stands for all the arms without a colour.
+    arm: str | None  # None stands for all the other arms.
     colour: str
     outline: str
     latest_share: float
@@ -36,11 +34,17 @@ class SharePlot:
 
 @dataclass(frozen=True)
 class RewardPlot:
-    colour: str
     points: list[tuple[float, float]]
     estimate: tuple[float, ...]  # The heights of its high end, mean and low end, if there is one.
     bottom: float
     top: float
+
+
+def arm_colour(place: int) -> str:
+    """By the order of creation alone, so that an arm keeps it. Each round has another shade."""
+    lap, hue = divmod(place, len(COLOURS))
+    shade = (None, "paper", "ink")[lap % 3]
+    return f"color-mix(in srgb, var(--c{hue}) 55%, var(--{shade}))" if shade else f"var(--c{hue})"
 
 
 def _merged(sizes: Ints, *, fewest: int) -> Ints:
@@ -51,25 +55,30 @@ def _merged(sizes: Ints, *, fewest: int) -> Ints:
     return np.unique(np.arange(runs) * whole // runs)
 
 
-def share_plot(history: History, colours: Mapping[str, str]) -> SharePlot | None:
+def share_plot(history: History, named: Sequence[Standing]) -> SharePlot | None:
     """Stacked shares. Width goes by decisions, so that a quiet night takes little room."""
     if not history.times:
         return None
     totals = np.sum(list(history.decisions.values()), axis=0)
     if not totals.any():
         return None
-    counts: dict[str | None, Ints] = {arm: np.array(history.decisions[arm]) for arm in colours}
-    if (rest := totals - sum(counts.values())).any():
-        counts[None] = rest
-    starts = _merged(totals, fewest=_FEWEST_IN_A_POINT * 2)
+    stacked: list[tuple[str | None, str, float, Ints]] = [
+        (each.arm.name, arm_colour(each.place), each.share, np.array(decisions))
+        for each in named
+        if any(decisions := history.decisions[each.arm.name])
+    ]
+    if (rest := totals - sum(layer[-1] for layer in stacked)).any():
+        rest_now = round(1 - sum(each.share for each in named), 9)
+        stacked.append((None, "var(--muted)", abs(rest_now), rest))
+    starts = _merged(totals, fewest=_FEWEST_IN_A_STRIPE)
     sizes = np.add.reduceat(totals, starts)
     edges = np.repeat(np.append(0, 100 * sizes.cumsum() / sizes.sum()), 2)[1:-1]
     layers, upper = [], np.zeros(len(edges))
-    for arm, decisions in counts.items():
+    for arm, colour, latest_share, decisions in stacked:
         shares = np.add.reduceat(decisions, starts) / np.maximum(sizes, 1)
         lower = upper + 100 * np.repeat(shares, 2)
         outline = f"{_path(edges, upper)} {_path(edges[::-1], lower[::-1])}"
-        layers.append(Layer(arm, OTHERS if arm is None else colours[arm], outline, shares[-1]))
+        layers.append(Layer(arm, colour, outline, latest_share))
         upper = lower
     middle = np.searchsorted(totals.cumsum(), totals.sum() / 2)
     moments = [datetime.fromtimestamp(history.times[i], UTC) for i in (0, middle, -1)]
@@ -81,10 +90,10 @@ def _path(across: Floats, down: Floats) -> str:
 
 
 def reward_plots(
-    arms: Sequence[ArmStatus], history: History, colours: Mapping[str, str]
+    standings: Sequence[Standing], history: History, fewest: int
 ) -> list[RewardPlot | None]:
     """Each arm's mean rewards against its own pulls, all on one scale of reward."""
-    fewest = _pulls_in_a_point(arms)
+    arms = [standing.arm for standing in standings]
     series = [_mean_rewards(arm, history, fewest) for arm in arms]
     # Bands and hardly tried arms are left out of the scale: they would flatten all the rest.
     enough = min(fewest, max(arm.pulls - arm.pending for arm in arms))
@@ -100,7 +109,6 @@ def reward_plots(
 
     return [
         RewardPlot(
-            colour=colours.get(arm.name, OTHERS),
             points=[(round(100 * pull / arm.pulls, 1), height(mean)) for pull, mean in points],
             estimate=tuple(map(height, (e.high, e.mean, e.low))) if (e := arm.estimate) else (),
             bottom=bottom,
@@ -110,14 +118,6 @@ def reward_plots(
         else None
         for arm, points in zip(arms, series, strict=True)
     ]
-
-
-def _pulls_in_a_point(arms: Sequence[ArmStatus]) -> int:
-    """Rare clicks take many pulls to show a rate."""
-    clicks, pulls = sum(arm.reward_sum for arm in arms), sum(arm.pulls for arm in arms)
-    if clicks > 0 and all(arm.reward_sum.is_integer() for arm in arms):
-        return max(_FEWEST_IN_A_POINT, int(_FEWEST_CLICKS_IN_A_POINT * pulls / clicks))
-    return _FEWEST_IN_A_POINT
 
 
 def _mean_rewards(arm: ArmStatus, history: History, fewest: int) -> list[tuple[float, float]]:

@@ -1,0 +1,106 @@
+"""The list of bandits, and each bandit's page."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rotting._reports.dashboard.plots import arm_colour, reward_plots, share_plot
+from rotting._reports.dashboard.summary import Facts, Standing, Summary, pulls_for_a_mean, summarise
+from rotting._reports.figures import NONE, figure, total
+from rotting._reports.page import COLOURS, render
+from rotting._words import counted
+
+PLOTS_ON_A_PAGE = 12
+# The share that earns a layer of its own, whatever the arm's past.
+_NOTABLE_SHARE = 0.05
+_UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """One page of the bandits whose names match `search`."""
+
+    bandits: Sequence[Facts]
+    failures: Sequence[str]
+    stored: int
+    matching: int
+    search: str
+    is_near_miss: bool  # No name holds the search, so these are the nearest.
+    after: str
+    next_after: str | None
+
+
+def listing(found: Listing, *, url: str, has_token: bool) -> str:
+    token = '-H "Authorization: Bearer $ROTTING_TOKEN" ' if has_token else ""
+    target = shlex.quote(f"{url}v1/bandits/home")
+    return _page(
+        "list",
+        found=found,
+        bandits=[(facts, summarise(facts)) for facts in found.bandits],
+        first_request=f"""curl -X PUT {target} {token}-d '{{"arms": ["a", "b", "c"]}}'""",
+    )
+
+
+def one_bandit(facts: Facts, *, arm: str = "") -> str:
+    """`arm` gets a plot, whether or not it is among the most notable."""
+    summary = summarise(facts)
+    plotted = _worth_a_plot(summary, arm)
+    plots = reward_plots(plotted, facts.history, pulls_for_a_mean(facts.status))
+    return _page(
+        "bandit",
+        facts=facts,
+        summary=summary,
+        shares=share_plot(facts.history, _worth_a_layer(summary)),
+        plots={each.place: (each, plot) for each, plot in zip(plotted, plots, strict=True)},
+    )
+
+
+def failure(message: str) -> str:
+    return _page("failure", message=message)
+
+
+def _worth_a_plot(summary: Summary, asked_for: str) -> list[Standing]:
+    def rank(each: Standing) -> tuple[bool, ...]:
+        return (
+            each.arm.name != asked_for,
+            each is not summary.winner,
+            each.share < _NOTABLE_SHARE,
+            not each.is_wearing,
+        )
+
+    return sorted(summary.standings, key=rank)[:PLOTS_ON_A_PAGE]
+
+
+def _worth_a_layer(summary: Summary) -> list[Standing]:
+    """Those with the traffic now, and then those that had it."""
+
+    def rank(each: Standing) -> tuple[float, int]:
+        return -each.share if each.share >= _NOTABLE_SHARE else 0, -each.arm.pulls
+
+    chosen = sorted(summary.standings, key=rank)[: len(COLOURS)]
+    return sorted(chosen, key=lambda each: each.place)
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in _UNITS.items():
+        if seconds % length == 0:
+            return counted(seconds / length, unit)
+    return "1 second" if seconds == 1 else f"{seconds:,.10g} seconds"
+
+
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _page(name: str, **values: object) -> str:
+    return render(
+        f"dashboard/{name}.html",
+        NONE=NONE,
+        arm_colour=arm_colour,
+        counted=counted,
+        duration=_duration,
+        figure=figure,
+        percent=_percent,
+        total=total,
+        **values,
+    )

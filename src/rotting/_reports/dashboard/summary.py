@@ -1,0 +1,105 @@
+"""How a bandit's arms stand now, which their lifetime totals would hide."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from rotting._live import ArmStatus, History, Status
+
+# A share or a mean of fewer decisions is mostly noise.
+_FEWEST_FOR_A_SHARE = 200
+_FEWEST_FOR_A_MEAN = 20
+_FEWEST_CLICKS_FOR_A_MEAN = 10
+
+
+class Facts(NamedTuple):
+    """What is read from one bandit, in one transaction."""
+
+    status: Status
+    history: History
+
+
+@dataclass(frozen=True)
+class Standing:
+    arm: ArmStatus
+    place: int  # In the order of creation, which never changes.
+    share: float  # Of the latest decisions.
+    reward: float | None  # The policy's estimate, or else the mean of the latest rewards.
+
+    @property
+    def is_wearing(self) -> bool:
+        return self.arm.state != "retired" and bool(self.arm.estimate and self.arm.estimate.wearing)
+
+
+@dataclass(frozen=True)
+class Summary:
+    standings: list[Standing]  # The largest share first.
+    latest_decisions: int
+    has_estimates: bool
+    winner: Standing | None
+    rivals: int  # Active arms that may yet be as good as the winner.
+
+    @property
+    def wearing(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.is_wearing]
+
+
+def summarise(facts: Facts) -> Summary:
+    arms, history = facts.status.arms, facts.history
+    latest = _latest_decisions(history)
+    total = sum(latest.values())
+    has_estimates = any(arm.estimate for arm in arms)
+    fewest = pulls_for_a_mean(facts.status)
+
+    def reward(arm: ArmStatus) -> float | None:
+        if has_estimates:
+            return arm.estimate.mean if arm.estimate else None
+        return _latest_mean(arm, history, fewest)
+
+    standings = [
+        Standing(arm, place, latest.get(arm.name, 0) / max(total, 1), reward(arm))
+        for place, arm in enumerate(arms)
+    ]
+    standings.sort(key=lambda each: (-each.share, each.arm.state == "retired", -each.arm.pulls))
+    active = [each for each in standings if each.arm.state == "active"]
+    winner = max((each for each in active if each.reward), key=_at_least, default=None)
+    rivals = winner and sum(
+        each.arm.estimate is None or each.arm.estimate.high >= _at_least(winner)
+        for each in active
+        if each is not winner
+    )
+    return Summary(standings, total, has_estimates, winner, rivals or 0)
+
+
+def _at_least(standing: Standing) -> float:
+    """By its band's low end, so that an arm does not win by being hardly tried."""
+    return standing.arm.estimate.low if standing.arm.estimate else standing.reward or 0.0
+
+
+def _latest_decisions(history: History) -> dict[str, int]:
+    """Each arm's count in as few of the last stretches as give a share."""
+    if not history.times:
+        return {}
+    backwards = np.sum(list(history.decisions.values()), axis=0)[::-1].cumsum()
+    stretches = int(np.searchsorted(backwards, _FEWEST_FOR_A_SHARE)) + 1
+    return {arm: sum(counts[-stretches:]) for arm, counts in history.decisions.items()}
+
+
+def pulls_for_a_mean(status: Status) -> int:
+    """Rare clicks take many pulls to show a rate."""
+    clicks, pulls = sum(a.reward_sum for a in status.arms), sum(a.pulls for a in status.arms)
+    if clicks > 0 and all(arm.reward_sum.is_integer() for arm in status.arms):
+        return max(_FEWEST_FOR_A_MEAN, int(_FEWEST_CLICKS_FOR_A_MEAN * pulls / clicks))
+    return _FEWEST_FOR_A_MEAN
+
+
+def _latest_mean(arm: ArmStatus, history: History, fewest: int) -> float | None:
+    """Of the last quarter of the arm's rewards, or of more where those are too few."""
+    stretches = history.rewards.get(arm.name, [])[::-1]
+    sizes = [stretch.last_pull - stretch.first_pull + 1 for stretch in stretches]
+    sums = accumulate(size * stretch.mean for size, stretch in zip(sizes, stretches, strict=True))
+    enough = max(fewest, sum(sizes) / 4)
+    pooled = zip(sums, accumulate(sizes), strict=True)
+    return next((total / pulls for total, pulls in pooled if pulls >= enough), None)
