@@ -74,8 +74,8 @@ def share_plot(history: History, named: Sequence[Standing]) -> SharePlot | None:
     sizes = np.add.reduceat(totals, starts)
     edges = np.repeat(np.append(0, 100 * sizes.cumsum() / sizes.sum()), 2)[1:-1]
     layers, upper = [], np.zeros(len(edges))
-    for arm, colour, latest_share, decisions in stacked:
-        shares = np.add.reduceat(decisions, starts) / np.maximum(sizes, 1)
+    for arm, colour, latest_share, counts in stacked:
+        shares = np.add.reduceat(counts, starts) / np.maximum(sizes, 1)
         lower = upper + 100 * np.repeat(shares, 2)
         outline = f"{_path(edges, upper)} {_path(edges[::-1], lower[::-1])}"
         layers.append(Layer(arm, colour, outline, latest_share))
