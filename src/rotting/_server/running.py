@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from rotting._errors import RottingError
-from rotting._live import Store
+from rotting._live import Bandit, Store
 from rotting._server import api_page, pages, routes
 from rotting._server.committer import Committer
 from rotting._server.connections import answer_requests
@@ -45,12 +45,9 @@ def _warm_up(store: Store) -> None:
     notice = threading.Timer(3, print, [reason], {"file": sys.stderr})
     notice.start()
     try:
-        scratch = Store()
-        scratch.open("scratch", ["a"])
-        with scratch.transaction(["scratch"]) as ledgers:
-            ledger = ledgers["scratch"]
-            ledger.reward(ledger.choose().id, 0.0)
-            ledger.status()
+        scratch = Bandit(["a"])
+        scratch.reward(scratch.choose().id, 0.0)
+        scratch.status()
         for name in store.names(limit=_LOADED_AT_START):
             # A bandit that cannot be read says so to those who ask for it.
             with suppress(RottingError), store.transaction([name]) as ledgers:
