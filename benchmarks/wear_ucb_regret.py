@@ -14,7 +14,7 @@ from rotting._kernels.means import pack_means
 from rotting._simulation.built_in import SUITE
 from rotting._simulation.loop import new_world
 from rotting._simulation.run import play_out
-from rotting._studies.families import judging_problem, tuning_problem
+from rotting._studies.families.wear import judging_problem, tuning_problem
 from rotting.policies._learner import Learner
 
 PROBLEMS, RUNS = 150, 20

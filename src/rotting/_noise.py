@@ -23,4 +23,28 @@ class Bernoulli:
     """1 with the mean as its chance, else 0: a click or none."""
 
 
-Noise = Gaussian | Bernoulli
+@dataclass(frozen=True)
+class Jackpot:
+    """`size` with a chance of mean / `size`, else 0: a rare, large reward, such as a sale.
+
+    A mean above `size` is paid for certain.
+
+    >>> import rotting
+    >>> one_in_twenty = rotting.Scenario(
+    ...     [rotting.Constant(1)], horizon=1000, noise=rotting.Jackpot(20)
+    ... )
+    """
+
+    size: float
+
+    def __post_init__(self) -> None:
+        size = check_number("size", self.size, above=0, at_most=LARGEST_SIGMA)
+        object.__setattr__(self, "size", size)
+
+
+Noise = Gaussian | Bernoulli | Jackpot
+
+
+def prize(noise: Noise) -> float:
+    """What a win pays where a reward is that or 0. For Gaussian noise, 0."""
+    return noise.size if isinstance(noise, Jackpot) else float(isinstance(noise, Bernoulli))

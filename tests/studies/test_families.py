@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._studies import families
+from rotting._studies.families import wear as families
 
 FAMILIES = [families.tuning_problem, families.judging_problem]
 
@@ -30,7 +30,7 @@ def test_problems_span_sizes_noises_and_wear(family):
         assert all((np.diff(row) <= 0).all() for row in rows)
     assert 2 <= min(arms) <= 3
     assert 70 < max(arms) <= 100
-    assert 2_000 <= min(horizons) < 3_000
+    assert 500 <= min(horizons) < 1_000
     assert 130_000 < max(horizons) <= 200_000
     assert 0.15 < np.mean(clicks) < 0.45
     assert 0.1 < np.mean(steady) < 0.5

@@ -1,5 +1,6 @@
 """The arms' curves, packed so that compiled code can read any pull's mean."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,19 @@ for _formula in (exponential_mean, linear_mean, power_law_mean):
 
 FOREVER = 2**62
 _STEP, _LINEAR, _EXPONENTIAL, _POWER_LAW, _TABLE = range(5)
+SHIFT, SWING, DRIFT = range(3)
+ALL_ARMS = -1
+
+
+class Changes(NamedTuple):
+    """What time does to the means."""
+
+    rows: Floats  # For each change: its kind, its arm, and four parameters.
+    factors: Floats  # Those of all the drifts, end to end.
+    limits: Floats  # For each arm, the lowest and highest mean that its noise allows.
+
+
+NO_CHANGES = Changes(np.empty((0, 6)), np.empty(0), np.empty((0, 2)))
 
 
 class Means(NamedTuple):
@@ -82,3 +96,24 @@ def mean_at(shapes: Floats, listed: Floats, arm: int, pull: int) -> tuple[float,
     plateau = int(shapes[arm, 4])
     last = (pull // plateau + 1) * plateau - 1 if plateau else pull
     return power_law_mean(float(pull), first, second, third, float(plateau)), last
+
+
+@large_kernel
+def mean_in_round(changes: Changes, arm: int, worn: float, now: int) -> float:
+    """The mean in round `now` of an arm whose curve is at `worn`."""
+    rows, offset = changes.rows, 0.0
+    for row in range(len(rows)):
+        if rows[row, 1] != arm and rows[row, 1] != ALL_ARMS:
+            continue
+        kind, first, second, third = rows[row, 0], rows[row, 2], rows[row, 3], rows[row, 4]
+        if kind == SWING:
+            worn *= 1.0 + second * math.cos(2.0 * math.pi * (now - third) / first)
+        elif kind == DRIFT:
+            place = second + min((now - 1) / first, third - 1.0)
+            before, after = changes.factors[int(place)], changes.factors[math.ceil(place)]
+            worn *= before + (after - before) * (place - int(place))
+        elif first <= now <= second:
+            worn *= third
+            offset += rows[row, 5]
+    mean: float = min(max(worn + offset, changes.limits[arm, 0]), changes.limits[arm, 1])
+    return mean

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._noise import Gaussian
+from rotting._noise import Gaussian, prize
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
 from rotting._reports.figures import NONE, figure, p_text, with_margin
 from rotting._reports.simulation_plots import (
@@ -57,7 +57,10 @@ def blocks(result: "SimulationResult", oracle: "SimulationResult | None" = None)
 
 
 def noise_text(scenario: "Scenario") -> str:
-    return f"σ {scenario.noise.sigma:.3g}" if isinstance(scenario.noise, Gaussian) else "0/1"
+    noise = scenario.noise
+    if isinstance(noise, tuple):
+        return "mixed"
+    return f"σ {noise.sigma:.3g}" if isinstance(noise, Gaussian) else f"0/{prize(noise):g}"
 
 
 def setting(result: "SimulationResult") -> str:
@@ -68,6 +71,8 @@ def setting(result: "SimulationResult") -> str:
         f"{noise.format(noise_text(scenario))}. "
         f"{counted(result.runs, 'simulated run')}, seed {result.seed}."
     )
+    if scenario.changes:
+        text += " Means change with time."
     if result.delay:
         text += f" Rewards come {counted(result.delay, 'decision')} late."
     if result.zero_delay > result.delay:
@@ -171,7 +176,7 @@ def scenario_record(scenario: "Scenario") -> dict[str, Any]:
         "description": scenario.description,
         "arms": scenario.arm_names,
         "horizon": scenario.horizon,
-        "noise": "gaussian" if isinstance(noise, Gaussian) else "bernoulli",
+        "noise": "mixed" if isinstance(noise, tuple) else type(noise).__name__.lower(),
         "sigma": noise.sigma if isinstance(noise, Gaussian) else None,
     }
 

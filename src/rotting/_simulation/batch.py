@@ -10,7 +10,7 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.tally import new_tally
 from rotting._simulation.custom import CustomPolicy, CustomState
 from rotting._simulation.loop import Trace
-from rotting._simulation.run import Lateness, Run, play_out, regret_of
+from rotting._simulation.run import Lateness, Run, play_out
 from rotting._simulation.scenario import Scenario
 from rotting.policies._learner import FIRST_ROOM, Learner
 from rotting.policies._oracle import Oracle
@@ -59,7 +59,7 @@ class Player:
     def play(self, run: Run) -> Trace:
         play = partial(play_out, world=run.new_world(), rounds=run.rounds, stop=run.stop)
         if isinstance(self.policy, Oracle):  # It needs no rewards, so none are late to it.
-            return play((self.policy._knowing(run.means), new_tally(run.arms, key=0)))
+            return play((self.policy._knowing(run.means, run.changes), new_tally(run.arms, key=0)))
         if not isinstance(self.policy, Policy):
             state = CustomState(self.policy, run.setup())
             return play((state, new_tally(run.arms, key=0)), lateness=self.lateness)
@@ -82,7 +82,7 @@ def play_batch(job: Job, numbers: range, stop: threading.Event | None = None) ->
         best = run.best()
         for row, player in enumerate(players):
             trace = player.play(run)
-            regret[row, position] = regret_of(trace, best)
+            regret[row, position] = run.regret(trace, best)
             pulls[row, position] = trace.pulls[-1]
             if number == 0:
                 first_pulls.append(trace.pulls)

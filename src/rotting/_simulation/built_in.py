@@ -1,4 +1,4 @@
-"""The built-in scenarios: those of the papers, and three more."""
+"""The built-in scenarios: those of the papers, three more of wear, and the second suite."""
 
 import math
 from functools import cache, partial
@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from rotting._curves import Constant, Curve, Exponential, Linear, PowerLaw, Step
 from rotting._noise import Bernoulli, Gaussian
+from rotting._simulation.restless import restless_scenarios
 from rotting._simulation.scenario import Scenario
 
 SUITE = (
@@ -130,5 +131,6 @@ def built_in_scenarios() -> dict[str, Scenario]:
             description="Click rates of 2 to 8% that fade to a floor",
         ),
         _power_laws("power-law", "Smooth power laws plus constants", plateau=None, vanishing=False),
+        *restless_scenarios(_ads),
     ]
     return {scenario.name: scenario for scenario in scenarios}

@@ -8,19 +8,20 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.buffer import WAITING, Buffer, pull, release, settle, slot
 from rotting._kernels.compiling import kernel, kernel_method, large_kernel
 from rotting._kernels.draws import normal, random_bits, uniform
-from rotting._kernels.means import Means, mean_at
+from rotting._kernels.means import NO_CHANGES, Changes, Means, mean_at, mean_in_round
 from rotting._kernels.ranking import Ranking, rank_with_tie
 from rotting._kernels.steps import State, choose, count_pull, learn, refresh_all
 from rotting._kernels.tally import DECIDED, Tally
-from rotting._noise import Gaussian, Noise
+from rotting._noise import Gaussian, Noise, prize
 
 
 class World(NamedTuple):
     """The arms of one run, as one policy has worn them."""
 
     means: Means
-    bernoulli: bool
-    sigma: float
+    changes: Changes
+    noise: Floats  # For each arm: σ, and the prize if a reward is that or 0.
+    played: Ints  # One number. It is counted only where there are changes.
     keys: Ints  # One random stream for each arm.
     mean: Floats  # Of each arm's latest pull,
     holds_until: Ints  # and the last pull that has the same.
@@ -32,22 +33,34 @@ class World(NamedTuple):
                 self.means.shapes, self.means.listed, arm, pull
             )
         mean: float = self.mean[arm]
+        if len(self.changes.rows) > 0:
+            self.played[0] += 1
+            mean = mean_in_round(self.changes, arm, mean, self.played[0])
         self.earned[arm] += mean
         bits = random_bits(self.keys[arm], pull)
-        if self.bernoulli:
-            return 1.0 if uniform(bits) < mean else 0.0
-        return mean + self.sigma * normal(bits)
+        sigma: float = self.noise[arm, 0]
+        won: float = self.noise[arm, 1]
+        if won > 0.0:
+            return max(won, mean) if uniform(bits) * won < mean else 0.0
+        return mean + sigma * normal(bits)
 
 
 kernel_method(World.draw_reward)
 
 
-def new_world(means: Means, noise: Noise, keys: Ints) -> World:
+def new_world(
+    means: Means, noise: Noise | tuple[Noise, ...], keys: Ints, changes: Changes = NO_CHANGES
+) -> World:
     arms = len(means.shapes)
+    rows = [
+        (each.sigma if isinstance(each, Gaussian) else 0.0, prize(each))
+        for each in (noise if isinstance(noise, tuple) else [noise])
+    ]
     return World(
         means=means,
-        bernoulli=not isinstance(noise, Gaussian),
-        sigma=noise.sigma if isinstance(noise, Gaussian) else 0.0,
+        changes=changes,
+        noise=np.full((arms, 2), rows),
+        played=np.zeros(1, np.int64),
         keys=keys,
         mean=np.zeros(arms),
         holds_until=np.zeros(arms, np.int64),

@@ -16,7 +16,7 @@ from rotting._kernels.draws import keys
 from rotting._kernels.means import pack_means
 from rotting._kernels.ranking import new_ranking
 from rotting._kernels.steps import State
-from rotting._kernels.tally import DECIDED, Tally
+from rotting._kernels.tally import DECIDED, Tally, new_tally
 from rotting._simulation.custom import CustomState, RunSetup
 from rotting._simulation.loop import (
     Trace,
@@ -31,6 +31,7 @@ from rotting._simulation.loop import (
 from rotting._simulation.scenario import Scenario
 from rotting.policies._catalogue import supplied
 from rotting.policies._learner import Learner
+from rotting.policies._oracle import Oracle
 from rotting.policies._policy import Policy
 
 # Compiled code cannot be interrupted, so it is called for about this many seconds at a time.
@@ -120,11 +121,12 @@ class Run:
         self.arms = len(self.curves)
         self.sigma = scenario._sigma(self.curves)
         self.means = pack_means(self.curves, scenario.horizon)
+        self.changes = scenario._changes
         streams = keys(seed, number, self.arms + 1)
         self.policy_key, self._arm_keys = int(streams[0]), streams[1:]
 
     def new_world(self) -> World:
-        return new_world(self.means, self.scenario.noise, self._arm_keys)
+        return new_world(self.means, self.scenario.noise, self._arm_keys, self.changes)
 
     def complete(self, policy: Policy) -> Policy:
         scenario = self.scenario
@@ -135,7 +137,10 @@ class Run:
         return RunSetup(arms=self.arms, horizon=self.scenario.horizon, sigma=self.sigma, rng=rng)
 
     def best(self) -> Trace:
-        """The trace of the optimal policy."""
+        """The trace of the oracle."""
+        if self.scenario.changes:
+            oracle = Oracle()._knowing(self.means, self.changes), new_tally(self.arms, key=0)
+            return play_out(oracle, self.new_world(), self.rounds, stop=self.stop)
         world, trace = self.new_world(), new_trace(self.rounds, self.arms)
         ranking, pulls = new_ranking(self.arms), np.zeros(self.arms, np.int64)
 
@@ -146,10 +151,11 @@ class Run:
         in_stretches(advance, int(self.rounds[-1]), self.arms, self.stop)
         return trace
 
-
-def regret_of(trace: Trace, best: Trace) -> Floats:
-    regret: Floats = best.earned - trace.earned
-    regret[regret < _SUMMING_ERROR * np.abs(best.earned)] = 0.0
-    if np.array_equal(trace.pulls[-1], best.pulls[-1]):
-        regret[-1] = 0.0
-    return regret
+    def regret(self, trace: Trace, best: Trace) -> Floats:
+        regret: Floats = best.earned - trace.earned
+        regret[np.abs(regret) < _SUMMING_ERROR * np.abs(best.earned)] = 0.0
+        if not self.scenario.changes:  # Then none beats the oracle, and only the counts matter.
+            regret[regret < 0] = 0.0
+            if np.array_equal(trace.pulls[-1], best.pulls[-1]):
+                regret[-1] = 0.0
+        return regret

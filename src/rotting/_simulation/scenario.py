@@ -9,12 +9,26 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rotting._curves import Curve, CurveLike, FunctionCurve, Table, as_curve, as_curves
+from rotting._curves import (
+    Curve,
+    CurveLike,
+    Floats,
+    FunctionCurve,
+    Ints,
+    Table,
+    as_curve,
+    as_curves,
+)
 from rotting._errors import InputError, check_whole, quoted
-from rotting._noise import Bernoulli, Gaussian, Noise
+from rotting._kernels.compiling import compiled
+from rotting._kernels.means import Changes, mean_in_round
+from rotting._noise import Bernoulli, Gaussian, Jackpot, Noise, prize
+from rotting._simulation.changes import Change, Shift, as_changes, pack_changes
 
 MOST_ARMS = 100_000
 LONGEST_HORIZON = 10**10
+# Where means change with time, the σ that policies are told is the largest at so many rounds.
+_SIGMA_ROUNDS = 500
 
 Arms = Sequence[CurveLike] | Mapping[str, CurveLike]
 DrawArms = Callable[[np.random.Generator], Arms]
@@ -30,6 +44,18 @@ class Scenario:
     `arms` is a list of curves, a dict of them by name, or a function that draws either from
     a NumPy generator, afresh for each run. A curve may be a function of the pull number.
     `curves` is the family that policies such as `cto` are told the arms come from.
+
+    `noise` is one for all arms, or a list with one for each. `changes` lists what time does to the
+    means, whether or not their arms are pulled: each is a `Shift`, a `Swing` or a `Drift`.
+
+    >>> import rotting
+    >>> rotting.Scenario(
+    ...     {"old": rotting.Constant(0.03), "new": rotting.Exponential(start=0.06, half_life=900)},
+    ...     horizon=10_000,
+    ...     noise=rotting.Bernoulli(),
+    ...     changes=[rotting.Swing(period=2_000, size=0.3)],
+    ... )
+    <Scenario 'custom': 2 arms, horizon 10,000, Bernoulli()>
     """
 
     def __init__(
@@ -37,26 +63,24 @@ class Scenario:
         arms: Arms | DrawArms,
         *,
         horizon: int,
-        noise: Noise,
+        noise: Noise | Sequence[Noise],
         curves: Sequence[CurveLike] | None = None,
+        changes: Sequence[Change] = (),
         name: str = "custom",
         description: str = "",
     ) -> None:
-        if not isinstance(noise, Gaussian | Bernoulli):
-            raise InputError(
-                f"noise must be rotting.Gaussian(sigma=...) or rotting.Bernoulli(), "
-                f"not {quoted(noise)}."
-            )
         self.name = name
         self.description = description
         self.horizon = check_horizon(horizon)
-        self.noise = noise
         self.curves = None if curves is None else as_curves(curves)
         self._draw_arms = arms if callable(arms) else None
         first = arms(np.random.default_rng(0)) if callable(arms) else arms
         self._given = _listed(first)
         names = first if isinstance(first, Mapping) else range(len(first))
         self.arm_names = tuple(map(str, names))
+        self.noise = _checked_noise(noise, len(self.arm_names))
+        self.changes = as_changes(changes)
+        self._changes = pack_changes(self.changes, self.arm_names, _limits(self._noises()))
         self._fixed_arms = self._checked(self._given)
 
     @classmethod
@@ -64,7 +88,7 @@ class Scenario:
         cls,
         means: ArrayLike,
         *,
-        noise: Noise,
+        noise: Noise | Sequence[Noise],
         curves: Sequence[CurveLike] | None = None,
         name: str = "custom",
     ) -> Self:
@@ -112,24 +136,44 @@ class Scenario:
         other._fixed_arms = other._checked(self._given)
         return other
 
+    def _noises(self) -> tuple[Noise, ...]:
+        return self.noise if isinstance(self.noise, tuple) else (self.noise,) * len(self.arm_names)
+
     def _sigma(self, arms: Sequence[Curve]) -> float:
-        """What policies are told. For 0/1 rewards, the largest deviation of any pull."""
+        """What policies are told: the largest deviation of any pull."""
         if isinstance(self.noise, Gaussian):
             return self.noise.sigma
-        means = [mean for curve in arms for mean in _nearest_a_half(curve, self.horizon)]
-        return math.sqrt(max(mean * (1 - mean) for mean in means))
+        return max(map(self._sigma_of, range(len(arms)), arms, self._noises()))
+
+    def _sigma_of(self, arm: int, curve: Curve, noise: Noise) -> float:
+        if isinstance(noise, Gaussian):
+            return noise.sigma
+        size = prize(noise)
+        means = _nearest(size / 2, curve, self.horizon)
+        if self.changes:
+            starts = [change.first for change in self.changes if isinstance(change, Shift)]
+            even = np.linspace(1, self.horizon, _SIGMA_ROUNDS)
+            rounds = np.append(even, np.minimum(starts, self.horizon)).astype(np.int64)
+            worn = np.array([curve.mean(1), *means, curve.mean(self.horizon)])
+            return math.sqrt(compiled(_largest_variance)(self._changes, arm, worn, rounds, size))
+        return math.sqrt(max(0.0, *(mean * (size - mean) for mean in means)))
 
     def _checked(self, arms: Sequence[CurveLike]) -> tuple[Curve, ...]:
         return tuple(
-            naming_arm(name, self._checked_arm, arm)
-            for name, arm in zip(self.arm_names, arms, strict=True)
+            naming_arm(name, self._checked_arm, arm, noise)
+            for name, arm, noise in zip(self.arm_names, arms, self._noises(), strict=True)
         )
 
-    def _checked_arm(self, arm: CurveLike) -> Curve:
+    def _checked_arm(self, arm: CurveLike, noise: Noise) -> Curve:
         curve = as_curve(arm)
         if isinstance(curve, FunctionCurve):
             curve = Table(curve.means(self.horizon))
-        if isinstance(self.noise, Bernoulli):
+        if isinstance(noise, Jackpot) and (mean := curve.mean(self.horizon)) < 0:
+            raise InputError(
+                f"The mean of pull {self.horizon:,} is {mean:g}. Jackpot rewards need means of 0 "
+                "or more: raise it, or use Gaussian noise."
+            )
+        if isinstance(noise, Bernoulli):
             for pull in (1, self.horizon):
                 if not 0 <= (mean := curve.mean(pull)) <= 1:
                     raise InputError(
@@ -137,6 +181,34 @@ class Scenario:
                         "from 0 to 1: write 2% as 0.02, or use Gaussian noise."
                     )
         return curve
+
+
+def _checked_noise(noise: Noise | Sequence[Noise], arms: int) -> Noise | tuple[Noise, ...]:
+    listed = tuple(noise) if isinstance(noise, list | tuple) else (noise,)
+    if not all(isinstance(each, Noise) for each in listed):
+        raise InputError(
+            "noise must be rotting.Gaussian(sigma=...), rotting.Bernoulli() or "
+            f"rotting.Jackpot(size=...), or a list of them, not {quoted(noise)}."
+        )
+    if isinstance(noise, Noise):
+        return noise
+    if len(listed) != arms:
+        raise InputError(f"noise lists {len(listed)} for {arms} arms. Give one for each arm.")
+    return listed[0] if len(set(listed)) == 1 else listed
+
+
+def _limits(noises: Sequence[Noise]) -> Floats:
+    limits = {Gaussian: (-math.inf, math.inf), Bernoulli: (0.0, 1.0), Jackpot: (0.0, math.inf)}
+    return np.array([limits[type(noise)] for noise in noises])
+
+
+def _largest_variance(changes: Changes, arm: int, worn: Floats, rounds: Ints, size: float) -> float:
+    largest = 0.0
+    for now in rounds:
+        for level in worn:
+            mean = mean_in_round(changes, arm, level, now)
+            largest = max(largest, mean * (size - mean))
+    return largest
 
 
 def _listed(arms: Arms) -> tuple[CurveLike, ...]:
@@ -153,8 +225,8 @@ def naming_arm(name: str, make: Callable[..., Curve], *arguments: object) -> Cur
         raise InputError(f"Arm {name if name.isdigit() else quoted(name)}: {error}") from None
 
 
-def _nearest_a_half(curve: Curve, horizon: int) -> list[float]:
-    if (first := curve.mean(1)) <= 0.5:
+def _nearest(level: float, curve: Curve, horizon: int) -> list[float]:
+    if (first := curve.mean(1)) <= level:
         return [first]
-    above = bisect.bisect(range(1, horizon + 1), -0.5, key=lambda pull: -curve.mean(pull))
+    above = bisect.bisect(range(1, horizon + 1), -level, key=lambda pull: -curve.mean(pull))
     return [curve.mean(above), curve.mean(min(above + 1, horizon))]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Curve
-from rotting._noise import Gaussian
+from rotting._errors import InputError, quoted
+from rotting._noise import Bernoulli, Gaussian
 from rotting._simulation import Scenario
 from rotting._simulation.run import Run
 from rotting.theory._family import Family, constant_between
@@ -64,6 +65,11 @@ class Problem:
 
 
 def pose(scenario: Scenario, runs: int, seed: int) -> Problem:
+    if scenario.changes or not isinstance(scenario.noise, Gaussian | Bernoulli):
+        raise InputError(
+            "The theorems need means that change only with pulls, and one Gaussian or 0/1 noise "
+            f"for all arms. {quoted(scenario.name)} has not: use rotting compare on it."
+        )
     shorter = (scenario.horizon // _HORIZON_RATIO**step for step in range(MOST_HORIZONS))
     horizons = sorted({max(1, horizon) for horizon in shorter})
     sigma = scenario.noise.sigma if isinstance(scenario.noise, Gaussian) else _BERNOULLI_SIGMA

@@ -7,7 +7,7 @@ import numpy as np
 from rotting._curves import Ints
 from rotting._errors import InputError, check_whole, import_extra
 from rotting._simulation.loop import Trace
-from rotting._simulation.run import CompiledWorld, Run, regret_of
+from rotting._simulation.run import CompiledWorld, Run
 from rotting._simulation.simulator import ScenarioLike, as_scenario
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class RottingEnv(gymnasium.Env[Ints, int]):
     def _regret(self) -> float:
         earned = np.array([self._world.earned.sum()])
         trace = Trace(self._run.rounds, np.ones(1, np.int64), earned, self._pulls[None])
-        return float(regret_of(trace, self._run.best())[-1])
+        return float(self._run.regret(trace, self._run.best())[-1])
 
 
 gymnasium.register("rotting/Rotting-v0", entry_point=f"{__name__}:RottingEnv")

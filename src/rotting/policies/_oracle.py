@@ -1,19 +1,28 @@
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rotting._errors import InputError
-from rotting._kernels.means import Means, mean_at
+from rotting._kernels.means import NO_CHANGES, Changes, Means, mean_at, mean_in_round
 from rotting._kernels.ranking import Ranking, new_ranking, rank, top
-from rotting._kernels.tally import Tally
+from rotting._kernels.tally import DECIDED, NO_ARM, Tally
 from rotting.policies._policy import Policy
 
 
 class OracleState(NamedTuple):
     means: Means
+    changes: Changes
     ranking: Ranking
 
     def select(self, tally: Tally) -> int:
-        return top(self.ranking, tally)
+        if len(self.changes.rows) == 0:
+            return top(self.ranking, tally)
+        leader, best = NO_ARM, (-math.inf, -math.inf)
+        for arm, worn in enumerate(self.ranking.indices):
+            standing = (mean_in_round(self.changes, arm, worn, tally.totals[DECIDED] + 1), worn)
+            if standing > best:
+                leader, best = arm, standing
+        return leader
 
     def update(self, tally: Tally, arm: int, reward: float) -> None:
         pass
@@ -31,7 +40,8 @@ class Oracle(Policy):
     """Knows the means, and pulls the arm whose next one is largest.
 
     Optimal at every horizon (Levine, Crammer and Mannor 2017, Lemma 2.1), so its regret is 0.
-    For simulation only.
+    It is optimal too where means change with time alone. Where they also wear, a policy can beat it
+    by saving an arm for a better time. For simulation only.
     """
 
     name = "oracle"
@@ -40,5 +50,5 @@ class Oracle(Policy):
     def _start(self, arms: int, room: int) -> OracleState:
         raise InputError("oracle needs the true means, so it runs only in a simulation.")
 
-    def _knowing(self, means: Means) -> OracleState:
-        return OracleState(means, new_ranking(len(means.shapes)))
+    def _knowing(self, means: Means, changes: Changes = NO_CHANGES) -> OracleState:
+        return OracleState(means, changes, new_ranking(len(means.shapes)))

@@ -1,4 +1,4 @@
-"""Two endless families of random problems: one to tune policies on, and one to judge them by.
+"""Two families of problems of wear: one to tune policies on, and one to judge them by.
 
 They share no wearing shape, and draw their levels, lifetimes and noise differently. Tuning on the
 judging family would leave nothing to judge by.
@@ -18,7 +18,7 @@ from rotting._simulation.scenario import Scenario
 Shape = Callable[[Floats, Generator], Floats]
 
 
-def _log_uniform(generator: Generator, low: float, high: float) -> float:
+def log_uniform(generator: Generator, low: float, high: float) -> float:
     return math.exp(generator.uniform(math.log(low), math.log(high)))
 
 
@@ -39,6 +39,12 @@ def _stairs(age: Floats, generator: Generator) -> Floats:
     return np.minimum(1, np.floor(age * steps / 2) / steps)
 
 
+def _many_falls(age: Floats, generator: Generator) -> Floats:
+    falls = int(generator.integers(10, 60))
+    losses = np.cumsum([0, *generator.dirichlet([1] * falls)])
+    return np.asarray(losses[np.searchsorted(np.sort(generator.uniform(0, 3, falls)), age)])
+
+
 def _hold_then_fade(age: Floats, generator: Generator) -> Floats:
     return 1 - np.exp(-generator.uniform(1, 5) * np.maximum(0, age - 0.6))
 
@@ -56,7 +62,7 @@ def _exponential(age: Floats, generator: Generator) -> Floats:
 
 
 def _power_law(age: Floats, generator: Generator) -> Floats:
-    return 1 - (1 + _log_uniform(generator, 3, 100) * age) ** -generator.uniform(0.1, 1)
+    return 1 - (1 + log_uniform(generator, 3, 100) * age) ** -generator.uniform(0.1, 1)
 
 
 def _line(age: Floats, generator: Generator) -> Floats:
@@ -85,7 +91,16 @@ def _meander(age: Floats, generator: Generator) -> Floats:
     return np.asarray(np.interp(age, ages, losses / losses[-1]))
 
 
-_JUDGING: tuple[Shape, ...] = (_logistic, _bell, _logarithm, _stairs, _hold_then_fade, _arch, _root)
+_JUDGING: tuple[Shape, ...] = (
+    _logistic,
+    _bell,
+    _logarithm,
+    _stairs,
+    _many_falls,
+    _hold_then_fade,
+    _arch,
+    _root,
+)
 _TUNING: tuple[Shape, ...] = (
     _exponential,
     _power_law,
@@ -98,39 +113,42 @@ _TUNING: tuple[Shape, ...] = (
 
 
 def judging_problem(number: int) -> Scenario:
-    generator = np.random.default_rng([1, number])
-    arms, horizon = _size(generator)
+    generator = np.random.default_rng([5, number])
+    few = generator.random() < 0.5
+    arms = int(generator.integers(2, 8)) if few else round(log_uniform(generator, 8, 100))
+    horizon = _horizon(generator, arms)
     starts = generator.beta(3, 2, arms)
     losses = starts * generator.uniform(0.2, 1, arms) * (generator.random(arms) > 0.2)
-    lifetimes = _log_uniform(generator, 0.2, 2) * generator.lognormal(0, 0.6, arms)
+    lifetimes = log_uniform(generator, 0.2, 2) * generator.lognormal(0, 0.6, arms)
     means = _means(generator, _JUDGING, horizon, starts, losses, lifetimes)
     if generator.random() < 0.3:
-        rate = _log_uniform(generator, 0.03, 1)
+        rate = log_uniform(generator, 0.03, 1)
         return _problem(f"judging-{number}", [rate * row for row in means], horizon, Bernoulli())
-    scale, offset = _log_uniform(generator, 0.01, 100), generator.normal(0, 10)
-    noise = Gaussian(scale * _log_uniform(generator, 0.05, 2))
+    scale, offset = log_uniform(generator, 0.01, 100), generator.normal(0, 10)
+    noise = Gaussian(scale * log_uniform(generator, 0.05, 2))
     return _problem(f"judging-{number}", [offset + scale * row for row in means], horizon, noise)
 
 
 def tuning_problem(number: int) -> Scenario:
     generator = np.random.default_rng([2, number])
-    arms, horizon = _size(generator)
+    arms = round(log_uniform(generator, 2, 100))
+    horizon = _horizon(generator, arms)
     starts = 1 - generator.choice([0.1, 0.5, 0.9]) * generator.random(arms) ** generator.choice(
         [0.3, 1, 1]
     )
     wearing = generator.random(arms) < generator.choice([0, 0.5, 0.8, 1], p=[0.1, 0.2, 0.3, 0.4])
     losses = starts * generator.uniform(generator.uniform(0, 0.8), 1, arms) * wearing
     spread = generator.uniform(0.2, 1.5)
-    lifetimes = _log_uniform(generator, 0.1, 3) * np.exp(generator.uniform(-spread, spread, arms))
+    lifetimes = log_uniform(generator, 0.1, 3) * np.exp(generator.uniform(-spread, spread, arms))
     means = _means(generator, _TUNING, horizon, starts, losses, lifetimes)
     if generator.random() < 0.3:
-        rate = _log_uniform(generator, 0.01, 1)
+        rate = log_uniform(generator, 0.01, 1)
         return _problem(f"tuning-{number}", [rate * row for row in means], horizon, Bernoulli())
-    return _problem(f"tuning-{number}", means, horizon, Gaussian(_log_uniform(generator, 0.03, 3)))
+    return _problem(f"tuning-{number}", means, horizon, Gaussian(log_uniform(generator, 0.03, 3)))
 
 
-def _size(generator: Generator) -> tuple[int, int]:
-    return round(_log_uniform(generator, 2, 100)), round(_log_uniform(generator, 2_000, 200_000))
+def _horizon(generator: Generator, arms: int) -> int:
+    return round(log_uniform(generator, max(500, 20 * arms), 200_000))
 
 
 def _means(

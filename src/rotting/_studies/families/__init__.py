@@ -1,0 +1,1 @@
+"""Endless families of random problems, to tune policies on and to judge them by."""
