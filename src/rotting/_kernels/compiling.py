@@ -40,7 +40,10 @@ def large_kernel(function: Function) -> Function:
 
 
 def kernel_method(prototype: Callable[..., Any]) -> None:
-    """Let compiled code call a method with this name and these arguments on any NamedTuple."""
+    """Let compiled code call a method with this name and these arguments on any NamedTuple.
+
+    No NamedTuple in compiled code may then have a field of that name.
+    """
     name = prototype.__name__
 
     @wraps(prototype)

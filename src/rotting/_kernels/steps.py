@@ -1,6 +1,6 @@
 """The steps of a bandit, for any policy. The simulator and the live bandit both take these."""
 
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from rotting._kernels.compiling import kernel, kernel_method
 from rotting._kernels.tally import DECIDED, RECEIVED, Tally, is_eligible, pending
@@ -37,6 +37,15 @@ for _method in (State.select, State.update, State.refresh, State.needs_room):
     kernel_method(_method)
 
 _HELD_BACK = -1
+
+Kind = TypeVar("Kind", bound=type)
+WORKSPACES: set[type] = set()
+
+
+def workspace(kind: Kind) -> Kind:
+    """Mark a part of a state whose arrays are only worked in, and so are not stored."""
+    WORKSPACES.add(kind)
+    return kind
 
 
 @kernel

@@ -6,12 +6,15 @@ from rotting.policies._d_cto_sim import DCtoSim
 from rotting.policies._ducb import Ducb
 from rotting.policies._eff_fewa import EffFewa
 from rotting.policies._eff_raw_ucb import EffRawUcb
+from rotting.policies._fatigue.policy import Fatigue
 from rotting.policies._fewa import Fewa
 from rotting.policies._greedy import Greedy
 from rotting.policies._oracle import Oracle
 from rotting.policies._policy import Policy
 from rotting.policies._raw_ucb import RawUcb
 from rotting.policies._raw_ucb_plus import RawUcbPlus
+from rotting.policies._recency import Recency
+from rotting.policies._rotation import Rotation
 from rotting.policies._round_robin import RoundRobin
 from rotting.policies._sw_ucb import SwUcb
 from rotting.policies._swa import Swa
@@ -27,12 +30,15 @@ __all__ = [
     "Ducb",
     "EffFewa",
     "EffRawUcb",
+    "Fatigue",
     "Fewa",
     "Greedy",
     "Oracle",
     "Policy",
     "RawUcb",
     "RawUcbPlus",
+    "Recency",
+    "Rotation",
     "RoundRobin",
     "SwUcb",
     "Swa",

@@ -16,10 +16,10 @@ DEFAULT_POLICY = "wear-ucb"
 
 @cache
 def catalogue() -> dict[str, type[Policy]]:
-    """Every policy in this folder, by name."""
+    """Every policy in this folder and below, by name."""
     found = {}
-    for file in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        for value in vars(importlib.import_module(f"{__package__}.{file.name}")).values():
+    for file in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
+        for value in vars(importlib.import_module(file.name)).values():
             if isinstance(value, type) and issubclass(value, Policy) and "name" in vars(value):
                 found[value.name] = value
     return dict(sorted(found.items()))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotting._kernels.ranking import Ranking
+from rotting._kernels.steps import WORKSPACES
 from rotting._kernels.tally import KEY, new_tally
 from rotting.policies._policy import Policy
 
@@ -18,7 +19,7 @@ def memory_of(part: Any, path: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
     if isinstance(part, np.ndarray):
         if part.flags.writeable:
             yield path, part
-    elif isinstance(part, tuple) and not isinstance(part, Ranking):
+    elif isinstance(part, tuple) and type(part) not in {Ranking, *WORKSPACES}:
         for name, inner in zip(part._fields, part, strict=True):  # type: ignore[attr-defined]
             yield from memory_of(inner, f"{path}.{name}")
 

@@ -55,6 +55,22 @@ class ArmEstimate(NamedTuple):
     chance_of_wear: float
 
 
+class Interval(NamedTuple):
+    """An estimate, and the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class PersonalWear(NamedTuple):
+    """What a policy believes about how one person tires of an arm."""
+
+    loss: dict[int, Interval]  # The share that the next showing loses, after so many in a row.
+    recovery_days: Interval | None  # Until half the loss from three is gone. None unless `tiring`.
+    tiring: bool  # The evidence leaves little doubt that people tire of it.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Policy(ABC):
     """Base of the built-in policies. `str(policy)` is its string form."""
@@ -63,6 +79,10 @@ class Policy(ABC):
     # The choice is a random draw, and not fixed by the state.
     _randomised: ClassVar[bool] = False
     _simulation_only: ClassVar[bool] = False
+    # Its state is a `PersonalState`, which is shown the person, the context and the time.
+    _personal: ClassVar[bool] = False
+    # Raised whenever the state's writable arrays change in layout or meaning, as they are stored.
+    _memory_version: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
         for parameter in fields(self):
@@ -90,6 +110,10 @@ class Policy(ABC):
     def _estimate(self, state: Any, tally: Tally, arm: int) -> ArmEstimate | None:
         """None while the arm's rewards are too few."""
         raise InputError(f"{self.name} keeps no estimate of an arm. Use wear-ucb, which does.")
+
+    def _personal_wear(self, state: Any, arm: int) -> PersonalWear | None:
+        """None unless the policy learns it, and has had rewards from people who came back."""
+        return None
 
     def _warning(self, arms: int, horizon: int) -> str | None:
         """Why the policy is a poor fit for a problem of this size, if it is."""

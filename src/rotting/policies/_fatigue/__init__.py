@@ -1,0 +1,1 @@
+"""The policy `fatigue`. `choosing.py` and `learning.py` have its rule."""
