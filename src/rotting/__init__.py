@@ -8,16 +8,19 @@ if TYPE_CHECKING:
     from rotting._curves import Constant, Curve, Exponential, Linear, PowerLaw, Step, Table
     from rotting._errors import InputError, RottingError
     from rotting._live import Bandit, ConflictError, Decision, NotFoundError, Status, StoreError
-    from rotting._noise import Bernoulli, Gaussian
+    from rotting._noise import Bernoulli, Gaussian, Jackpot
     from rotting._planning import Backtest, Model, Plan, fit, read_export
     from rotting._simulation import (
+        Audience,
         CustomPolicy,
         RunSetup,
         Scenario,
         SimulationResult,
+        Visit,
         check_policy,
         simulate,
     )
+    from rotting._simulation.changes import Drift, Shift, Swing
     from rotting._simulation.tuning import TuningResult, tune
 
 # Loaded on first use: numba alone takes about a second to import.
@@ -25,20 +28,24 @@ _HOMES = {
     "_curves": ["Constant", "Curve", "Exponential", "Linear", "PowerLaw", "Step", "Table"],
     "_errors": ["InputError", "RottingError"],
     "_live": ["Bandit", "ConflictError", "Decision", "NotFoundError", "Status", "StoreError"],
-    "_noise": ["Bernoulli", "Gaussian"],
+    "_noise": ["Bernoulli", "Gaussian", "Jackpot"],
     "_planning": ["Backtest", "Model", "Plan", "fit", "read_export"],
     "_simulation": [
+        "Audience",
         "CustomPolicy",
         "RunSetup",
         "Scenario",
         "SimulationResult",
+        "Visit",
         "check_policy",
         "simulate",
     ],
+    "_simulation.changes": ["Drift", "Shift", "Swing"],
     "_simulation.tuning": ["TuningResult", "tune"],
 }
 
 __all__ = [
+    "Audience",
     "Backtest",
     "Bandit",
     "Bernoulli",
@@ -47,9 +54,11 @@ __all__ = [
     "Curve",
     "CustomPolicy",
     "Decision",
+    "Drift",
     "Exponential",
     "Gaussian",
     "InputError",
+    "Jackpot",
     "Linear",
     "Model",
     "NotFoundError",
@@ -58,12 +67,15 @@ __all__ = [
     "RottingError",
     "RunSetup",
     "Scenario",
+    "Shift",
     "SimulationResult",
     "Status",
     "Step",
     "StoreError",
+    "Swing",
     "Table",
     "TuningResult",
+    "Visit",
     "check_policy",
     "fit",
     "policies",

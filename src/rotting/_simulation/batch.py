@@ -8,6 +8,8 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.tally import new_tally
+from rotting._simulation.audiences.audience import Audience
+from rotting._simulation.audiences.run import AudienceRun
 from rotting._simulation.custom import CustomPolicy, CustomState
 from rotting._simulation.loop import Trace
 from rotting._simulation.run import Lateness, Run, play_out
@@ -35,6 +37,11 @@ class Job:
         points = min(MOST_POINTS, horizon)
         return np.arange(1, points + 1, dtype=np.int64) * horizon // points
 
+    def run(self, number: int, rounds: Ints, stop: threading.Event | None = None) -> Run:
+        if isinstance(self.scenario, Audience):
+            return AudienceRun(self.scenario, self.seed, number, rounds, stop)
+        return Run(self.scenario, self.seed, number, rounds, stop)
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -45,6 +52,7 @@ class Batch:
     mean: Floats  # [policy, point]: regret over time,
     squares: Floats  # and the squared distances of the runs from that.
     first_pulls: Ints | None  # [policy, point, arm], if run 0 is in the batch.
+    gain: Floats  # [run]: of the oracle over an even split, in an audience.
 
 
 class Player:
@@ -57,6 +65,8 @@ class Player:
         self.completed: tuple[float, Policy] | None = None
 
     def play(self, run: Run) -> Trace:
+        if isinstance(run, AudienceRun):
+            return run.play(self.policy, self.lateness)
         play = partial(play_out, world=run.new_world(), rounds=run.rounds, stop=run.stop)
         if isinstance(self.policy, Oracle):  # It needs no rewards, so none are late to it.
             return play((self.policy._knowing(run.means, run.changes), new_tally(run.arms, key=0)))
@@ -76,10 +86,12 @@ def play_batch(job: Job, numbers: range, stop: threading.Event | None = None) ->
     players = [Player(policy, job.lateness) for policy in job.policies]
     regret = np.zeros((len(players), len(numbers), len(rounds)))
     pulls = np.zeros((len(players), len(numbers), arms), np.int64)
-    first_pulls = []
+    first_pulls, gain = [], np.full(len(numbers), np.nan)
     for position, number in enumerate(numbers):
-        run = Run(job.scenario, job.seed, number, rounds, stop)
+        run = job.run(number, rounds, stop)
         best = run.best()
+        if isinstance(run, AudienceRun):
+            gain[position] = run.gain(best)
         for row, player in enumerate(players):
             trace = player.play(run)
             regret[row, position] = run.regret(trace, best)
@@ -93,4 +105,5 @@ def play_batch(job: Job, numbers: range, stop: threading.Event | None = None) ->
         mean=mean,
         squares=((regret - mean[:, None]) ** 2).sum(axis=1),
         first_pulls=np.array(first_pulls) if first_pulls else None,
+        gain=gain,
     )

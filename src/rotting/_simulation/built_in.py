@@ -8,6 +8,8 @@ from numpy.random import Generator
 
 from rotting._curves import Constant, Curve, Exponential, Linear, PowerLaw, Step
 from rotting._noise import Bernoulli, Gaussian
+from rotting._simulation.audiences.audience import ad_wear
+from rotting._simulation.audiences.built_in import built_in_audiences
 from rotting._simulation.restless import restless_scenarios
 from rotting._simulation.scenario import Scenario
 
@@ -77,8 +79,8 @@ def _linear(generator: Generator) -> list[Curve]:
 
 
 def _ad(generator: Generator) -> Curve:
-    rate, kept = generator.uniform(0.02, 0.08), generator.uniform(0.1, 0.6)
-    half_life = math.exp(generator.uniform(math.log(3_000), math.log(60_000)))
+    rate = generator.uniform(0.02, 0.08)
+    kept, half_life = ad_wear(generator)
     return Exponential(start=rate, floor=rate * kept, half_life=half_life)
 
 
@@ -133,4 +135,4 @@ def built_in_scenarios() -> dict[str, Scenario]:
         _power_laws("power-law", "Smooth power laws plus constants", plateau=None, vanishing=False),
         *restless_scenarios(_ads),
     ]
-    return {scenario.name: scenario for scenario in scenarios}
+    return {scenario.name: scenario for scenario in [*scenarios, *built_in_audiences()]}

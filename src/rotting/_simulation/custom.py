@@ -3,8 +3,9 @@
 import copy
 import inspect
 import operator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -22,9 +23,33 @@ class RunSetup:
     rng: np.random.Generator  # Draw only from this, so that a seed repeats the result.
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Visit:
+    """Who is looking, as a user's own policy is shown it. Outside an audience it is nobody.
+
+    >>> import rotting
+    >>> class LastEligible:
+    ...     def start(self, setup): ...
+    ...     def select(self, visit): return visit.eligible[-1]
+    ...     def update(self, arm, reward, visit): ...
+    >>> result = rotting.simulate("loyal", LastEligible(), runs=1, horizon=100)
+    >>> result.pulls["LastEligible"].tolist()
+    [[0, 0, 0, 0, 100]]
+    """
+
+    person: int | None
+    context: Mapping[str, str | float]
+    day: float  # Since the run began.
+    place: int  # In a slate, from 0.
+    eligible: tuple[int, ...]  # The arms that may be chosen.
+
+
 @runtime_checkable
 class CustomPolicy(Protocol):
-    """A policy in plain Python. Each run gets a deep copy of the object, and arms count from 0."""
+    """A policy in plain Python. Each run gets a deep copy of the object, and arms count from 0.
+
+    To see who is looking, write `select(visit)` and `update(arm, reward, visit)`: see `Visit`.
+    """
 
     def start(self, setup: RunSetup, /) -> None: ...
 
@@ -51,13 +76,12 @@ class FromRiver:
     def start(self, setup: RunSetup) -> None:
         seeded = "seed" in inspect.signature(type(self.policy)).parameters
         self.policy = self.policy.clone({"seed": int(setup.rng.integers(2**32))} if seeded else {})
-        self.arms = list(range(setup.arms))
 
-    def select(self) -> int:
-        arm: int = self.policy.pull(self.arms)
+    def select(self, visit: Visit) -> int:
+        arm: int = self.policy.pull(list(visit.eligible))
         return arm
 
-    def update(self, arm: int, reward: float) -> None:
+    def update(self, arm: int, reward: float, visit: Visit) -> None:
         self.policy.update(arm, reward)
 
 
@@ -67,7 +91,7 @@ def as_custom(policy: object) -> CustomPolicy:
     if isinstance(policy, CustomPolicy):
         return policy
     if isinstance(policy, RiverLike):
-        return FromRiver(policy)
+        return cast(CustomPolicy, FromRiver(policy))
     missing = [name for name in ("start", "select", "update") if not hasattr(policy, name)]
     raise InputError(
         f"{quoted(policy)} is not a policy: it has no {' or '.join(missing)}. Give a name such as "
@@ -84,19 +108,26 @@ class CustomState:
     """A custom policy in the shape of a built-in one's state, for the loop to run uncompiled."""
 
     def __init__(self, policy: CustomPolicy, setup: RunSetup) -> None:
-        self.policy = copy.deepcopy(policy)
+        self.policy: Any = copy.deepcopy(policy)
         self.policy.start(setup)
         self.asked_for, self.answer = -1, 0
+        parameters = inspect.signature(self.policy.select).parameters.values()
+        self.sees_visits = any(
+            each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
+            for each in parameters
+        )
+        all_arms = tuple(range(setup.arms))
+        self.nobody = Visit(person=None, context={}, day=0.0, place=0, eligible=all_arms)
 
     def select(self, tally: Tally) -> int:
         # The loop may ask twice for one decision, but the user's policy is asked once.
         if self.asked_for != tally.totals[DECIDED]:
             self.asked_for = tally.totals[DECIDED]
-            self.answer = self._checked(self.policy.select(), len(tally.pulls))
+            self.answer = self.ask(self.nobody, self.asked_for)
         return self.answer
 
     def update(self, tally: Tally, arm: int, reward: float) -> None:
-        self.policy.update(int(arm), float(reward))
+        self.tell(self.nobody, arm, reward)
 
     def refresh(self, tally: Tally, arm: int) -> None:
         pass
@@ -104,10 +135,22 @@ class CustomState:
     def needs_room(self, tally: Tally, arm: int) -> bool:
         return False
 
-    def _checked(self, answer: Any, arms: int) -> int:
-        if isinstance(answer, int | np.integer) and 0 <= answer < arms:
+    def ask(self, visit: Visit, decision: int) -> int:
+        answer = self.policy.select(visit) if self.sees_visits else self.policy.select()
+        arms = len(self.nobody.eligible)
+        if not isinstance(answer, int | np.integer) or not 0 <= answer < arms:
+            remedy = f"Return an arm: an int from 0 to {arms - 1}."
+        elif len(visit.eligible) < arms and answer not in visit.eligible:
+            remedy = "That arm is not on offer. Write select(visit), and keep to visit.eligible."
+        else:
             return operator.index(answer)
         raise InputError(
             f"{custom_label(self.policy)}.select() gave {quoted(answer)} in round "
-            f"{self.asked_for + 1:,}. Return an arm: an int from 0 to {arms - 1}."
+            f"{decision + 1:,}. {remedy}"
         )
+
+    def tell(self, visit: Visit, arm: int, reward: float) -> None:
+        if self.sees_visits:
+            self.policy.update(int(arm), float(reward), visit)
+        else:
+            self.policy.update(int(arm), float(reward))

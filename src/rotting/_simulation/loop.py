@@ -89,7 +89,7 @@ def new_trace(rounds: Ints, arms: int) -> Trace:
 
 
 @kernel
-def _keep_trace(trace: Trace, tally: Tally, earned: Floats) -> None:
+def keep_trace(trace: Trace, tally: Tally, earned: Floats) -> None:
     point = trace.written[0]
     if tally.totals[DECIDED] == trace.rounds[point]:
         _write_point(trace.earned, trace.pulls, point, earned, tally.pulls)
@@ -111,7 +111,7 @@ def play(state: State, tally: Tally, world: World, trace: Trace, until: int) -> 
         arm = max(0, state.select(tally))
         count_pull(tally, arm)
         learn(state, tally, arm, world.draw_reward(arm, tally.pulls[arm]))
-        _keep_trace(trace, tally, world.earned)
+        keep_trace(trace, tally, world.earned)
         if state.needs_room(tally, arm):
             return False
     return True
@@ -143,7 +143,7 @@ def play_late(
         arm = choose(state, tally)
         decision = pull(state, tally, buffer, arm)
         buffer.reward[slot(buffer, decision)] = world.draw_reward(arm, tally.pulls[arm])
-        _keep_trace(trace, tally, world.earned)
+        keep_trace(trace, tally, world.earned)
         if state.needs_room(tally, arm):
             return False
     return True

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rotting._curves import Floats, Ints
-from rotting._errors import check_number, unknown
+from rotting._errors import InputError, check_number, quoted, unknown
 from rotting._simulation.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -41,6 +41,17 @@ class SimulationResult:
     regret_over_time: dict[str, Floats]  # and the mean regret at each.
     _deviation_over_time: dict[str, Floats]
     _first_pulls: dict[str, Ints]  # [point, arm] in run 0.
+    _gain: Floats  # In each run of an audience: what the oracle earns over an even split.
+
+    def share_of_gain(self, policy: str) -> float:
+        """In an audience: 0 for an even random split, and 1 for the best true mean at each visit.
+
+        A policy that spares people for their later visits can pass 1. NaN with nothing to gain.
+        """
+        if np.isnan(self._gain).any():
+            raise InputError(f"{quoted(self.scenario.name)} is not an audience. Use its regret.")
+        gain = self._gain.sum()
+        return float(1 - self.regret[self._known(policy)].sum() / gain) if gain > 0 else math.nan
 
     def interval(self, policy: str, *, level: float = 0.95) -> tuple[float, float]:
         """A confidence interval for the mean final regret."""

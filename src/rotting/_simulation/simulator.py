@@ -17,7 +17,7 @@ from rotting._simulation.batch import Batch, Job, Player
 from rotting._simulation.built_in import built_in_scenarios
 from rotting._simulation.custom import CustomPolicy, RiverLike, as_custom, custom_label
 from rotting._simulation.result import SimulationResult
-from rotting._simulation.run import Lateness, Run
+from rotting._simulation.run import Lateness
 from rotting._simulation.scenario import Scenario
 from rotting._simulation.spread import batches, usable_cores
 from rotting.policies._catalogue import DEFAULT_POLICY, as_policy
@@ -122,7 +122,7 @@ def _labelled(policies: Policies) -> dict[str, Policy | CustomPolicy]:
 
 def _rehearse(job: Job, *, compile_here: bool) -> None:
     """Refuse, warn and compile in the calling thread, where Ctrl-C is heard."""
-    run = Run(job.scenario, job.seed, 0, np.ones(1, np.int64))
+    run = job.run(0, np.ones(1, np.int64))
     built_in = [run.complete(policy) for policy in job.policies if isinstance(policy, Policy)]
     for policy in built_in:
         if warning := policy._warning(run.arms, job.scenario.horizon):
@@ -144,10 +144,11 @@ def _merge(
     regret = np.zeros((len(labels), runs))
     pulls = np.zeros((len(labels), runs, len(scenario.arm_names)), np.int64)
     mean, squares = np.zeros((2, len(labels), len(job.rounds)))
-    done = 0
+    gain, done = np.zeros(runs), 0
     for batch in played:
         size = batch.regret.shape[1]
         regret[:, done : done + size], pulls[:, done : done + size] = batch.regret, batch.pulls
+        gain[done : done + size] = batch.gain
         if batch.first_pulls is not None:
             first_pulls = batch.first_pulls
         # Chan's rule for joining two samples' means and squares.
@@ -168,5 +169,6 @@ def _merge(
         rounds=job.rounds,
         regret_over_time=dict(zip(labels, mean, strict=True)),
         _deviation_over_time=dict(zip(labels, np.sqrt(squares / max(1, runs - 1)), strict=True)),
+        _gain=gain,
         _first_pulls=dict(zip(labels, first_pulls, strict=True)),
     )

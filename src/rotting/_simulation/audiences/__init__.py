@@ -1,0 +1,1 @@
+"""Simulated people, who tire of an arm and recover."""
