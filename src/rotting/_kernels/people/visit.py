@@ -160,7 +160,7 @@ def weigh_by_rest(tally: Tally, visit: Visit) -> None:
 
 @workspace
 class Anonymous(NamedTuple):
-    """What a personal state keeps, as `anonymous`, for problems in which every visit is by nobody."""
+    """What a personal state keeps, as `anonymous`, for problems without people."""
 
     visit: Visit
     seen: Floats
