@@ -60,6 +60,6 @@ def page_headers(*scripts: str, loads_files: bool = False) -> dict[str, str]:
     return {
         "Content-Security-Policy": policy,
         "Cache-Control": "no-store",
-        "Referrer-Policy": "same-origin",
+        "Referrer-Policy": "strict-origin",
         "X-Content-Type-Options": "nosniff",
     }

@@ -85,6 +85,16 @@
     if ("sort" in table.dataset) addSorting(table, headings);
   }
 
+  // A link to a row, or to its details, shows them even if a search had hidden the row.
+  addEventListener("click", ({ target }) => {
+    const id = target.closest("a[href^='#']")?.hash.slice(1);
+    const goal = id && document.getElementById(decodeURIComponent(id));
+    const row = goal && goal.closest("tr");
+    if (!row) return;
+    row.hidden = false;
+    row.querySelector("details")?.setAttribute("open", "");
+  });
+
   const wide = document.querySelectorAll(".scroll > table");
   const markOverflow = () => {
     for (const { parentNode: box } of wide) {
