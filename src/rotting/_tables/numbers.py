@@ -42,7 +42,7 @@ def _readings(values: pl.Series) -> pl.DataFrame:
         .to_frame("cell")
         .with_columns(text=pl.col("cell").str.normalize("NFKC"))
         .with_columns(unknown=text.str.contains(_UNKNOWN))
-        .with_columns(text=bare.str.to_lowercase().replace(_WORDS))
+        .with_columns(text=text.str.to_lowercase().replace_strict(_WORDS, default=bare))
         .with_columns(
             point=_as_number(text, ".", ","),
             comma=_as_number(text, ",", "."),
