@@ -53,7 +53,12 @@ class Layout(Protocol):
 
 
 def open_tables(
-    sources: Any, layout: Layout, *, encoding: str | None = None, most_bytes: int | None = None
+    sources: Any,
+    layout: Layout,
+    *,
+    encoding: str | None = None,
+    most_bytes: int | None = None,
+    most_rows: int | None = None,
 ) -> list[Table]:
     """The tables of a path, a file object or a frame, or of a list of these."""
     is_one = isinstance(sources, str | bytes | dict | pl.LazyFrame) or any(
@@ -62,14 +67,16 @@ def open_tables(
     each = [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
     if not each:
         raise InputError("There is nothing to read. Give at least one file.")
-    limit = most_bytes or MAX_BYTES
-    return [table for source in each for table in _open(source, layout, encoding, limit)]
+    limits = most_bytes or MAX_BYTES, most_rows or MAX_ROWS
+    return [table for source in each for table in _open(source, layout, encoding, *limits)]
 
 
-def _open(source: Any, layout: Layout, encoding: str | None, limit: int) -> list[Table]:
+def _open(
+    source: Any, layout: Layout, encoding: str | None, limit: int, most_rows: int
+) -> list[Table]:
     is_path = isinstance(source, str | os.PathLike)
     if not is_path and (not callable(getattr(source, "read", None))):
-        return [_from_columns(to_polars(source).lazy(), "the frame", layout, "")]
+        return [_from_columns(to_polars(source).lazy(), "the frame", layout, "", most_rows)]
     name = str(source if is_path else getattr(source, "name", None) or "the file")
     name = name if name.isprintable() else quoted(name, 200)
     try:
@@ -85,9 +92,10 @@ def _open(source: Any, layout: Layout, encoding: str | None, limit: int) -> list
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _from_workbook(data, name, layout, limit)
     if data.startswith(b"PAR1"):
-        return [_from_parquet(data, name, layout)]
+        return [_from_parquet(data, name, layout, most_rows)]
     if data.startswith((b"\x1f\x8b", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")):
         raise InputError(f"{name} is an archive, a PDF or a picture. {_FORMS}")
+    _check_rows(name, max(data.count(b"\n"), data.count(b"\r")) - _HEADER_WITHIN, most_rows)
     return [_from_text(data, name, layout, encoding)]
 
 
@@ -112,9 +120,9 @@ def _check_size(name: str, size: int, limit: int, verb: str = "is") -> None:
         raise InputError(f"{name} {verb} over the limit of {limit // 10**6:,} MB. {_SMALLER}")
 
 
-def _check_rows(name: str, rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows. {_SMALLER}")
+def _check_rows(name: str, rows: int, limit: int) -> None:
+    if rows > limit:
+        raise InputError(f"{name} is over the limit of {limit:,} rows. {_SMALLER}")
 
 
 def _likeness(row: Sequence[str], layout: Layout) -> tuple[int, int]:
@@ -140,7 +148,6 @@ def _is_simple(kind: pl.DataType) -> bool:
 
 
 def _from_text(data: bytes, name: str, layout: Layout, encoding: str | None) -> Table:
-    _check_rows(name, max(data.count(b"\n"), data.count(b"\r")) - _HEADER_WITHIN)
     if encoding is None:
         likely = ["utf_8", "utf_16", "cp1252"]
         # No threshold: short names full of accents look like noise to the library.
@@ -299,17 +306,19 @@ def _from_workbook(data: bytes, name: str, layout: Layout, limit: int) -> list[T
     return tables
 
 
-def _from_parquet(data: bytes, name: str, layout: Layout) -> Table:
+def _from_parquet(data: bytes, name: str, layout: Layout, most_rows: int) -> Table:
     try:
-        return _from_columns(pl.scan_parquet(io.BytesIO(data)), name, layout, "Parquet")
+        return _from_columns(pl.scan_parquet(io.BytesIO(data)), name, layout, "Parquet", most_rows)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
 
 
-def _from_columns(frame: pl.LazyFrame, name: str, layout: Layout, form: str) -> Table:
+def _from_columns(
+    frame: pl.LazyFrame, name: str, layout: Layout, form: str, most_rows: int
+) -> Table:
     header = frame.collect_schema().names()
     found = _positions(name, header, layout)
-    _check_rows(name, frame.select(pl.len()).collect().item())
+    _check_rows(name, frame.select(pl.len()).collect().item(), most_rows)
     del found["lead"]
     cells = frame.select(pl.nth(at).alias(role) for role, at in found.items()).collect()
     cells = cells.with_columns(
