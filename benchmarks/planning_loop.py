@@ -51,9 +51,7 @@ def replace_under_peak(account):
 
 
 def _plan(account):
-    # `plan` would also run the backtest, which changes nothing in the advice.
-    planner = rotting.fit(account.history())._planner
-    return planner.plan(None, None, _NOT_TESTED)
+    return rotting.fit(account.history()).plan()
 
 
 def take_actions(account, new_ads=True):
@@ -127,9 +125,6 @@ WAYS = {
     "The full split": full_split,
     "Oracle's split": oracle,
 }
-_NOT_TESTED = rotting.fit(
-    pl.DataFrame({"day": "2026-01-05", "arm": "a", "impressions": 1, "successes": 0})
-).backtest()
 
 
 def play(way, kind, seed, weeks=WEEKS):

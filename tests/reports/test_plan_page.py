@@ -1,16 +1,17 @@
-import shutil
+import re
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 
 import rotting
 from benchmarks.accounts import simulate_account
 from rotting._planning.reading import read_with_notes
 from rotting._reports.planning import backtest
-from rotting._reports.planning import page as plan_page
+from rotting._reports.planning import page as views
+from tests.browser import PHONE, check_readable, page  # noqa: F401
 
 NAMES = {"Ad 01": "<script>alert(1)</script>", "Ad 02": "$\\x$", "Ad 03": "_long_name" * 12}
 
@@ -26,37 +27,73 @@ def plan(reading):
     return rotting.fit(reading.history).plan()
 
 
-def test_pages_on_a_phone(plan, reading, missing_program):
-    if not (chromium := shutil.which("chromium")):
-        missing_program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page, requests = browser.new_page(viewport={"width": 360, "height": 700}), []
-        page.on("request", requests.append)
-        for html in (backtest.to_page(plan.backtest, reading), plan_page.to_page(plan, reading)):
-            page.set_content(html)
-            assert page.evaluate("document.documentElement.scrollWidth") <= 360
-            assert plan.backtest.verdict in page.inner_text("body")
-        assert not requests
-        assert page.locator("h2").first.inner_text() == "What to change"
-        actions = page.locator(".actions strong").all_inner_texts()
-        assert actions == [action.text for action in plan.actions]
-        names = page.locator(".card:has(svg) h3").all_inner_texts()
-        assert sorted(names) == sorted(ad.name for ad in plan.arms)
-        page.get_by_role("link", name=NAMES["Ad 01"]).click()
-        assert page.inner_text(".card:target h3") == NAMES["Ad 01"]
+def test_pages_in_a_browser(plan, reading, page):
+    requests = []
+    page.on("request", requests.append)
+    for html in (backtest.to_page(plan.backtest, reading), views.to_page(plan, reading)):
+        page.set_content(html)
+        check_readable(page)
+        assert plan.backtest.verdict in page.inner_text("body")
+    assert not requests
+    assert page.locator("main script").count() == 0
+    assert page.locator("h2").first.inner_text() == "What to change"
+    actions = page.locator(".actions strong").all_inner_texts()
+    assert actions == [action.text for action in plan.actions] != []
+    assert sorted(page.locator(".ads summary").all_inner_texts()) == sorted(plan.charts)
+
+    page.set_viewport_size(PHONE)
+    headings = page.locator(".ads th:visible").all_inner_texts()
+    assert headings == ["Ad", "Advice", "Trend", "Cost per result"]
+    page.get_by_role("searchbox").fill("alert")
+    (summary,) = page.locator(".ads summary:visible").all()
+    summary.click()
+    assert NAMES["Ad 01"] in page.locator(".ads svg:visible").get_attribute("aria-label")
+    check_readable(page)
 
 
-def test_the_page_of_a_large_account_is_bounded(plan, reading, monkeypatch):
-    monkeypatch.setattr(plan_page, "MOST_CHARTS", 2)
-    kept = replace(plan.arms[0], advice="keep")
-    ads = [replace(kept, id=str(number)) for number in range(1_999)]
-    ads.append(replace(kept, name="Smallest", id="last", advice="pause"))
-    html = plan_page.to_page(replace(plan, arms=tuple(ads)), reading)
-    assert html.count('class="card"') == 2
-    assert ">Smallest</h3>" in html
-    assert "And 1,498 more." in html
-    assert len(html) < 300_000
+def test_a_large_account_lists_every_running_ad_and_says_what_is_left_out(
+    plan, reading, monkeypatch
+):
+    monkeypatch.setattr(views, "MOST_CHARTS", 4)
+    monkeypatch.setattr(views, "MOST_STOPPED", 3)
+    kinds = ["keep"] + ["pause"] * 699 + ["not_running"] * 5
+    ads = [
+        replace(plan.arms[0], id=str(at), name=f"n{at}", advice=kind, wearing=False)
+        for at, kind in enumerate(kinds)
+    ]
+    charts = dict.fromkeys((ad.name for ad in ads), plan.charts[plan.arms[0].name])
+    html = views.to_page(replace(plan, arms=tuple(ads), charts=charts, actions=()), reading)
+    table = html[html.index('<table class="ads"') :]
+    assert table.count("<summary") == 703
+    assert re.findall(r"rate of (n\d+) against", table) == ["n1", "n2", "n3", "n0"]
+    assert "the 3 largest of 5 not running" in html
+    assert "699 have none" in html
+    assert "the first 12 of 699" in html
+
+
+@pytest.mark.parametrize(
+    ("change", "shown"),
+    [
+        ({"advice": "keep", "budget_change": -0.19}, 'warn">Lower budget</span> .*by 19%'),
+        ({"advice": "replace", "replace_by": date(2026, 3, 9)}, "Replace</span> .*by 9 Mar"),
+    ],
+)
+def test_the_advice_in_the_list_is_whole(plan, reading, change, shown):
+    ad = replace(plan.arms[0], **{"replace_by": None} | change)
+    assert re.search(shown, views.to_fragment(replace(plan, arms=(ad,), actions=()), reading))
+
+
+def test_a_day_above_the_chart_is_marked(plan):
+    ad = plan.arms[0]
+    chart = plan.charts[ad.name]
+    spike = replace(
+        chart,
+        daily_rate=(1.0, *chart.daily_rate[1:]),
+        daily_impressions=(1.0, *chart.daily_impressions[1:]),
+    )
+    assert "▲" in views.ad_details(replace(plan, charts={ad.name: spike}), ad.id)
+    with pytest.raises(rotting.InputError, match="no ad 'other'"):
+        views.ad_details(plan, "other")
 
 
 def test_plots_go_on_the_users_axes(plan):

@@ -52,7 +52,11 @@ def deliver(
         # Without the byte-order mark, Excel garbles accents and other scripts.
         write_file(csv, views.to_csv(result), encoding="utf-8-sig")
     if as_json:
-        show_json(views.record(result) | {"notes": reading.notes})
+        record = views.record(result)
+        if "warnings" in record:  # A plan may be for the wrong goal, or of the wrong things.
+            asked = [note.text for note in reading.remarks if note.doubtful and note.question]
+            record["warnings"] = [*asked, *record["warnings"]]
+        show_json(record | {"notes": reading.notes})
         for doubt in reading.doubts:
             warnings.warn(doubt, stacklevel=1)
     else:

@@ -1,12 +1,13 @@
 """`rotting plan`."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 import typer
 
 from rotting._cli.export_options import ExportOptions, ExportsArgument, with_export_options
 from rotting._cli.export_output import CsvOption, check_outputs, deliver
-from rotting._cli.output import JsonOption, ReportOption
+from rotting._cli.output import JsonOption, ReportOption, progress_bar
 from rotting._errors import InputError
 
 ImpressionsOption = Annotated[
@@ -19,6 +20,25 @@ BudgetOption = Annotated[
     float | None,
     typer.Option(metavar="X", help="Money to plan for the whole week, in the export's currency."),
 ]
+GoalOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="clicks|results|revenue",
+        help="What to get more of. By default, results if the export has enough.",
+    ),
+]
+TargetCostOption = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="The most that a result may cost. Spend may then fall or rise."),
+]
+TargetRoasOption = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="The least revenue for each unit of spend, such as 3."),
+]
+CampaignOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Plan only this campaign. Repeat it for several."),
+]
 
 
 @with_export_options
@@ -26,6 +46,10 @@ def plan(
     exports: ExportsArgument,
     impressions: ImpressionsOption = None,
     budget: BudgetOption = None,
+    goal: GoalOption = None,
+    target_cost: TargetCostOption = None,
+    target_roas: TargetRoasOption = None,
+    campaign: CampaignOption = None,
     as_json: JsonOption = False,
     report: ReportOption = None,
     csv: CsvOption = None,
@@ -38,8 +62,22 @@ def plan(
 
     if impressions is not None and budget is not None:
         raise InputError("Give --impressions or --budget, not both.")
+    if target_cost is not None and target_roas is not None:
+        raise InputError("Give --target-cost or --target-roas, not both.")
     check_outputs(report, csv, exports)
     reading = export_options.read(exports)
-    model = fit(reading.history)
-    result = model.plan(impressions=impressions, budget=budget)
+    if goal == "clicks":  # Then nothing is lost by not finding the results.
+        remarks = [note for note in reading.remarks if not note.asks_for("results_column")]
+        reading = replace(reading, remarks=tuple(remarks))
+    named_goal: Any = goal and goal.lower()
+    with progress_bar("Testing past weeks") as progress:
+        result = fit(reading.history).plan(
+            impressions=impressions,
+            budget=budget,
+            goal=named_goal,
+            target_cost=target_cost,
+            target_roas=target_roas,
+            campaigns=campaign,
+            progress=progress,
+        )
     deliver(views, result, reading, as_json=as_json, report=report, csv=csv)

@@ -1,8 +1,8 @@
 """From an ad platform's export to a plan.
 
-`reading` makes the history. `panel`, `regressors`, `market`, `kalman`, `wear` and `estimation` fit
-it to a `posterior`, which `backtest` scores. `findings` and `returns` say what each ad did and
-should bring; `changes`, `actions` and `split` decide; `plan` and `wording` put that into `results`.
+`reading` makes the history, and `model` fits it to an outlook on the next week. `advice` turns that
+into a plan, and `record` tests both on the account's past. `fitted` is the model that users hold,
+and `results` are the values that it returns.
 """
 
 from importlib import import_module

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Advice = Literal["keep", "pause", "replace", "too_early", "not_running"]
+Goal = Literal["clicks", "results", "revenue"]
+Trust = Literal["rely", "care", "too_early"]
 Level = Literal["ad", "ad_set", "campaign"]
 
 
@@ -59,6 +61,16 @@ class ArmPlan:
     """Its part of all planned impressions in the full split."""
     planned_impressions: int
     planned_spend: float | None
+    level: Level = "ad"
+    platform: str | None = None
+    """Only where several are planned together."""
+    revenue: float | None = None
+    """Over the whole history."""
+    roas: Estimate | None = None
+    """The revenue that each unit of spend should bring next week."""
+    last_week_spend: float | None = None
+    budget_change: float | None = None
+    """By how much the actions change the spend of its ad set or campaign: -0.2 is a fifth less."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,8 +88,10 @@ class Action:
     reason: str
     by: date | None = None
     daily_budget_now: float | None = None
-    """Last week's mean daily spend, since exports do not hold the budget itself."""
+    """The export's budget, or else last week's mean daily spend."""
     daily_budget: float | None = None
+    daily_spend_now: float | None = None
+    """Last week's mean."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +119,26 @@ class Score:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ResultsScore:
+    """Summed Poisson deviance of the forecasts of results for the money, and of two rules."""
+
+    cases: int
+    model: float
+    last_week: float
+    last_28_days: float
+    coverage: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay:
+    """Past weeks in which the plan would have raised something and cut something else."""
+
+    weeks: int
+    right: int
+    """In how many of them what it raised then brought more for the money than what it cut."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class BacktestCase:
     """One ad's week, forecast from the days before `origin`. Intervals are for the rate seen."""
 
@@ -120,15 +154,27 @@ class BacktestCase:
 
 @dataclass(frozen=True, kw_only=True)
 class Backtest:
-    """How the model did on the account's own past. Scores are None when there are no cases."""
+    """How the model did on the account's own past. Scores are None when there are no cases.
+
+    `Model.backtest` makes one. `verdict` says in words what `trust` is: "rely", "care" or
+    "too_early". The scores of click rates are `known_volume` and `assumed_volume`.
+
+    >>> import polars as pl, rotting
+    >>> day = {"day": "2026-03-02", "arm": "Sale", "impressions": 900, "successes": 20}
+    >>> rotting.fit(pl.DataFrame(day)).backtest().trust
+    'too_early'
+    """
 
     verdict: str
     origins: int
     known_volume: Score | None
     """The model is told how many impressions each ad then got."""
     assumed_volume: Score | None
-    """It assumes last week's impressions. This is the score to show a marketer."""
+    """It does not know them. This is the score to show a marketer."""
     cases: tuple[BacktestCase, ...] = field(repr=False)
+    trust: Trust = "too_early"
+    results: ResultsScore | None = None
+    replay: Replay | None = None
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw forecasts against outcomes, on these Matplotlib axes or the current ones."""
@@ -167,8 +213,61 @@ class ArmChart:
 
 
 @dataclass(frozen=True, kw_only=True)
+class WeekFigures:
+    """What some ads did in seven days. A figure that the export cannot give is None."""
+
+    first_day: date
+    last_day: date
+    impressions: int
+    successes: int
+    spend: float | None
+    results: float | None
+    cost_per_result: float | None
+    revenue: float | None
+    roas: float | None
+    frequency: float | None
+    """How often one person saw one ad in one day. People do not add up over days or ads."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeekOnWeek:
+    """The last two weeks of the ads that buy one kind of result on one platform."""
+
+    unit: str
+    platform: str | None
+    last_week: WeekFigures
+    week_before: WeekFigures | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewAds:
+    """How many new ads to have ready in the week from `first_day`, and for which ads' places."""
+
+    first_day: date
+    count: int
+    replacing: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    weeks: tuple[WeekOnWeek, ...]
+    changes: tuple[str, ...]
+    """What differs from the plan of a week ago, and why."""
+    new_ads: tuple[NewAds, ...]
+    """For each of the next four weeks."""
+    new_ads_text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
-    """What to change for the week after `last_day`."""
+    """What to change for the week after `last_day`. `Model.plan` makes one.
+
+    >>> import polars as pl, rotting
+    >>> day = {"day": "2026-03-02", "arm": "Sale", "impressions": 900, "successes": 20}
+    >>> plan = rotting.fit(pl.DataFrame(day)).plan()
+    >>> plan.judged_by, plan.actions, plan.arms[0].advice
+    ('clicks', (), 'too_early')
+    """
 
     goal: str
     """The first line: what the plan tries to get more of, and for what."""
@@ -192,6 +291,13 @@ class Plan:
     """For a large account, of the latest weeks only."""
     charts: dict[str, ArmChart] = field(repr=False)
     """By the ad's name, for each ad that had impressions."""
+    judged_by: Goal = "clicks"
+    """The goal in force. Kinds of result with too little data go by a lesser one."""
+    target_cost: float | None = None
+    target_roas: float | None = None
+    campaigns: tuple[str, ...] | None = None
+    """None for the whole account."""
+    review: Review | None = None
 
     def plot(self, ax: "Axes | None" = None, *, name: str | None = None) -> "Axes":
         """Draw the largest ads' rates, or the named ad's, on these axes or the current ones."""

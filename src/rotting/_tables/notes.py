@@ -32,6 +32,9 @@ class Note:
     def text(self) -> str:
         return f"{self.cause} {self.remedy}".strip()
 
+    def asks_for(self, option: str) -> bool:
+        return self.question is not None and self.question.option == option
+
 
 class ChoiceError(InputError):
     """A refusal that an option would settle. Its `cause` names no flag."""

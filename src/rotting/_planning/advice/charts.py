@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from rotting._planning.model.findings import Findings
+from rotting._planning.model.outlook import Outlook
 from rotting._planning.model.panel import WEEK
-from rotting._planning.model.posterior import Belief, Posterior
+from rotting._planning.model.posterior import Belief
 from rotting._planning.results import ArmChart, Band
 
 DAYS_AHEAD = 2 * WEEK
 
 
-def charts(names: list[str], posterior: Posterior, findings: Findings) -> dict[str, ArmChart]:
-    panel = posterior.panel
+def charts(outlook: Outlook) -> dict[str, ArmChart]:
+    names, posterior, findings, panel = (
+        outlook.ads.names,
+        outlook.posterior,
+        outlook.findings,
+        outlook.panel,
+    )
     dates = np.array([panel.date(day) for day in range(panel.days)])
     ages = panel.age + panel.impressions / 2
     fitted = np.array([ages, findings.path.rate, *findings.path.interval()])

@@ -6,30 +6,27 @@ With returns that only fall, this is the optimal rule of Levine, Crammer and Man
 import numpy as np
 
 from rotting._curves import Floats
-from rotting._planning.advice.returns import MULTIPLES, Returns
-from rotting._planning.model.findings import Findings
+from rotting._planning.advice.brief import Situation
+from rotting._planning.model.outlook import MULTIPLES
 from rotting._planning.model.panel import Flags, divide
 
 LEAST_MULTIPLE = 0.1  # An ad that is not paused keeps enough to show if it recovers.
 
 
-def split(
-    returns: Returns, findings: Findings, paused: Flags, price: Floats, total: float
-) -> Floats:
+def split(situation: Situation, paused: Flags, price: Floats, total: float) -> Floats:
     """Each ad's impressions, costing `total` at `price` for each.
 
-    Each group keeps its part of the total, and so does each ad too young to judge.
+    Each group keeps its part of the total, and so does each ad too young to judge, unless paused.
     """
-    cost = findings.pace * price
-    scale = float(divide(total, cost.sum()))
-    multiple = np.full(len(cost), scale)
-    for group in returns.groups:
-        at = np.flatnonzero(group.arms & findings.running & findings.judged)
-        kept = at[~paused[at]]
-        multiple[at] = 0
-        if kept.size:
-            multiple[kept] = _level(returns.table[:, kept], cost[kept], scale * cost[at].sum())
-    return np.asarray(multiple * findings.pace)
+    findings, table = situation.outlook.findings, situation.returns.table
+    pace = findings.pace * situation.running
+    cost, multiple = pace * price, 1.0 * ~paused
+    for group in situation.groups:
+        at = group.arms & situation.running & (findings.judged | paused)
+        if total and (kept := np.flatnonzero(at & ~paused)).size:
+            share = cost[at].sum() / cost.sum()
+            multiple[kept] = _level(table[:, kept], cost[kept], share * total) * cost.sum() / total
+    return np.asarray(multiple * pace * divide(total, multiple @ cost))
 
 
 def _level(table: Floats, cost: Floats, total: float) -> Floats:

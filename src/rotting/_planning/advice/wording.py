@@ -4,12 +4,16 @@ import math
 from dataclasses import dataclass
 from datetime import date
 
-from rotting._planning.advice.actions import Move
+import numpy as np
+
+from rotting._planning.advice.brief import Situation
 from rotting._planning.advice.changes import Change
-from rotting._planning.advice.returns import Returns
+from rotting._planning.advice.stops import Stop
+from rotting._planning.advice.week import Move
 from rotting._planning.model.ads import Ads
 from rotting._planning.model.findings import Findings
 from rotting._planning.model.panel import WEEK, Panel
+from rotting._planning.model.returns import Group
 from rotting._planning.results import Estimate, Level
 from rotting._words import counted
 
@@ -22,6 +26,10 @@ def singular(plural: str) -> str:
 
 def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def some(names: list[str]) -> str:
+    return listed(names[:3] + [f"{len(names) - 3} more"] * (len(names) > 3))
 
 
 def roughly(number: float, *, sign: str = "") -> str:
@@ -42,9 +50,10 @@ def gain_text(unit: str, baseline: float, extra: Estimate, spend_change: float) 
     spend = ""
     if abs(spend_change) >= 0.005:
         spend = f", for {abs(spend_change):.0%} {'more' if spend_change > 0 else 'less'} spend"
+    more, less = ("more in", "less in") if unit == "revenue" else ("more", "fewer")
     return (
-        f"About {roughly(abs(extra.value))} {'more' if extra.value >= 0 else 'fewer'} {unit} next "
-        f"week than the {roughly(baseline)} expected with no change{spend} (80% range "
+        f"About {roughly(abs(extra.value))} {more if extra.value >= 0 else less} {unit} next "
+        f"week than the {roughly(baseline)} expected with no change{spend} (likely "
         f"{roughly(extra.low, sign='+')} to {roughly(extra.high, sign='+')}). "
         "This is a forecast from observational data, not the result of an experiment."
     )
@@ -52,10 +61,19 @@ def gain_text(unit: str, baseline: float, extra: Estimate, spend_change: float) 
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    ads: Ads
-    panel: Panel
-    findings: Findings
-    returns: Returns
+    situation: Situation
+
+    @property
+    def ads(self) -> Ads:
+        return self.situation.ads
+
+    @property
+    def panel(self) -> Panel:
+        return self.situation.outlook.panel
+
+    @property
+    def findings(self) -> Findings:
+        return self.situation.outlook.findings
 
     @property
     def noun(self) -> str:
@@ -70,24 +88,33 @@ class Wording:
         figure, currency = f"{amount:,.{decimals}f}", self.ads.currency or ""
         return f"{figure} {currency}" if currency.isalpha() else currency + figure
 
-    def goal(self, impressions: int, budget: float | None, by_impressions: bool) -> str:
-        running = [
-            group for group in self.returns.groups if self.findings.running[group.arms].any()
-        ]
-        kinds = ("results" if group.apart else group.unit for group in running)
+    def goal(self, impressions: int, budget: float | None, *, at_most: bool) -> str:
+        """Without a `budget`, the week is one of `impressions`."""
+        brief, running = self.situation.brief, self.situation.groups
+        kinds = (
+            "results" if group.kind.apart and group.goal == "results" else group.unit
+            for group in running
+        )
         units = list(dict.fromkeys(kinds)) or [self.ads.success_name]
         wanted = listed(units) if len(units) <= 3 else f"results of {len(units)} kinds"
         if not running:
             return f"Goal: the most {wanted}."
-        if by_impressions or budget is None:
+        if brief.target and brief.goal == "revenue":
+            return f"Goal: the most {wanted} at a ROAS of at least {1 / brief.target:.3g}."
+        if brief.target:
+            return f"Goal: the most {wanted} at a cost of at most {self.money(brief.target)} each."
+        if budget is None:
             return f"Goal: the most {wanted} from {impressions:,} impressions next week."
-        return f"Goal: the most {wanted} for a spend of {self.money(budget)} next week."
+        return (
+            f"Goal: the most {wanted} for a spend of {'up to ' * at_most}{self.money(budget)} "
+            "next week."
+        )
 
     def summary(self, actions: int, left_over: int) -> str:
-        running = self.findings.running
+        running = self.situation.running
         if not running.any():
             return f"No {self.nouns} are running at the end of the export, so there is no plan."
-        if not (running & self.findings.judged).any():
+        if not (running & self.findings.judged).any() and not actions:
             return (
                 f"Too early to tell: no running {self.noun} has both a week of history "
                 f"and enough {self.ads.success_name} to be judged. Export again in a week."
@@ -102,7 +129,7 @@ class Wording:
             states.append(f"{young} cannot be judged yet")
         text = f"Of {counted(running.sum(), 'running ' + self.noun)}, {listed(states)}."
         if left_over:
-            text += f" The advice for each has {counted(left_over, 'smaller change')}."
+            text += f" The list of {self.nouns} has {counted(left_over, 'smaller change')} too."
         if actions or left_over:
             return text
         if wearing:
@@ -112,30 +139,59 @@ class Wording:
     def date(self, change: Change) -> date | None:
         return None if change.days is None else self.panel.date(self.panel.days - 1 + change.days)
 
+    def placed(self, name: str, level: Level, arm: int) -> str:
+        """A name in quotes, with its ad set or campaign where that helps to find it."""
+        parent = self.ads.sets.names[self.ads.sets.of[arm]] if level == "ad" else None
+        if not parent or parent == name or f"{parent})" in name:
+            return f'"{name}"'
+        return f'"{name}" in "{parent}"'
+
     def instruction(self, change: Change) -> str:
-        name = self.ads.names[change.arm]
-        holder = self.ads.holder_names[self.ads.holder[change.arm]]
-        if self.ads.level != "ad":
-            name = f'the ads of "{name}"'
-        else:
-            is_named = not holder or holder == name or f"{holder})" in name
-            name = f'"{name}"' if is_named else f'"{name}" in "{holder}"'
-        by = self.date(change)
+        level, by = self.ads.labels["level"][change.arm], self.date(change)
+        name = self.placed(self.ads.names[change.arm], level, change.arm)
+        name = name if level == "ad" else f"the ads of {name}"
         return f"Replace {name} by about {spoken(by)}." if by else f"Pause {name}."
 
-    def budget_instruction(self, name: str, now: float, new: float) -> str:
+    def stop_instruction(self, stop: Stop) -> str:
+        noun = "" if stop.level == "ad" else f"the {NOUNS[stop.level]} "
+        return f"Pause {noun}{self.placed(stop.name, stop.level, stop.arms[0])}."
+
+    def stop_reason(self, stop: Stop, arm: int | None = None) -> str:
+        is_part = arm is not None and stop.level != self.ads.labels["level"][arm]
+        usual = "your target for one is" if stop.by_target else "one usually costs"
         return (
-            f'{"Raise" if new > now else "Lower"} the daily budget of "{name}" by '
-            f"{abs(new / now - 1):.0%}, from {self.money(now)} to {self.money(new)}."
+            f"{f'Its {NOUNS[stop.level]}' if is_part else 'It'} spent {self.money(stop.spent)} in "
+            f"{counted(stop.days, 'day')} without a result, where {usual} "
+            f"{self.money(stop.usual)}. "
+            "Check first that it is meant to bring any, and that they are counted."
         )
 
+    def budget_instruction(
+        self, name: str, now: float, new: float, spend: float, *, is_daily: bool
+    ) -> str:
+        verb, amounts = (
+            "Raise" if new > now else "Lower",
+            f"from {self.money(now)} to {self.money(new)}",
+        )
+        if not is_daily:
+            return f'{verb} the lifetime budget of "{name}", to take its daily spend {amounts}.'
+        if new < now and spend < 0.95 * now:
+            return (
+                f'{verb} the daily budget of "{name}" {amounts}, which is {1 - new / spend:.0%} '
+                f"under the {self.money(spend)} that it spends."
+            )
+        return f'{verb} the daily budget of "{name}" by {abs(new / now - 1):.0%}, {amounts}.'
+
     def budget_reason(self, move: Move, arm: int, after_changes: bool) -> str:
-        standing = self._standing(arm, move.efficiency)
+        standing, others = self.standing(arm, move.efficiency), self.figure(arm, move.others)
         if after_changes:
             standing = f"With the changes to its ads, {standing[0].lower()}{standing[1:]}"
+        if self.situation.target_of(self.group(arm)):
+            return f"{standing}, against your target of {others}."
         if move.others != move.efficiency:
-            others = NOUNS[self.ads.holder_level]
-            standing += f", against {self._figure(move.others)} in the other {others}s"
+            standing += (
+                f", against {others} in the other {NOUNS[self.ads.holders.levels[move.holder]]}s"
+            )
         if (move.efficiency - move.others) * move.share > 0:
             return f"{standing}."
         return f"This brings the week's spend nearer what you asked for. {standing}."
@@ -153,19 +209,24 @@ class Wording:
         if not self.panel.successes[slice(*self.panel.starts[arm : arm + 2])].any():
             shown = counted(self.panel.shown[arm], "impression")
             return f"It has had no {self.ads.success_name} from {shown}."
-        standing = self._standing(arm, self.returns.efficiency[arm])
+        standing = self.standing(arm, self.situation.returns.efficiency[arm])
         if change is None:
             if findings.wearing[arm]:
                 standing += ", and a new ad is unlikely to do clearly better within four weeks"
             return f"{self._trend(arm)} {standing}."
-        alternative = self._figure(change.alternative)
+        alternative = self.figure(arm, change.alternative)
         if change.days is not None:
             later = " and getting worse" if change.days > WEEK and findings.declining[arm] else ""
             return (
                 f"{self._trend(arm)} {standing}{later}, against about {alternative} for a new ad."
             )
-        holder = self.ads.holder_names[self.ads.holder[arm]]
-        others = f"the rest of its {NOUNS[self.ads.holder_level]}" if holder else "the other ads"
+        sets = self.ads.sets
+        parent = sets.of[arm]
+        others = (
+            f"the rest of its {NOUNS[sets.levels[parent]]}"
+            if sets.names[parent]
+            else "the other ads"
+        )
         trend = f" {self._trend(arm)}" if findings.declining[arm] else ""
         return f"{standing}, against {alternative} if {others} took over.{trend}"
 
@@ -191,12 +252,25 @@ class Wording:
             return f"{rate} fell from {fresh} to {now}, but there is no evidence that wear is why."
         return f"{rate} is {now}, with no evidence of wear."
 
-    def _standing(self, arm: int, efficiency: float) -> str:
-        group = self.returns.groups[self.returns.group[arm]]
-        if not self.returns.has_spend:
-            return f"It brings {self._figure(efficiency)} {group.unit} per 1,000 impressions"
-        unit = "result" if group.by_results else singular(group.unit)
-        return f"Its cost per {unit} is {self._figure(efficiency)}"
+    def group(self, arm: int) -> Group:
+        returns = self.situation.returns
+        return returns.groups[int(returns.group[arm])]
 
-    def _figure(self, efficiency: float) -> str:
-        return self.money(1 / efficiency) if self.returns.has_spend else f"{1000 * efficiency:.3g}"
+    def measure(self, arm: int) -> str:
+        """What `figure` gives."""
+        group = self.group(arm)
+        if not self.situation.outlook.has_spend:
+            return f"yield of {group.unit} per 1,000 impressions"
+        if group.goal == "revenue":
+            return "ROAS"
+        return f"cost per {'result' if group.goal == 'results' else singular(group.unit)}"
+
+    def standing(self, arm: int, efficiency: float) -> str:
+        return f"Its {self.measure(arm)} is {self.figure(arm, efficiency)}"
+
+    def figure(self, arm: int, efficiency: float) -> str:
+        if not self.situation.outlook.has_spend:
+            return np.format_float_positional(1000 * efficiency, 3, fractional=False, trim="-")
+        return (
+            f"{efficiency:.2f}" if self.group(arm).goal == "revenue" else self.money(1 / efficiency)
+        )

@@ -1,10 +1,10 @@
 """What a history says about each arm, and the forecasts that follow."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from rotting._curves import Floats
 from rotting._planning.model.kalman import CROWDING, LEVEL, PARTS, SWING, SWING_KEPT, WEAR
@@ -30,6 +30,14 @@ class Belief(NamedTuple):
     mean: Floats
     variance: Floats
 
+    @classmethod
+    def around(cls, rate: Floats, variance: Floats) -> Self:
+        """The belief with this expected rate."""
+        mean = odds = logit(np.clip(rate, 1e-13, 1 - 1e-13))
+        for _ in range(4):
+            mean = odds - np.minimum(variance, 1) * (0.5 - expit(mean))
+        return cls(mean, variance)
+
     @property
     def rate(self) -> Floats:
         """The expected rate, which is a little above the median where rates are low."""
@@ -40,10 +48,9 @@ class Belief(NamedTuple):
         margin = Z80 * np.sqrt(self.variance)
         return expit(self.mean - margin), expit(self.mean + margin)
 
-    def estimates(self, *, seen_in: Floats | None = None, doubt: Any = 0.0) -> list[Estimate]:
-        """Intervals are wider by the variance `doubt`, and with `seen_in` they are for the rate
-        observed in that many impressions."""
-        rate, (low, high) = self.rate, Belief(self.mean, self.variance + doubt).interval()
+    def estimates(self, *, seen_in: Floats | None = None) -> list[Estimate]:
+        """With `seen_in`, the intervals are for the rate observed in that many impressions."""
+        rate, (low, high) = self.rate, self.interval()
         if seen_in is not None:
             chance = Z80**2 * rate * (1 - rate) / np.maximum(seen_in, 1)
             low = np.maximum(rate - np.sqrt((rate - low) ** 2 + chance), 0)
@@ -86,11 +93,16 @@ class Posterior:
         variance += swing * (swings - swing_left**2) + (noise + self.day_variance) / days
         return Belief(mean, variance)
 
-    def next_week(self, impressions: Floats, *, seen_in: Floats | None = None) -> list[Estimate]:
-        """Like `over`, with intervals that allow for the platform to deliver another volume."""
-        belief = self.over(impressions, WEEK)
+    def at_any_volume(self, impressions: Floats) -> tuple[Belief, Floats]:
+        """Next week, if the platform may deliver more or less, and the variance that this adds.
+
+        Most impressions come in the weeks that turn out large. For a lognormal volume, the week of
+        a typical impression is larger than the median by the exponential of the variance.
+        """
+        unsteadiness = self.crowding.unsteadiness
+        belief = self.over(impressions * np.exp(np.minimum(unsteadiness, 1)), WEEK)
         crowding = self.state[:, CROWDING] ** 2 + self.covariance[:, CROWDING, CROWDING]
-        return belief.estimates(seen_in=seen_in, doubt=crowding * self.crowding.unsteadiness)
+        return belief, crowding * unsteadiness
 
     def after(self, impressions: Any, days: Any) -> Belief:
         """The underlying log odds at the arm's recent volume, that many impressions and days on."""

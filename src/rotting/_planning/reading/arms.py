@@ -23,7 +23,7 @@ def identify(
     if distinct.height > MAX_ARMS:
         raise InputError(
             f"There are over {MAX_ARMS:,} different ads, the limit. "
-            "Export fewer campaigns, or name another column with --ad-column."
+            "Export fewer campaigns, or plan by ad set or campaign."
         )
     # An id under two names is a renamed ad, unless both ran on one day of one export.
     shared: set[str] = set()

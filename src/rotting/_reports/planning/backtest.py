@@ -19,10 +19,15 @@ from rotting._words import counted
 
 TITLE = "How good were the forecasts?"
 _LEGEND = (
-    "Deviance measures the error, and lower is better. The ratio is to that of last week's rate. "
-    "The likely range is meant to hold 80% of outcomes. The first row is the fair test: in the "
-    "second, the model was told how many impressions each ad then got."
+    "The error is the deviance, and lower is better. The ratio is to last week's. The likely range "
+    "is meant to hold 80% of outcomes. With the volume known, the model was told how many "
+    "impressions each ad then got, which no marketer knows."
 )
+_TRUST = {
+    "rely": ("Rely on it", "good"),
+    "care": ("Use with care", "warn"),
+    "too_early": ("Too early to trust", ""),
+}
 
 
 def to_terminal(backtest: Backtest, reading: Reading) -> Iterator[RenderableType]:
@@ -39,7 +44,8 @@ def to_page(backtest: Backtest, reading: Reading) -> str:
         "planning/backtest.html",
         title=TITLE,
         check=section(backtest),
-        scores=_scores(backtest) if backtest.cases else None,
+        scores=[("Rows", rows) for rows in _scores(backtest)],
+        plot=backtest.cases and svg(partial(plot_backtest, backtest), width=4.0, height=3.2),
         legend=_LEGEND,
         reading=reading,
     )
@@ -47,23 +53,34 @@ def to_page(backtest: Backtest, reading: Reading) -> str:
 
 def section(backtest: Backtest) -> dict[str, Any]:
     """What the template `backtest_section.html` shows, in a plan's page and in this one."""
-    score = backtest.assumed_volume
-    if score is None:
-        return {"verdict": backtest.verdict, "method": None}
-    errors = {
-        "This model": score.model,
-        "Last week's rate": score.last_week,
-        "Lifetime rate": score.lifetime,
-    }
-    longest = max(errors.values()) or 1
+    label, tone = _TRUST[backtest.trust]
+    errors = {}
+    if results := backtest.results:
+        errors["Error in forecasts of results"] = {
+            "This model": results.model,
+            "Last week": results.last_week,
+            "Last 28 days": results.last_28_days,
+        }
+    if score := backtest.assumed_volume:
+        errors["Error in forecasts of the rate"] = {
+            "This model": score.model,
+            "Last week": score.last_week,
+            "Whole life": score.lifetime,
+        }
+
+    def bars(each: dict[str, float]) -> list[tuple[str, str, float]]:
+        longest = max(each.values()) or 1
+        return [
+            (name, _ratio(error, each["Last week"]), 100 * error / longest)
+            for name, error in each.items()
+        ]
+
     return {
         "verdict": backtest.verdict,
-        "method": _method(backtest),
-        "bars": [
-            (name, _ratio(error, score.last_week), 100 * error / longest)
-            for name, error in errors.items()
-        ],
-        "plot": svg(partial(plot_backtest, backtest), width=4.0, height=3.2),
+        "label": label,
+        "tone": tone,
+        "method": _method(backtest) if backtest.cases else None,
+        "errors": [(heading, bars(each)) for heading, each in errors.items()],
     }
 
 
@@ -92,33 +109,53 @@ def _blocks(backtest: Backtest) -> list[Block]:
     if not backtest.cases:
         return [Paragraph(backtest.verdict)]
     method = Paragraph(f"{_method(backtest)} {_LEGEND}")
-    return [Paragraph(backtest.verdict), _scores(backtest), method]
+    return [Paragraph(backtest.verdict), *_scores(backtest), method]
 
 
 def _method(backtest: Backtest) -> str:
     first = min(case.origin for case in backtest.cases)
     return (
-        f"Each week from {day(first)}, every ad's rate was forecast from the days before it: "
+        f"Each week from {day(first)}, every ad was forecast from the days before it: "
         f"{counted(len(backtest.cases), 'forecast')} in {counted(backtest.origins, 'week')}."
     )
 
 
-def _scores(backtest: Backtest) -> Rows:
-    assumed, known = backtest.assumed_volume, backtest.known_volume
-    assert assumed is not None and known is not None  # noqa: PT018
-    rows = [
-        ("Model, last week's volume assumed", assumed.model, f"{assumed.coverage:.0%}"),
-        ("Model, volume known", known.model, f"{known.coverage:.0%}"),
-        ("Last week's rate", assumed.last_week, NONE),
-        ("Lifetime rate", assumed.lifetime, NONE),
-    ]
-    return Rows(
-        ["Forecast", "Deviance", "Ratio", "In likely range"],
-        [
-            (name, f"{error:,.1f}", _ratio(error, assumed.last_week), coverage)
-            for name, error, coverage in rows
-        ],
-    )
+def _scores(backtest: Backtest) -> list[Rows]:
+    def table(name: str, last_week: float, *rows: tuple[str, float, float | None]) -> Rows:
+        cells = [
+            (
+                label,
+                f"{error:,.1f}",
+                _ratio(error, last_week),
+                NONE if held is None else f"{held:.0%}",
+            )
+            for label, error, held in rows
+        ]
+        return Rows([name, "Error", "Ratio", "In likely range"], cells)
+
+    tables = []
+    if results := backtest.results:
+        tables.append(
+            table(
+                "Results for the money",
+                results.last_week,
+                ("Model", results.model, results.coverage),
+                ("Last week's figure", results.last_week, None),
+                ("The last 28 days'", results.last_28_days, None),
+            )
+        )
+    if (assumed := backtest.assumed_volume) and (known := backtest.known_volume):
+        tables.append(
+            table(
+                "Rate",
+                assumed.last_week,
+                ("Model, volume assumed", assumed.model, assumed.coverage),
+                ("Model, volume known", known.model, known.coverage),
+                ("Last week's rate", assumed.last_week, None),
+                ("Lifetime rate", assumed.lifetime, None),
+            )
+        )
+    return tables
 
 
 def _ratio(error: float, of_last_week: float) -> str:

@@ -13,19 +13,30 @@ from rotting._planning.reading import Reading
 from rotting._planning.results import ArmPlan, Plan
 from rotting._reports import document
 from rotting._reports.document import Block, Heading, Paragraph, Rows
+from rotting._reports.figures import NONE
 from rotting._reports.page import printable
-from rotting._reports.planning import backtest, text
-from rotting._reports.planning.page import to_page
+from rotting._reports.planning import backtest, review, text
+from rotting._reports.planning.page import ad_details, title, to_fragment, to_page
 from rotting._words import counted
 
-__all__ = ["notebook_table", "record", "to_csv", "to_page", "to_terminal"]
+__all__ = [
+    "ad_details",
+    "notebook_table",
+    "record",
+    "title",
+    "to_csv",
+    "to_fragment",
+    "to_page",
+    "to_terminal",
+]
 
-MOST_ROWS = 20
+MOST_ROWS, MOST_CHANGES = 20, 3
 _ESTIMATES = ("rate_fresh", "rate_now", "rate_next", "cost_per_result")
 _CSV_FIRST = ("name", "campaign", "ad_set", "advice", "reason", "replace_by")
 _CSV_LAST = (
     *("declining", "wearing", "last_week_share", "share", "planned_impressions", "planned_spend"),
     *("impressions", "successes", "spend", "results", "unit", "id"),
+    *("level", "platform", "revenue", "last_week_spend", "budget_change"),
 )
 
 
@@ -46,14 +57,15 @@ def to_terminal(plan: Plan, reading: Reading) -> Iterator[RenderableType]:
     if plan.gains:
         yield ""
         yield from (_line(gain.text) for gain in plan.gains)
+    if plan.review and plan.review.weeks:
+        yield ""
+        yield from map(_line, _review(plan, reading.success_name))
     _, *ads = document.to_terminal("", _ads(plan, reading.success_name))
     yield from ads
-    if plan.backtest.verdict not in plan.warnings:
-        yield ""
-        yield _line(plan.backtest.verdict)
     yield ""
+    yield _line(plan.backtest.verdict)
     yield from (_line(note, "dim") for note in reading.notes if note not in reading.doubts)
-    yield _line("The page from --report FILE.html has every ad's reason and chart.", "dim")
+    yield _line("For reasons, charts and every running ad, add --report FILE.html.", "dim")
 
 
 def notebook_table(plan: Plan) -> str:
@@ -63,10 +75,9 @@ def notebook_table(plan: Plan) -> str:
         actions = [(action.text, action.reason) for action in plan.actions]
         blocks.append(Rows(["What to change", "Why"], actions, text_columns=2))
     blocks += [Paragraph(gain.text) for gain in plan.gains]
-    return document.to_fragment(
-        blocks
-        + _ads(plan, "clicks" if any(ad.unit == "clicks" for ad in plan.arms) else "successes")
-    )
+    successes = "clicks" if any(ad.unit == "clicks" for ad in plan.arms) else "successes"
+    blocks += map(Paragraph, _review(plan, successes))
+    return document.to_fragment(blocks + _ads(plan, successes))
 
 
 def record(plan: Plan) -> dict[str, Any]:
@@ -88,10 +99,11 @@ def to_csv(plan: Plan) -> str:
             " ".join(actions[ad.id]),
             *(part for each in estimates for part in (astuple(each) if each else [None] * 3)),
             *(getattr(ad, name) for name in _CSV_LAST),
+            *(astuple(ad.roas) if ad.roas else [None] * 3),
         ]
 
     estimates = [name + end for name in _ESTIMATES for end in ("", "_low", "_high")]
-    header = [*_CSV_FIRST, "action", *estimates, *_CSV_LAST]
+    header = [*_CSV_FIRST, "action", *estimates, *_CSV_LAST, "roas", "roas_low", "roas_high"]
     return text.spreadsheet(header, map(row, text.by_urgency(plan)))
 
 
@@ -99,36 +111,57 @@ def _line(sentence: str, style: str = "") -> Text:
     return Text(printable(sentence), style)
 
 
+def _review(plan: Plan, successes: str) -> Iterator[str]:
+    if plan.review is None:
+        return
+    yield from review.sentences(plan, successes)
+    if changes := plan.review.changes:
+        more = len(changes) - MOST_CHANGES
+        rest = [f"The report has {more} more."] * (more > 0)
+        yield " ".join(["Since last week's plan:", *changes[:MOST_CHANGES], *rest])
+    if plan.impressions:
+        yield plan.review.new_ads_text
+
+
 def _ads(plan: Plan, successes: str) -> list[Block]:
     """The most urgent ads, in a table for each kind of result: costs compare only within one."""
     noun = text.LEVELS[plan.level]
     running = [ad for ad in text.by_urgency(plan) if ad.advice != "not_running"]
-    by_unit = defaultdict(list)
+    kinds = defaultdict(list)
     for ad in running[:MOST_ROWS]:
-        by_unit[ad.unit].append(ad)
+        kinds[ad.unit, ad.platform].append(ad)
     blocks: list[Block] = []
-    has_costs = any(ad.cost_per_result for ad in running)
-    for unit, ads in by_unit.items():
-        header = [noun.capitalize(), "Advice", "Trend", "Fresh", "Now", "Cost", "Share"]
-        rows = [
-            [
-                *(ad.name, text.ADVICE[ad.advice], text.trend(ad)),
-                *(text.rate_of(ad.rate_fresh), text.rate_of(ad.rate_now)),
-                text.cost_of(ad.cost_per_result),
-                text.share(ad.share),
+    for (unit, platform), ads in kinds.items():
+        columns = {
+            text.LEVELS[ads[0].level].capitalize(): [ad.name for ad in ads],
+            "Advice": [text.short_advice(ad) for ad in ads],
+            "Trend": [text.trend(ad) for ad in ads],
+            "Rate": [text.rate_of(ad.rate_now) for ad in ads],
+        }
+        if any(ad.cost_per_result for ad in ads):
+            columns[f"Per {text.one(unit, successes)}"] = [
+                text.cost_of(ad.cost_per_result) for ad in ads
             ]
-            for ad in ads
+        if any(ad.roas for ad in ads):
+            columns["ROAS"] = [text.ratio(ad.roas.value) if ad.roas else NONE for ad in ads]
+        else:
+            columns["Share"] = [text.share(ad.share) for ad in ads]
+        judged_by = "revenue" if plan.judged_by == "revenue" and "ROAS" in columns else unit
+        heading = (
+            f"{next(iter(columns))}s{f' on {platform}' if platform else ''} judged by {judged_by}"
+        )
+        blocks += [
+            Heading(heading),
+            Rows(list(columns), list(zip(*columns.values(), strict=True)), 3),
         ]
-        if not has_costs:
-            for cells in (header, *rows):
-                del cells[5]
-        blocks += [Heading(f"{noun.capitalize()}s judged by {unit}"), Rows(header, rows, 3)]
-    paid_for = " or ".join(dict.fromkeys(text.one(unit, successes) for unit in by_unit))
+    shown = {name for block in blocks if isinstance(block, Rows) for name in block.header}
+    currency = f", in {plan.currency}" if plan.currency else ""
     legend = [
-        f"Fresh and Now are the {text.rate_name(successes)}.",
-        *[f"Cost is next week's, per {paid_for}."] * has_costs,
-        "Share is of next week's impressions, if you could split them freely.",
-    ] * bool(running)
+        *[f"Rate is the {text.rate_name(successes)} now."] * bool(running),
+        *[f"Costs are next week's{currency}."] * any(name.startswith("Per ") for name in shown),
+        *["Share is of next week's impressions, if you could split them freely."]
+        * ("Share" in shown),
+    ]
     hidden = {
         f"more running {noun}": len(running) - MOST_ROWS,
         f"stopped {noun}": len(plan.arms) - len(running),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rotting._curves import Floats
 from rotting._errors import InputError, unknown
 from rotting._planning.results import ArmChart, Backtest, Plan
 from rotting._reports.page import COLOURS, colour, plot_text
@@ -11,7 +12,7 @@ from rotting._reports.page import COLOURS, colour, plot_text
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FIT, FORECAST, DAYS = colour(0), colour(1), "#7c8790"
+FIT, FORECAST, DAYS = colour(0), colour(1), "#808080"
 MOST_DOTS = 400
 
 
@@ -41,19 +42,16 @@ def plot_backtest(backtest: Backtest, ax: "Axes | None" = None) -> "Axes":
     inside = np.array(
         [case.assumed_volume.low <= case.rate <= case.assumed_volume.high for case in cases]
     )
-    top = _ceiling(forecasts.max(), rates, weights)
+    top = ceiling(forecasts.max(), rates, weights)
     for chosen, shade, label in [
         (inside, FIT, "Inside the likely range"),
         (~inside, FORECAST, "Outside it"),
     ]:
-        areas, shown = _areas(weights)[chosen], np.minimum(rates[chosen], top)
-        ax.scatter(
-            forecasts[chosen], shown, areas, shade, alpha=0.6, lw=0, label=label, clip_on=False
-        )
+        _dots(ax, forecasts[chosen], rates[chosen], _areas(weights)[chosen], top, shade, label)
     ax.plot([0, top], [0, top], color=DAYS, lw=1, zorder=0.9)
     ax.set(xlim=(0, top), ylim=(0, top), xlabel="Forecast", ylabel="What happened")
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(_percent_tick)
+        axis.set_major_formatter(percent_tick)
     ax.locator_params(nbins=5)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handletextpad=0)
     return ax
@@ -67,19 +65,23 @@ def draw_ad(chart: ArmChart, ax: "Axes") -> None:
         ax.fill_between(band.impressions, band.low, band.high, color=shade, alpha=0.18, lw=0)
         ax.plot(band.impressions, band.rate, style, color=shade, lw=1.8, label=label)
     rates, weights = np.array(chart.daily_rate), np.array(chart.daily_impressions)
-    top = _ceiling(max(max(band.high) for band, *_ in bands), rates, weights)
-    shown = np.minimum(rates, top)
-    ax.scatter(
-        chart.fitted.impressions,
-        shown,
-        _areas(weights),
-        DAYS,
-        alpha=0.5,
-        lw=0,
-        label="One day",
-        clip_on=False,
-    )
+    top = ceiling(max(max(band.high) for band, *_ in bands), rates, weights)
+    _dots(ax, np.array(chart.fitted.impressions), rates, _areas(weights), top, DAYS, "One day")
     _scale(ax, top)
+
+
+def _dots(
+    ax: "Axes", across: Floats, rates: Floats, areas: Floats, top: float, shade: str, label: str
+) -> None:
+    """A rate above the top is a triangle on it."""
+    fits = rates <= top
+    ax.scatter(
+        across[fits], rates[fits], areas[fits], shade, alpha=0.55, lw=0, label=label, clip_on=False
+    )
+    if not fits.all():
+        ax.scatter(
+            across[~fits], np.full((~fits).sum(), top), 28, shade, marker="^", lw=0, clip_on=False
+        )
 
 
 def _draw_largest(plan: Plan, ax: "Axes") -> None:
@@ -96,8 +98,8 @@ def _draw_largest(plan: Plan, ax: "Axes") -> None:
 
 def _scale(ax: "Axes", top: float | None) -> None:
     ax.set(xlim=(0, None), ylim=(0, top))
-    ax.xaxis.set_major_formatter(_count_tick)
-    ax.yaxis.set_major_formatter(_percent_tick)
+    ax.xaxis.set_major_formatter(count_tick)
+    ax.yaxis.set_major_formatter(percent_tick)
     ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
 
 
@@ -107,7 +109,7 @@ def _current_axes() -> "Axes":
     return pyplot.gca()
 
 
-def _ceiling(highest_fit: float, rates: np.ndarray, weights: np.ndarray) -> float:
+def ceiling(highest_fit: float, rates: np.ndarray, weights: np.ndarray) -> float:
     """The top of a plot. One click in three impressions must not flatten everything else."""
     usual = np.quantile(rates, 0.98, weights=weights, method="inverted_cdf")
     return float(1.1 * max(highest_fit, usual, 1e-4))
@@ -117,10 +119,10 @@ def _areas(impressions: np.ndarray) -> np.ndarray:
     return np.asarray(4 + 30 * impressions / impressions.max())
 
 
-def _percent_tick(rate: float, _position: object) -> str:
+def percent_tick(rate: float, _position: object = None) -> str:
     return f"{100 * rate:.3g}%"
 
 
-def _count_tick(count: float, _position: object) -> str:
+def count_tick(count: float, _position: object = None) -> str:
     size, suffix = (1e6, "M") if count >= 1e6 else (1e3, "k") if count >= 1e3 else (1, "")
     return f"{count / size:g}{suffix}"

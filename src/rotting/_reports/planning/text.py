@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
-from rotting._planning.results import ArmPlan, Estimate, Plan
+from rotting._planning.results import ArmPlan, Estimate, Plan, WeekFigures
 from rotting._reports.figures import NONE
 from rotting._words import FORMULA
 
@@ -31,8 +31,29 @@ def share(part: float) -> str:
 
 
 def money(amount: float) -> str:
-    places = 0 if amount >= 99.995 else 2 if amount >= 0.1 else 3
+    places = 0 if amount >= 99.995 else 2 if amount >= 0.1 or not amount else 3
     return f"{amount:,.{places}f}"
+
+
+def count(number: float) -> str:
+    """Platforms share a result among ads, so a few results may have a fraction."""
+    return f"{number:,.{int(number < 100)}f}".removesuffix(".0")
+
+
+def ratio(number: float) -> str:
+    return f"{number:,.2f}"
+
+
+def change(part: float) -> str:
+    return f"{part:+.0%}".replace("-", "−") if abs(part) >= 0.005 else "0%"
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def rate_of(estimate: Estimate | None) -> str:
@@ -47,9 +68,50 @@ def day(when: date) -> str:
     return f"{when.day} {when:%b %Y}"
 
 
+def short_day(when: date) -> str:
+    return f"{when.day} {when:%b}"
+
+
+def span(week: WeekFigures) -> str:
+    first = short_day(week.first_day).removesuffix(f" {week.last_day:%b}")
+    return f"{first}–{short_day(week.last_day)}"
+
+
 def week(plan: Plan) -> str:
     first, last = plan.last_day + timedelta(1), plan.last_day + timedelta(7)
     return f"{day(first).removesuffix(f' {last.year}')} to {day(last)}"
+
+
+def advice(ad: ArmPlan) -> tuple[str, str]:
+    """A label and its tone. An ad that stays is not simply kept if its budget moves."""
+    if ad.budget_change and ad.advice in ("keep", "too_early"):
+        return ("Raise budget", "good") if ad.budget_change > 0 else ("Lower budget", "warn")
+    tones = {"pause": "bad", "replace": "warn", "keep": "good"}
+    return capital(ADVICE[ad.advice]), tones.get(ad.advice, "")
+
+
+def advice_detail(ad: ArmPlan) -> str:
+    if ad.replace_by:
+        return f"by {short_day(ad.replace_by)}"
+    return f"by {abs(ad.budget_change):.0%}" if ad.budget_change and ad.advice != "pause" else ""
+
+
+def short_advice(ad: ArmPlan) -> str:
+    if ad.replace_by:
+        return f"replace {short_day(ad.replace_by)}"
+    if ad.budget_change and ad.advice != "pause":
+        return f"budget {change(ad.budget_change)}"
+    return ADVICE[ad.advice]
+
+
+def parents(ad: ArmPlan) -> str:
+    above = [ad.campaign] * (ad.level != "campaign") + [ad.ad_set] * (ad.level == "ad")
+    return " › ".join(filter(None, [ad.platform, *above]))
+
+
+def cost_name(ads: Iterable[ArmPlan], successes: str, currency: str | None) -> str:
+    paid_for = " or ".join(dict.fromkeys(one(ad.unit, successes) for ad in ads))
+    return f"Cost per {paid_for}" + (f" ({currency})" if currency else "")
 
 
 def trend(ad: ArmPlan) -> str:

@@ -1,0 +1,90 @@
+"""Each ad's line in a plan."""
+
+import numpy as np
+
+from rotting._curves import Floats
+from rotting._planning.advice.actions import Adviser
+from rotting._planning.advice.split import whole_numbers
+from rotting._planning.advice.week import Week
+from rotting._planning.advice.wording import Wording
+from rotting._planning.model.panel import divide
+from rotting._planning.model.posterior import Z80
+from rotting._planning.results import Advice, ArmPlan, Estimate
+
+
+def arm_plans(adviser: Adviser, week: Week, planned: Floats) -> tuple[ArmPlan, ...]:
+    """Running ads first, the largest first."""
+    situation, words = adviser.situation, Wording(adviser.situation)
+    outlook, ads, labels = situation.outlook, situation.ads, situation.ads.labels
+    findings, has_spend = outlook.findings, outlook.has_spend
+    figures = {"impressions", "successes", "spend", "results", "revenue"} & ads.figures.keys()
+    totals = {figure: ads.total(figure).round(6).tolist() for figure in figures}
+    absent = [None] * len(ads.names)
+    last_week = ads.total("impressions", situation.last_week) * situation.chosen
+    last_spend = ads.total("spend", situation.last_week).round(2).tolist() if has_spend else absent
+    last_share, share = divide(last_week, last_week.sum()), divide(planned, planned.sum())
+    counts, moves = whole_numbers(planned), {move.holder: move.share for move in week.moves}
+    fresh, now, coming = (
+        each.estimates() for each in (findings.fresh, findings.now, outlook.next_week)
+    )
+
+    # Whatever the goal, an ad shows its cost for a result or a click, and its ROAS if it has one.
+    costing = situation.returns_for("clicks" if situation.brief.goal == "clicks" else "results")
+    earning = situation.returns_for("revenue") if "revenue" in figures else costing
+    costs, roas = (
+        _estimates(1 / costing.efficiency, costing.doubt),
+        _estimates(earning.efficiency, earning.doubt),
+    )
+
+    def advice(arm: int) -> Advice:
+        if not findings.running[arm]:
+            return "not_running"
+        if adviser.paused[arm] or arm in adviser.changes.by_arm:
+            return "pause" if adviser.paused[arm] else "replace"
+        return "keep" if findings.judged[arm] else "too_early"
+
+    def arm_plan(arm: int) -> ArmPlan:
+        change, stop = adviser.changes.by_arm.get(arm), adviser.stop_of.get(arm)
+        judged, running = findings.judged[arm], findings.running[arm]
+        is_priced = judged and running and has_spend
+        return ArmPlan(
+            id=labels["id"][arm],
+            name=ads.names[arm],
+            campaign=labels["campaign"][arm],
+            ad_set=labels["ad_set"][arm],
+            advice=advice(arm),
+            reason=words.stop_reason(stop, arm) if stop else words.reason(arm, change),
+            declining=bool(findings.declining[arm]),
+            wearing=bool(findings.wearing[arm]),
+            replace_by=words.date(change) if change else None,
+            impressions=int(totals["impressions"][arm]),
+            successes=int(totals["successes"][arm]),
+            spend=totals.get("spend", absent)[arm],
+            results=totals.get("results", absent)[arm],
+            result_kind=labels["result_kind"][arm],
+            rate_fresh=fresh[arm] if judged else None,
+            rate_now=now[arm] if judged else None,
+            rate_next=coming[arm] if judged and running else None,
+            cost_per_result=costs[arm] if is_priced else None,
+            unit=costing.groups[costing.group[arm]].unit,
+            last_week_share=float(last_share[arm]),
+            share=float(share[arm]),
+            planned_impressions=counts[arm],
+            planned_spend=round(float(planned[arm] * outlook.price[arm]), 2) if has_spend else None,
+            level=labels["level"][arm],
+            platform=labels["ad_platform"][arm],
+            revenue=totals.get("revenue", absent)[arm],
+            roas=roas[arm]
+            if is_priced and earning.groups[earning.group[arm]].goal == "revenue"
+            else None,
+            last_week_spend=last_spend[arm],
+            budget_change=moves.get(ads.holders.of[arm]) if running else None,
+        )
+
+    order = np.lexsort((-outlook.panel.shown, -findings.pace))
+    return tuple(map(arm_plan, order[situation.chosen[order]].tolist()))
+
+
+def _estimates(values: Floats, doubt: Floats) -> list[Estimate]:
+    margin = np.exp(Z80 * doubt)
+    return list(map(Estimate, *np.array([values, values / margin, values * margin]).tolist()))

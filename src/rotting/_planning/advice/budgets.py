@@ -1,0 +1,190 @@
+"""Which budgets to move: from the dear to the cheap, or towards a target."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from rotting._curves import Floats
+from rotting._planning.advice.changes import NEW_AD_DOUBT
+from rotting._planning.advice.week import Move, Week
+from rotting._planning.model.panel import WEEK, Flags, divide
+from rotting._planning.model.posterior import Z80
+from rotting._planning.model.returns import Group
+
+LARGEST_MOVE = 0.2  # Platforms start learning afresh after a larger one.
+SMALLEST_MOVE = 0.05
+SMALLEST_AMOUNT = 2.0  # A day, in any currency: none has a unit that is worth much.
+WORTH_MOVING = 0.1  # The lead, or lag, in log efficiency that a budget needs over the others.
+WORTH_DOING = 0.005  # The part of the week's cost that an action must move, or a set must save.
+# A budget is halved if it pays this many times the others' cost, and surely the second.
+WASTE, SURE_WASTE, WASTE_CUT = 2.5, 1.5, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Budgets:
+    """Those of one group of ads, once the week's other actions are taken."""
+
+    week: Week
+    group: Group
+
+    def total(self, values: Floats | Flags) -> Floats:
+        return self.week.situation.ads.holders.total(values)
+
+    @cached_property
+    def cost(self) -> Floats:
+        return self.total(self.week.cost)
+
+    @cached_property
+    def inside(self) -> Flags:
+        return np.isclose(self.total(self.week.cost * self.group.arms), self.cost) & (self.cost > 0)
+
+    @cached_property
+    def yardstick(self) -> float:
+        situation = self.week.situation
+        return situation.yardstick(self.total(situation.returns.cost))
+
+    @cached_property
+    def least(self) -> float:
+        """The smallest weekly amount that is worth an action."""
+        return max(WEEK * SMALLEST_AMOUNT, WORTH_DOING * self.yardstick)
+
+    @cached_property
+    def smallest_share(self) -> Floats:
+        return np.maximum(
+            divide(self.least, WEEK * self.week.situation.binding, np.inf), SMALLEST_MOVE
+        )
+
+    @cached_property
+    def movable(self) -> Flags:
+        situation = self.week.situation
+        is_named = np.array([name is not None for name in situation.ads.holders.names])
+        moved = np.isin(np.arange(len(self.cost)), [move.holder for move in self.week.moves])
+        return np.asarray(self.inside & is_named & ~moved & (self.smallest_share <= WASTE_CUT))
+
+    @cached_property
+    def units(self) -> Floats:
+        return self.total(np.add(*self.week.units()))
+
+    @cached_property
+    def efficiency(self) -> Floats:
+        return divide(self.units, self.cost, 1.0)
+
+    @cached_property
+    def standing(self) -> tuple[Floats, Floats, Floats]:
+        """What each is held against, its log lead over that, and the doubt of the lead."""
+        situation, inside, units = self.week.situation, self.inside, self.units
+        old, new = self.week.units()
+        errors = self.total((old * situation.returns.doubt) ** 2 + (new * NEW_AD_DOUBT) ** 2)
+        variance = divide(errors, units**2)
+        if target := situation.target_of(self.group):
+            others = np.full_like(units, 1 / target)
+        else:
+            rest, rest_cost = units[inside].sum() - units, self.cost[inside].sum() - self.cost
+            others = divide(rest, rest_cost * inside * (inside.sum() > 1), self.efficiency)
+            variance += divide(np.maximum(errors[inside].sum() - errors, 0), rest**2)
+        return others, np.log(divide(self.efficiency, others, 1.0) + 1e-300), np.sqrt(variance)
+
+    @cached_property
+    def clear(self) -> tuple[Flags, Flags]:
+        """Which are clearly ahead, and which clearly behind."""
+        situation, (_, lead, doubt) = self.week.situation, self.standing
+        judged = self.total(self.week.cost * situation.outlook.findings.judged) > self.cost / 2
+        clear = judged & (np.abs(lead) > np.maximum(WORTH_MOVING, doubt))
+        return clear & (lead > 0), clear & (lead < 0) & ~self.protected
+
+    @cached_property
+    def protected(self) -> Flags:
+        return self.total(self.week.situation.protected & (self.week.cost > 0)) > 0
+
+    def step(self, share: float) -> Floats:
+        """The units that each would add with its spend changed by this share."""
+        return self.total(np.add(*self.week.units(1 + share))) - self.units
+
+    def move(self, at: int | np.integer, share: float, worth: float) -> Move:
+        return Move(int(at), share, self.efficiency[at], self.standing[0][at], worth)
+
+    def waste(self) -> list[Move]:
+        """Cuts that are right even if the money has nowhere to go. Clicks cannot show that."""
+        others, lead, doubt = self.standing
+        is_waste = (lead < -np.log(WASTE)) & (lead + Z80 * doubt < -np.log(SURE_WASTE))
+        is_waste &= self.movable & (self.group.goal != "clicks")
+        saved = WASTE_CUT * self.cost + divide(self.step(-WASTE_CUT), others)
+        # Beside one small star, all else would look like waste.
+        rest = self.cost[self.inside & ~is_waste].sum()
+        is_waste &= rest > 0.2 * self.cost[self.inside].sum() or self._has_target
+        return [
+            self.move(at, -WASTE_CUT, saved[at])._replace(why="waste")
+            for at in np.flatnonzero(is_waste)
+        ]
+
+    @property
+    def _has_target(self) -> bool:
+        return self.week.situation.target_of(self.group) is not None
+
+    def best(self, wanted: float, most: int, *, is_asked: bool) -> list[Move]:
+        """At most `most` moves. Without a target they change the spend by about `wanted`, which
+        the user either asked for, or which other actions have freed."""
+        if not most or not self.movable.any():
+            return []
+        if self._has_target:
+            return self._towards_target()[:most]
+        moves = self._balance(wanted, most, is_asked)
+        if is_asked or not moves:
+            return moves
+        after = replace(self.week, moves=(*self.week.moves, *moves))
+        extra, doubt = after.gain(self.group.arms, self.week)
+        unit_cost = self.cost[self.inside].sum() / self.units[self.inside].sum()
+        return moves if extra > max(Z80 * doubt, self.least / unit_cost) else []
+
+    def _towards_target(self) -> list[Move]:
+        (ahead, behind), needed = self.clear, self.standing[0]
+        amount = LARGEST_MOVE * self.cost
+        # A target is for the mean cost, which a raise must leave under it.
+        raised = divide(self.units + self.step(LARGEST_MOVE), self.cost + amount)
+        ahead = ahead & self.week.situation.has_room & (raised > needed)
+        moves = [
+            self.move(
+                at, sign * LARGEST_MOVE, amount[at] * abs(self.efficiency[at] / needed[at] - 1)
+            )
+            for sign, chosen in ((1, ahead), (-1, behind))
+            for at in np.flatnonzero(chosen & self.movable & (self.smallest_share <= LARGEST_MOVE))
+        ]
+        return [move._replace(why="target") for move in sorted(moves, key=lambda move: -move.worth)]
+
+    def _balance(self, wanted: float, most: int, is_asked: bool) -> list[Move]:
+        cost, inside, (ahead, behind) = self.cost, self.inside, self.clear
+        # What a full move up or down is worth, beyond the same money at the group's own return.
+        up, down = self.step(LARGEST_MOVE), self.step(-LARGEST_MOVE)
+        usual = (up - down)[inside].sum() / (2 * cost[inside].sum())
+        unit_cost = cost[inside].sum() / self.units[inside].sum()
+        up, down = (up - usual * cost) * unit_cost, (down + usual * cost) * unit_cost
+        large = self.movable & (self.smallest_share <= LARGEST_MOVE)
+        more, less = is_asked and wanted > 0, is_asked and wanted < 0
+        raisable = np.flatnonzero(large & self.week.situation.has_room & (ahead | more))
+        cuttable = np.flatnonzero(large & (behind | less))
+        pull = cost * abs(wanted) / cost[inside].sum()
+        raisable = raisable[np.argsort(-(up + (wanted > 0) * pull)[raisable])]
+        cuttable = cuttable[np.argsort(-(down + less * pull)[cuttable])]
+
+        best: tuple[float, list[Move]] = (-abs(wanted), [])
+        for raises, cuts in product(range(most + 1), repeat=2):
+            raised, cut = raisable[:raises], cuttable[:cuts]
+            if raises + cuts > most or np.intersect1d(raised, cut).size:
+                continue
+            room_up, room_down = LARGEST_MOVE * cost[raised].sum(), LARGEST_MOVE * cost[cut].sum()
+            net = float(np.clip(wanted, -room_down, room_up))
+            added = min(room_up, room_down + net)
+            parts = [(each, added / room_up, up[each]) for each in raised]
+            parts += [(each, (net - added) / room_down, down[each]) for each in cut]
+            moves = [
+                self.move(at, part * LARGEST_MOVE, abs(part) * full) for at, part, full in parts
+            ]
+            # Each further action must earn its place.
+            value = sum(move.worth - self.least / 5 for move in moves) - abs(wanted - net)
+            if value > best[0] and all(
+                abs(move.share) >= self.smallest_share[move.holder] for move in moves
+            ):
+                best = value, moves
+        return best[1]

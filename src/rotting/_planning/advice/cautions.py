@@ -1,0 +1,123 @@
+"""A plan's warnings."""
+
+from collections.abc import Iterator
+from itertools import compress
+
+import numpy as np
+
+from rotting._planning.advice.brief import Situation
+from rotting._planning.advice.budgets import LARGEST_MOVE
+from rotting._planning.advice.week import Week
+from rotting._planning.advice.wording import Wording, some, spoken
+from rotting._planning.model.outlook import MULTIPLES
+from rotting._planning.results import Backtest
+
+FEW_CASES = 10
+
+
+def cautions(week: Week, scale: float, reached: float, backtest: Backtest) -> Iterator[str]:
+    """`scale` is the size asked for and `reached` that of the actions, over last week's."""
+    situation = week.situation
+    outlook, ads, panel = situation.outlook, situation.ads, situation.outlook.panel
+    if panel.last_day_done < 1:
+        yield (
+            f"The last day, {spoken(panel.date(panel.days - 1))}, looks unfinished. "
+            "It counts in the totals, but not in last week."
+        )
+    if not panel.successes.any():
+        yield (
+            f"The export has no {ads.success_name} at all. Check that they are being counted, and "
+            "that the right column was read."
+        )
+    score = backtest.assumed_volume
+    if score and score.ratio and score.ratio > 1:
+        few = ", though there were few to judge by" if len(backtest.cases) < FEW_CASES else ""
+        yield (
+            f"On this account's past weeks the model did worse than repeating last week's "
+            f"rate{few}. Treat its forecasts with care."
+        )
+    if not situation.running.any():
+        return
+    yield from _on_the_goal(situation)
+    yield from _on_the_size(week, scale, reached)
+    if unpriced := list(compress(ads.names, outlook.unpriced & situation.running)):
+        yield (
+            f"Last week has impressions but no spend for {some(unpriced)}. The costs shown "
+            "there assume the account's usual price."
+        )
+
+
+def _on_the_goal(situation: Situation) -> Iterator[str]:
+    ads, brief, groups, nouns = (
+        situation.ads,
+        situation.brief,
+        situation.groups,
+        Wording(situation).nouns,
+    )
+    lesser = [group for group in groups if group.goal == "clicks" != brief.goal]
+    which = "The" if len(lesser) == len(groups) else "Some"
+    if lesser and "results" in ads.figures:
+        yield (
+            f"{which} {nouns} are judged by {ads.success_name}, as they have too few results to "
+            "go by."
+        )
+    elif lesser and situation.outlook.has_spend and ads.success_name == "clicks":
+        yield (
+            f"No results were read, so the {nouns} are judged by clicks, and cheap clicks often "
+            "sell little. Export purchases, leads or conversions too."
+        )
+    if brief.goal == "revenue" and any(group.goal == "results" for group in groups):
+        yield f"Some {nouns} are judged by results, as their kind of result has no revenue."
+    if brief.target and (others := [each.unit for each in groups if not situation.target_of(each)]):
+        yield (
+            f"The target was not applied to {some(list(dict.fromkeys(others)))}. Plan those "
+            "campaigns apart."
+        )
+    if len(groups) > 1 and (apart := [group.kind.apart for group in groups if group.kind.apart]):
+        yield (
+            f"The export does not say what its results are, and those of {some(apart)} look "
+            "like another kind, so no money is moved between them and the rest."
+        )
+    if len({group.kind.platform for group in groups}) > 1:
+        yield "Each platform counts results in its own way, so no money is moved between them."
+    for group in groups:
+        lag = situation.outlook.lags.of_arm(int(group.arms.argmax()))
+        if group.goal != "clicks" and lag.is_seen:
+            where = f" on {group.kind.platform}" if group.kind.platform else ""
+            yield (
+                f"The last days have few {group.kind.name}{where}, as when they are reported late. "
+                f"The plan takes it that about {round(lag.missing * 20) / 20:.0%} of last week's "
+                "are still to come, and does not hold that against young ads."
+            )
+
+
+def _on_the_size(week: Week, scale: float, reached: float) -> Iterator[str]:
+    situation = week.situation
+    if not 1 / MULTIPLES[-1] <= scale <= MULTIPLES[-1]:
+        yield (
+            f"The plan is {scale:.2g} times the size of last week. The data cannot say how the "
+            f"{Wording(situation).nouns} do at that volume."
+        )
+    if not situation.outlook.has_spend:
+        return
+    if scale != 1 and abs(reached - scale) > 0.02:
+        yield (
+            f"The actions change spend by {reached - 1:+.0%}, not by the {scale - 1:+.0%} "
+            "asked for: they move only a few budgets, and raise each by at most "
+            f"{LARGEST_MOVE:.0%}."
+        )
+    holders = situation.ads.holders
+    cost, units = (
+        holders.total(each) for each in (situation.returns.cost, situation.returns.units())
+    )
+    is_good = holders.total(situation.returns.units() * situation.returns.unit_cost) > 1.25 * cost
+    held_back = np.flatnonzero(is_good & ~situation.has_room & (units > 0))
+    if names := [
+        str(holders.names[at])
+        for at in held_back[np.argsort(-units[held_back])]
+        if holders.names[at]
+    ]:
+        yield (
+            f"A higher budget would add nothing to {some(names)}: the results are good, but the "
+            "present budget is not being spent. Higher bids or a wider audience might."
+        )

@@ -1,0 +1,182 @@
+"""The weekly review. Nothing is stored: last week's plan is made again from the days before it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rotting._planning.advice.actions import Adviser
+from rotting._planning.advice.brief import Situation
+from rotting._planning.advice.changes import LATEST, Change
+from rotting._planning.advice.stops import Stop
+from rotting._planning.advice.week import Week
+from rotting._planning.advice.wording import Wording, listed, some, spoken
+from rotting._planning.model.panel import WEEK, Flags, divide
+from rotting._planning.results import NewAds, Review, WeekFigures, WeekOnWeek
+
+NOTABLE = 0.05  # A change in cost or spend that is worth a mention.
+
+
+def review(adviser: Adviser, week: Week, before: Adviser | None) -> Review:
+    new_ads = _new_ads(adviser)
+    return Review(
+        weeks=tuple(_weeks(adviser.situation)),
+        changes=tuple(_changes(week, before.choose())) if before else (),
+        new_ads=new_ads,
+        new_ads_text=_new_ads_text(adviser.situation, new_ads),
+    )
+
+
+def _weeks(situation: Situation) -> Iterator[WeekOnWeek]:
+    end, kinds = situation.outlook.panel.whole_days, situation.outlook.kinds
+    for kind in sorted(kinds, key=lambda kind: -situation.returns.cost[kind.arms].sum()):
+        last, before = (
+            _figures(situation, kind.arms & situation.chosen, day) for day in (end, end - WEEK)
+        )
+        # Part of a week would be no fair comparison.
+        whole = before if end >= 2 * WEEK else None
+        if last.impressions or (whole and whole.impressions):
+            unit = situation.ads.success_name if last.results is None else kind.name
+            yield WeekOnWeek(unit=unit, platform=kind.platform, last_week=last, week_before=whole)
+
+
+def _figures(situation: Situation, arms: Flags, end: int) -> WeekFigures:
+    ads, panel = situation.ads, situation.outlook.panel
+    own = arms[ads.arm]
+    rows = np.flatnonzero(own & ads.between(end - WEEK, end))
+
+    def total(figure: str) -> float | None:
+        values = ads.figures.get(figure)
+        return (
+            None
+            if values is None or not values.any(where=own)
+            else round(float(values[rows].sum()), 6)
+        )
+
+    def ratio(above: float | None, below: float | None) -> float | None:
+        return above / below if above is not None and below else None
+
+    spend, results, revenue = total("spend"), total("results"), total("revenue")
+    counted = rows[ads.figures["reach"][rows] > 0] if "reach" in ads.figures else rows[:0]
+    return WeekFigures(
+        first_day=panel.date(max(end - WEEK, 0)),
+        last_day=panel.date(end - 1),
+        impressions=int(total("impressions") or 0),
+        successes=int(total("successes") or 0),
+        spend=spend,
+        results=results,
+        cost_per_result=ratio(spend, total("successes") if results is None else results),
+        revenue=revenue,
+        roas=ratio(revenue, spend),
+        frequency=ratio(float(ads.figures["impressions"][counted].sum()), total("reach")),
+    )
+
+
+class _Advised(NamedTuple):
+    what: str  # Such as 'pause "Sale"'.
+    arms: Flags
+    is_stop: bool = False
+
+
+def _advised(week: Week) -> dict[str, _Advised]:
+    ads, words, found = week.situation.ads, Wording(week.situation), []
+    every = np.arange(len(ads.names))
+    for step in week.steps:
+        if isinstance(step, Stop):
+            name = words.placed(step.name, step.level, step.arms[0])
+            found.append(_Advised(f"pause {name}", np.isin(every, step.arms), is_stop=True))
+        elif isinstance(step, Change):
+            name = words.placed(ads.names[step.arm], ads.labels["level"][step.arm], step.arm)
+            found.append(
+                _Advised(f"{'replace' if step.days else 'pause'} {name}", every == step.arm)
+            )
+        else:
+            verb, name = "raise" if step.share > 0 else "lower", str(ads.holders.names[step.holder])
+            found.append(_Advised(f'{verb} the budget of "{name}"', ads.holders.of == step.holder))
+    return {each.what: each for each in found}
+
+
+def _changes(week: Week, earlier: Week) -> Iterator[str]:
+    now, before = week.situation, earlier.situation
+    advised, was_advised = _advised(week), _advised(earlier)
+    for what, each in advised.items():
+        if what not in was_advised:
+            why = (
+                "It has now spent too much without a result."
+                if each.is_stop
+                else _why(now, before, each.arms)
+            )
+            yield f"New: {what}. {why}"
+    for what, each in was_advised.items():
+        if what not in advised:
+            yield f"No longer advised: {what}. {_why(now, before, each.arms)}"
+    if same := [what for what in advised if what in was_advised]:
+        yield f"Still advised: {listed(same)}."
+    worn = np.flatnonzero(
+        now.running & now.outlook.findings.wearing & ~before.outlook.findings.wearing
+    )
+    if worn.size:
+        worn = worn[np.argsort(-now.returns.cost[worn])]
+        yield f"Newly showing wear: {some([now.ads.names[arm] for arm in worn])}."
+    if not advised and not was_advised:
+        yield "Last week's plan had nothing to change either."
+
+
+def _why(now: Situation, before: Situation, arms: Flags) -> str:
+    cost, earlier_cost = (float(each.returns.cost[arms].sum()) for each in (now, before))
+    if not cost or not earlier_cost:
+        return "It was not running a week ago." if cost else "It has stopped running."
+    arm, words, earlier_words = int(arms.argmax()), Wording(now), Wording(before)
+    if words.group(arm).goal != earlier_words.group(arm).goal:
+        return f"It is now judged by {words.group(arm).unit}."
+    efficiency = float(now.returns.units()[arms].sum()) / cost
+    earlier = float(before.returns.units()[arms].sum()) / earlier_cost
+    parts = []
+    if abs(efficiency / earlier - 1) > NOTABLE:
+        figures = f"from {words.figure(arm, earlier)} to {words.figure(arm, efficiency)}"
+        parts.append(f"its expected {words.measure(arm)} went {figures}")
+    if abs(cost / earlier_cost - 1) > 2 * NOTABLE:
+        size = "spend" if now.outlook.has_spend else "delivery"
+        parts.append(
+            f"its {size} {'rose' if cost > earlier_cost else 'fell'} by "
+            f"{abs(cost / earlier_cost - 1):.0%}"
+        )
+    text = (
+        listed(parts) or "its own figures are much the same, but its rank among the others is not"
+    )
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _new_ads(adviser: Adviser) -> tuple[NewAds, ...]:
+    situation, due = adviser.situation, adviser.changes.successors()
+    panel, largest_first = (
+        situation.outlook.panel,
+        sorted(due, key=lambda arm: -situation.returns.cost[arm]),
+    )
+    weeks = []
+    for start in range(0, LATEST, WEEK):
+        names = [
+            situation.ads.names[arm] for arm in largest_first if start < due[arm] <= start + WEEK
+        ]
+        weeks.append(
+            NewAds(
+                first_day=panel.date(panel.days + start), count=len(names), replacing=tuple(names)
+            )
+        )
+    return tuple(weeks)
+
+
+def _new_ads_text(situation: Situation, weeks: tuple[NewAds, ...]) -> str:
+    findings, nouns = situation.outlook.findings, Wording(situation).nouns
+    pace, wearing = findings.pace * situation.running, findings.wearing & situation.running
+    counts = [
+        f"{week.count} in the week from {spoken(week.first_day)}" for week in weeks if week.count
+    ]
+    text = (
+        f"Have new ads ready: {listed(counts)}."
+        if counts
+        else "So far, nothing calls for a new ad in the next four weeks."
+    )
+    if (share := divide(pace[wearing].sum(), pace.sum())) >= 0.005:
+        text += f" Wearing {nouns} carry {share:.0%} of the impressions."
+    return text

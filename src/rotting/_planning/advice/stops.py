@@ -1,0 +1,84 @@
+"""The stop-loss: what has spent much for nothing is paused, however young it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotting._curves import Floats, Ints
+from rotting._planning.advice.brief import Situation
+from rotting._planning.model.ads import Parents
+from rotting._planning.model.panel import WEEK, Flags, divide
+from rotting._planning.model.returns import Group
+from rotting._planning.results import Level
+
+WINDOW = 4 * WEEK
+LEAST_RESULTS = 5  # Of the others, for there to be a usual cost.
+# Spend without a result, in costs of one: the usual cost, the target, and either if it once sold.
+USUAL_COSTS, TARGETS, AFTER_RESULTS = 4, 3, 12
+BY_NOW = 0.6  # The part of that many results that must be due by now, when they come late.
+
+
+@dataclass(frozen=True, eq=False)
+class Stop:
+    arms: Ints  # The running ads that it pauses.
+    level: Level
+    name: str
+    spent: float
+    days: int  # In which it spent that.
+    usual: float  # The cost of a result that it is held to.
+    by_target: bool
+
+
+def stops(situation: Situation) -> list[Stop]:
+    """Each at the highest level that has failed as a whole."""
+    ads, found = situation.ads, list[Stop]()
+    if not situation.outlook.has_spend or situation.brief.goal == "clicks":
+        return found
+    each_ad = Parents(np.arange(len(ads.names)), list(ads.names), ads.labels["level"])
+    left = situation.running.copy()
+    for parents in (ads.holders, ads.sets, each_ad):
+        for group in situation.groups:
+            for stop in _among(situation, group, parents, left):
+                found.append(stop)
+                left[stop.arms] = False
+    return found
+
+
+def _among(situation: Situation, group: Group, parents: Parents, left: Flags) -> list[Stop]:
+    ads, outlook = situation.ads, situation.outlook
+    days, owner = outlook.panel.days, parents.of[ads.arm]
+    rows = group.arms[ads.arm] & (ads.day >= days - WINDOW)
+    spend, results = ads.figures["spend"] * rows, ads.outcomes * rows
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(owner, values, len(parents.names)).astype(float)
+
+    last_result = np.full(len(parents.names), -1)
+    np.maximum.at(last_result, owner[ads.outcomes > 0], ads.day[ads.outcomes > 0])
+    since = spend * (ads.day > last_result[owner])
+    spent, due = total(since), total(since * outlook.reported)
+
+    # What has no results at all would make the usual cost look higher than it is.
+    selling = total(spend * outlook.reported) * (total(results) > 0)
+    others = results.sum() - total(results)
+    usual = divide(selling.sum() - selling, others * (others >= LEAST_RESULTS), np.inf)
+    target = situation.target_of(group) if group.goal == "results" else None
+    usual = np.full_like(usual, target) if target else usual
+    limit = np.where(last_result >= 0, AFTER_RESULTS, TARGETS if target else USUAL_COSTS) * usual
+    failing = (spent >= limit) & (due >= BY_NOW * limit) & (usual > 0)
+    # If nothing at all has sold since, the counting is likelier to have stopped than the ads.
+    failing &= (last_result < last_result[total(results) > 0].max(initial=-1)) | (last_result < 0)
+    failing &= (parents.total(left & group.arms) > 0) & (parents.total(left & ~group.arms) == 0)
+    return [
+        Stop(
+            arms=np.flatnonzero(left & (parents.of == at)),
+            level=parents.levels[at],
+            name=name,
+            spent=float(spent[at]),
+            days=int(days - ads.day[(owner == at) & (since > 0)].min()),
+            usual=float(usual[at]),
+            by_target=bool(target),
+        )
+        for at in np.flatnonzero(failing)
+        if (name := parents.names[at])
+    ]

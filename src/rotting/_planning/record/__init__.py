@@ -1,0 +1,1 @@
+"""The track record: how past forecasts and past plans would have turned out."""
