@@ -56,9 +56,10 @@ def check_readable(page):
     for size, scheme in [(DESKTOP, "dark"), (PHONE, "dark"), (PHONE, "light")]:
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
-        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
-        assert page.evaluate(_SMALLEST_TYPE) >= 9
-        assert page.evaluate(_LOWEST_CONTRAST) >= 4.5
+        width = page.evaluate("document.documentElement.scrollWidth")
+        assert width <= size["width"], f"{width} pixels wide at {size}"
+        assert (pixels := page.evaluate(_SMALLEST_TYPE)) >= 9, f"type of {pixels} pixels at {size}"
+        assert (ratio := page.evaluate(_LOWEST_CONTRAST)) >= 4.5, f"{scheme} contrast of {ratio}"
     page.set_viewport_size(before)
 
 
