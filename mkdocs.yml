@@ -10,12 +10,14 @@ validation:
 nav:
   - index.md
   - For marketers:
+      - app.md
       - planning.md
       - exports.md
       - planning-model.md
   - For engineers:
       - live.md
       - service.md
+      - dashboard.md
   - For researchers:
       - simulation.md
       - policies.md

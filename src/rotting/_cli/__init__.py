@@ -13,6 +13,7 @@ from rotting._cli.output import saying_when_compiling
 from rotting._errors import RottingError
 
 COMMANDS = (
+    "app",
     "plan",
     "backtest",
     "compare",
@@ -24,12 +25,12 @@ COMMANDS = (
     "serve",
 )
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+_commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _name in COMMANDS:
-    app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+    _commands.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 
 
-@app.callback(invoke_without_command=True)
+@_commands.callback(invoke_without_command=True)
 def _root(
     context: typer.Context,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -53,7 +54,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     with warnings.catch_warnings(), saying_when_compiling():
         warnings.showwarning = lambda message, *_: print("Warning:", message, file=sys.stderr)
         try:
-            sys.exit(app(arguments, prog_name="rotting", standalone_mode=False) or 0)
+            sys.exit(_commands(arguments, prog_name="rotting", standalone_mode=False) or 0)
         except RottingError as error:
             _refuse(str(error))
         except typer.TyperException as error:

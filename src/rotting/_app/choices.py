@@ -1,0 +1,74 @@
+"""What the user has chosen. It travels in a page's address, so that Back and Reload work."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import urlencode
+
+from starlette.datastructures import QueryParams
+
+from rotting._errors import InputError, quoted
+
+# The reader's options, and what a page calls them.
+COLUMNS = {
+    "day_column": "Day",
+    "ad_column": "Ad",
+    "impressions_column": "Impressions",
+    "success_column": "Clicks",
+    "spend_column": "Spend",
+    "results_column": "Results",
+    "revenue_column": "Revenue",
+}
+READING = (*COLUMNS, "date_order", "encoding")
+# A plan takes one of these, so a page has one box for the amount.
+LIMITS = {
+    "budget": "Budget for the week",
+    "target_cost": "Target cost per result",
+    "target_roas": "Target ROAS",
+    "impressions": "Impressions for the week",
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """As typed. Whatever is empty is left to the reader or the plan."""
+
+    reading: tuple[tuple[str, str], ...] = ()
+    goal: str = ""
+    limit: str = ""
+    amount: str = ""
+    campaigns: tuple[str, ...] = ()
+
+    @classmethod
+    def from_query(cls, text: str) -> Self:
+        query = QueryParams(text)
+        limit = query.get("limit", "")
+        amount = query.get("amount", "").strip() if limit in LIMITS else ""
+        return cls(
+            reading=tuple((option, query[option]) for option in READING if query.get(option)),
+            goal=query.get("goal", ""),
+            limit=limit if amount else "",
+            amount=amount,
+            campaigns=tuple(query.getlist("campaign")),
+        )
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        """`goal` is always there, since an empty query asks for the choices of last time."""
+        limit = [("limit", self.limit), ("amount", self.amount)] if self.amount else []
+        campaigns = [("campaign", name) for name in self.campaigns]
+        return [("goal", self.goal), *limit, *campaigns, *self.reading]
+
+    @property
+    def query(self) -> str:
+        return urlencode(self.fields)
+
+    def plan_arguments(self) -> dict[str, Any]:
+        arguments: dict[str, Any] = {"goal": self.goal or None, "campaigns": self.campaigns or None}
+        if self.amount:
+            try:
+                arguments[self.limit] = float(self.amount)
+            except ValueError:
+                raise InputError(
+                    f"{quoted(self.amount)} is not a number. Type one such as 1500 or 2.5."
+                ) from None
+        return arguments

@@ -1,0 +1,94 @@
+"""The app's pages: the start, and a job as far as it has come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rotting._app import uploads
+from rotting._app.choices import COLUMNS, LIMITS
+from rotting._app.workspace import IDLE_MINUTES, Job, Workspace, layout_of
+from rotting._reports.page import render
+from rotting._reports.planning import plan as views
+from rotting._tables import ChoiceError, Question
+from rotting._tables.sources import MAX_BYTES
+
+_GOALS = {"clicks": "Clicks", "results": "Results", "revenue": "Revenue"}
+_DATE_ORDERS = {"dmy": "Day first: 01/02 is 1 February", "mdy": "Month first: 01/02 is 2 January"}
+_ENCODINGS = {
+    "utf-8": "Any language (UTF-8)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1252": "Western European",
+    "shift_jis": "Japanese",
+}
+_ASKED = {
+    "date_order": "How are the dates written?",
+    "encoding": "What script is the file in?",
+    "day_column": "Which column has the day?",
+    "ad_column": "Which column has the ads' names?",
+} | {option: f"Which column has the {COLUMNS[option].lower()}?" for option in list(COLUMNS)[2:]}
+
+
+@dataclass(frozen=True)
+class _Asking:
+    cause: str
+    option: str
+    label: str
+    answers: dict[str, str]
+
+
+def start(message: str = "") -> str:
+    return _page("start", message=message)
+
+
+def progress(workspace: Workspace, job: Job) -> str:
+    return _page("progress", workspace=workspace, job=job)
+
+
+def outcome(workspace: Workspace, job: Job) -> str:
+    questions = list(_questions(job))
+    values = {"workspace": workspace, "job": job, "questions": questions}
+    refusal = "" if isinstance(job.refusal, ChoiceError) else str(job.refusal or "")
+    if job.reading is None:
+        return _page("unread", **values, message=refusal)
+    details_url = f"{workspace.id}/ad?id="
+    history = job.reading.history
+    has_spend = "spend" in history.columns
+    goals = job.model.goals if job.model else ()
+    possible = {
+        "budget": has_spend,
+        "target_cost": has_spend,
+        "target_roas": has_spend and "revenue" in goals,
+        "impressions": not has_spend,
+    }
+    return _page(
+        "plan",
+        **values,
+        message=refusal,
+        title=views.title(job.plan) if job.plan else "No plan yet",
+        report=job.plan and views.to_fragment(job.plan, job.reading, details_url=details_url),
+        layout=layout_of(job.reading),
+        goals={goal: _GOALS[goal] for goal in goals},
+        limits={limit: label for limit, label in LIMITS.items() if possible[limit]},
+        columns=COLUMNS,
+        headers=list(dict.fromkeys(h for s in job.reading.sources for h in s.header if h.strip())),
+        date_orders=_DATE_ORDERS,
+    )
+
+
+def _questions(job: Job) -> Iterator[_Asking]:
+    asked: dict[str, tuple[str, Question]] = {}
+    for note in job.reading.remarks if job.reading else ():
+        if note.question and note.question.option not in dict(job.choices.reading):
+            asked.setdefault(note.question.option, (note.cause, note.question))
+    if isinstance(job.refusal, ChoiceError):
+        asked[job.refusal.question.option] = job.refusal.cause, job.refusal.question
+    for option, (cause, question) in asked.items():
+        names = {"date_order": _DATE_ORDERS, "encoding": _ENCODINGS}.get(option, {})
+        answers = {choice: names.get(choice, choice) for choice in question.choices}
+        yield _Asking(cause, option, _ASKED[option], answers)
+
+
+def _page(name: str, **values: object) -> str:
+    return render(
+        f"app/{name}.html", uploads=uploads, most_bytes=MAX_BYTES, minutes=IDLE_MINUTES, **values
+    )

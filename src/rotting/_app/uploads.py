@@ -1,0 +1,52 @@
+"""The files that a browser sends, within limits, and the example."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import UploadFile
+
+from rotting._app.choices import Choices
+from rotting._app.workspace import Upload
+from rotting._errors import InputError
+from rotting._tables.sources import MAX_BYTES
+
+MOST_FILES = 100
+MOST_REMEMBERED = 8
+TOO_LARGE = (
+    f"That is over the limit of {MAX_BYTES // 10**6} MB for one plan. "
+    "Export fewer days, campaigns or columns."
+)
+TOO_MANY = f"That is over the limit of {MOST_FILES} files. Export more days in each file."
+_BYTES_AROUND_THE_FILES = 10**6
+_EXAMPLE = "simulated-ads.csv"
+
+
+async def receive(request: Request) -> tuple[list[Upload], Mapping[str, Choices]]:
+    """The files, and the choices that the browser remembers for each layout of columns."""
+    # Browsers always give the length, and the server reads no further than that.
+    length = request.headers.get("content-length")
+    if length is None:
+        raise InputError("The upload did not give its size. Send it from the app's page.")
+    if int(length) > MAX_BYTES + _BYTES_AROUND_THE_FILES:
+        raise HTTPException(413, TOO_LARGE)
+    async with request.form(max_fields=MOST_REMEMBERED + 2) as form:
+        if "example" in form:
+            return [example()], {}
+        files = [f for f in form.getlist("exports") if isinstance(f, UploadFile) and f.filename]
+        if not files:
+            raise InputError("No file came. Choose an export, or try the example.")
+        if len(files) > MOST_FILES:
+            raise HTTPException(413, TOO_MANY)
+        remembered = [str(entry).partition("?") for entry in form.getlist("remembered")]
+        return (
+            [Upload(str(file.filename), await file.read()) for file in files],
+            {layout: Choices.from_query(query) for layout, _, query in remembered},
+        )
+
+
+def example() -> Upload:
+    here = Path(__file__).parent
+    # A wheel has a copy of the clone's file.
+    folder = here if (here / _EXAMPLE).exists() else here.parents[2] / "examples"
+    return Upload(_EXAMPLE, (folder / _EXAMPLE).read_bytes(), is_simulated=True)

@@ -1,0 +1,84 @@
+// What the app's forms cannot do alone: dropping files, progress, memory and charts on demand.
+(() => {
+  const MEMORY = "rotting.choices.1"; // A line for each layout of columns: LAYOUT?QUERY
+  const { workspace, query, layout, mostRemembered } = document.querySelector("h1").dataset;
+  const GONE = "The app has stopped, or the files have been removed. Reload this page.";
+
+  function remembered() {
+    try {
+      return localStorage.getItem(MEMORY)?.split("\n") ?? [];
+    } catch {
+      return []; // The browser may forbid storage.
+    }
+  }
+
+  function keepChoices() {
+    const others = remembered().filter((line) => !line.startsWith(layout));
+    try {
+      localStorage.setItem(MEMORY, [`${layout}?${query}`, ...others].slice(0, mostRemembered).join("\n"));
+    } catch {}
+  }
+
+  function acceptFiles(form) {
+    const input = form.elements.exports;
+    const { mostBytes, tooLarge, mostFiles, tooMany } = form.dataset;
+    input.onchange = () => {
+      const files = [...input.files];
+      const bytes = files.reduce((sum, file) => sum + file.size, 0);
+      const refusal = bytes > mostBytes ? tooLarge : files.length > mostFiles ? tooMany : "";
+      Object.assign(document.getElementById("refusal"), { textContent: refusal, hidden: !refusal });
+      if (refusal) input.value = "";
+      else if (files.length) form.requestSubmit();
+    };
+    form.onformdata = ({ formData }) => {
+      for (const line of remembered()) formData.append("remembered", line);
+    };
+    // Anywhere on the page, or a near miss would open the file in its place.
+    for (const name of ["dragover", "dragleave", "drop"]) {
+      addEventListener(name, (event) => {
+        event.preventDefault();
+        form.classList.toggle("dragging", name === "dragover");
+        if (name !== "drop") return;
+        input.files = event.dataTransfer.files;
+        input.onchange();
+      });
+    }
+    addEventListener("pageshow", () => form.reset());
+  }
+
+  async function followProgress(bar) {
+    const label = document.getElementById("stage");
+    try {
+      for (;;) {
+        const answer = await fetch(`${workspace}/progress${location.search}`);
+        const { done, stage, fraction } = answer.ok ? await answer.json() : { done: true };
+        if (done) return location.reload();
+        if (label.textContent !== stage) label.textContent = stage;
+        if (fraction === null) bar.removeAttribute("value");
+        else bar.value = fraction;
+      }
+    } catch {
+      label.textContent = GONE;
+    }
+  }
+
+  async function loadDetails({ target: details }) {
+    if (!details.open || !details.dataset.src || details.dataset.loaded) return;
+    const answer = await fetch(`${details.dataset.src}&${query}`).catch(() => null);
+    if (answer?.ok) {
+      details.lastElementChild.innerHTML = await answer.text();
+      details.dataset.loaded = "yes";
+    } else details.lastElementChild.textContent = GONE;
+  }
+
+  if (layout) keepChoices();
+  document.querySelectorAll("#add").forEach(acceptFiles);
+  document.querySelectorAll("progress").forEach(followProgress);
+  document.addEventListener("toggle", loadDetails, true);
+  for (const form of document.querySelectorAll("[data-busy]")) {
+    const output = form.querySelector("output");
+    form.addEventListener("submit", () => (output.value = form.dataset.busy));
+    addEventListener("pageshow", () => (output.value = ""));
+  }
+  if (workspace) setInterval(() => fetch(`${workspace}/keep`, { method: "POST" }).catch(() => {}), 60_000);
+})();
