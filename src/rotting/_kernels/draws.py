@@ -102,3 +102,10 @@ def gamma(bits: Bits, shape: float) -> float:
             ):
                 return centre * cube
         bits = random_bits(bits, 4)
+
+
+@kernel
+def beta(key: Bits, position: int, ones: float, zeros: float) -> float:
+    """A beta variate. Both shapes must be at least 1."""
+    successes = gamma(random_bits(key, 2 * position), ones)
+    return successes / (successes + gamma(random_bits(key, 2 * position + 1), zeros))

@@ -3,11 +3,14 @@
 from rotting.policies._cto import Cto
 from rotting.policies._d_cto import DCto
 from rotting.policies._d_cto_sim import DCtoSim
+from rotting.policies._discounted_thompson import DiscountedThompson
 from rotting.policies._ducb import Ducb
 from rotting.policies._eff_fewa import EffFewa
 from rotting.policies._eff_raw_ucb import EffRawUcb
+from rotting.policies._exp3_s import Exp3S
 from rotting.policies._fatigue.policy import Fatigue
 from rotting.policies._fewa import Fewa
+from rotting.policies._glr_klucb import GlrKlUcb
 from rotting.policies._greedy import Greedy
 from rotting.policies._oracle import Oracle
 from rotting.policies._policy import Policy
@@ -27,11 +30,14 @@ __all__ = [
     "Cto",
     "DCto",
     "DCtoSim",
+    "DiscountedThompson",
     "Ducb",
     "EffFewa",
     "EffRawUcb",
+    "Exp3S",
     "Fatigue",
     "Fewa",
+    "GlrKlUcb",
     "Greedy",
     "Oracle",
     "Policy",

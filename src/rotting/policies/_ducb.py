@@ -10,7 +10,7 @@ from rotting._kernels.tally import Tally, pending
 from rotting.policies._policy import Policy, given, number, sigma_parameter
 
 # A count that faded to 0 would make the bonus 0/0 without noise.
-_FAINTEST_COUNT = 1e-200
+FAINTEST_COUNT = 1e-200
 
 
 class DucbState(NamedTuple):
@@ -30,7 +30,7 @@ class DucbState(NamedTuple):
 
     def update(self, tally: Tally, arm: int, reward: float) -> None:
         for each in range(len(self.weight)):
-            self.weight[each] = max(self.weight[each] * self.gamma, _FAINTEST_COUNT)
+            self.weight[each] = max(self.weight[each] * self.gamma, FAINTEST_COUNT)
         self.all_weight[0] = self.all_weight[0] * self.gamma + 1.0
         self.weight[arm] += 1.0
         self.mean[arm] += (reward - self.mean[arm]) / self.weight[arm]
@@ -60,7 +60,7 @@ class Ducb(Policy):
         return DucbState(
             confidence=2 * self.alpha * given(self.sigma) ** 2,
             gamma=self.gamma,
-            weight=np.full(arms, _FAINTEST_COUNT),
+            weight=np.full(arms, FAINTEST_COUNT),
             all_weight=np.zeros(1),
             waiting=np.zeros(arms),
             mean=np.zeros(arms),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.draws import gamma, normal, random_bits
+from rotting._kernels.draws import beta, normal, random_bits
 from rotting._kernels.ranking import beats
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, RECEIVED, Tally
 from rotting.policies._policy import Policy, sigma_parameter
@@ -33,9 +33,7 @@ class ThompsonState(NamedTuple):
             else:
                 # Pending pulls count at the arm's mean, which narrows the draw.
                 ones = self.mean[arm] * tally.pulls[arm]
-                successes = gamma(random_bits(key, 2 * arm), 1.0 + ones)
-                failures = gamma(random_bits(key, 2 * arm + 1), 1.0 + (tally.pulls[arm] - ones))
-                draw = successes / (successes + failures)
+                draw = beta(key, arm, 1.0 + ones, 1.0 + (tally.pulls[arm] - ones))
             if beats(tally, arm, draw, leader, highest):
                 leader, highest = arm, draw
         return leader
