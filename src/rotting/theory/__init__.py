@@ -9,8 +9,15 @@ from rotting.theory._assumptions import Verdict, check_assumptions
 from rotting.theory._balance import balance, mean_star
 from rotting.theory._detection import det, det_star, detection_pulls, misdetection_bound
 from rotting.theory._estimate import DetectionEstimate, estimate_detection_pulls
-from rotting.theory._known_curves import cto_bound, cto_horizon, d_cto_bound, saturation_pulls
+from rotting.theory._known_curves import (
+    cto_bound,
+    cto_horizon,
+    cto_vanishing_bound,
+    d_cto_bound,
+    saturation_pulls,
+)
 from rotting.theory._numbers import UndecidedError
+from rotting.theory._power_laws import PowerLawExponents, power_law_exponents
 from rotting.theory._window import (
     best_alpha,
     greedy_bound,
@@ -19,10 +26,12 @@ from rotting.theory._window import (
     swa_radius,
     swa_window,
     wswa_bound,
+    wswa_phase_bounds,
 )
 
 __all__ = [
     "DetectionEstimate",
+    "PowerLawExponents",
     "UndecidedError",
     "Verdict",
     "balance",
@@ -30,6 +39,7 @@ __all__ = [
     "check_assumptions",
     "cto_bound",
     "cto_horizon",
+    "cto_vanishing_bound",
     "d_cto_bound",
     "det",
     "det_star",
@@ -39,9 +49,11 @@ __all__ = [
     "hoeffding_tail",
     "mean_star",
     "misdetection_bound",
+    "power_law_exponents",
     "saturation_pulls",
     "swa_bound",
     "swa_radius",
     "swa_window",
     "wswa_bound",
+    "wswa_phase_bounds",
 ]

@@ -116,6 +116,37 @@ def cto_bound(
 
 
 @precisely()
+def cto_vanishing_bound(
+    curves: Sequence[CurveLike], sigma: float, arms: int | Sequence[CurveLike], horizon: int
+) -> float:
+    """The bound on the expected regret of `cto` that tends to 0: (37) to (39).
+
+    After T rounds every arm has come to a pull n with K·bal(n) ≥ T, and the bound is the largest
+    mean of that pull. `arms` is K, or a list of each arm's true curve. It is `math.inf` before T*.
+
+    >>> from rotting import PowerLaw, theory
+    >>> curves = [PowerLaw(0.2), PowerLaw(0.4)]
+    >>> round(theory.cto_vanishing_bound(curves, sigma=0.1, arms=2, horizon=20_000), 3)
+    0.398
+    """
+    if math.isinf(cto_bound(curves, sigma, arms, horizon)):
+        return math.inf
+    family = as_family(curves)
+    members = _members(arms, family) if isinstance(arms, Sequence) else family
+    share = exact(horizon) / exact(len(arms) if isinstance(arms, Sequence) else arms)
+    low, high = ZERO, floor(share) + 1  # bal(low) is under the share, and bal(high) is not.
+    while high - low > max(ONE, high.scaleb(-EXACT_DIGITS)):
+        middle = _between(low, high)
+        low, high = (middle, high) if pulls_to_balance(family, middle) < share else (low, middle)
+    return max(float(_shape(curve).excess(low + 1)) for curve in members)
+
+
+def _between(low: Decimal, high: Decimal) -> Decimal:
+    """The middle of a search over counts, by their digits while those differ."""
+    return floor(((low + 1) * high).sqrt() if high > 4 * low else (low + high) / 2)
+
+
+@precisely()
 def d_cto_bound(
     curves: Sequence[CurveLike],
     sigma: float,
@@ -179,6 +210,6 @@ def _pulls_to_rule_out(shape: Shape, gap: Decimal, spread: Decimal) -> Decimal:
     low = ZERO
     high = max(shape.reaches((gap / 2).ln()), floor(4 * spread / gap**2) + 1)
     while high - low > max(ONE, high.scaleb(-EXACT_DIGITS)):
-        middle = floor(((low + 1) * high).sqrt() if high > 4 * low else (low + high) / 2)
+        middle = _between(low, high)
         low, high = (low, middle) if other_term(middle) <= middle else (middle, high)
     return min(high, other_term(low)) if low else high

@@ -78,6 +78,24 @@ def swa_bound(arms: int, horizon: int, sigma: float, alpha: float, max_mean: flo
     return math.cbrt(16) * leading + 3 * greedy_bound(arms, max_mean)
 
 
+def wswa_phase_bounds(
+    arms: int, horizon: int, sigma: float, alpha: float, max_mean: float
+) -> list[float]:
+    """The most expected regret of `wswa` in each of its phases of 1, 2, 4, … rounds: (24), (25).
+
+    Whatever wear the earlier phases left, each is a problem with a known horizon. A last phase that
+    is cut short counts whole. The sum is a tighter bound than `wswa_bound`.
+
+    >>> from rotting import theory
+    >>> size = {"arms": 10, "horizon": 30_000, "sigma": 0.45, "alpha": 0.2, "max_mean": 1}
+    >>> phases = theory.wswa_phase_bounds(**size)
+    >>> len(phases), round(sum(phases)), round(theory.wswa_bound(**size))
+    (15, 28348, 52860)
+    """
+    phases = range(_count("horizon", horizon).bit_length())
+    return [swa_bound(arms, 2**phase, sigma, alpha, max_mean) for phase in phases]
+
+
 def wswa_bound(arms: int, horizon: int, sigma: float, alpha: float, max_mean: float) -> float:
     """The most expected regret of `wswa`, which does not know the horizon: Corollary 3.1.1."""
     leading = _leading(arms, horizon, sigma, alpha, max_mean)
