@@ -7,8 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-from rotting._reports import leaderboard
 from rotting._reports.document import Rows
+from rotting._reports.leaderboards import leaderboard
 from rotting._reports.page import svg
 
 START, END = "<!-- Written by benchmarks/draw_leaderboard.py -->", "<!-- End of what it writes -->"

@@ -1,8 +1,6 @@
-import importlib
-
 import pytest
 
-from rotting._cli.reproduce import STUDIES
+from rotting._cli.reproduce import STUDIES, _module, runner
 
 
 def test_without_a_name_the_studies_are_listed(command):
@@ -10,10 +8,10 @@ def test_without_a_name_the_studies_are_listed(command):
     assert "levine2017" in command("reproduce").out
 
 
-@pytest.mark.parametrize("module", [name.replace("-", "_") for name in STUDIES])
-def test_a_listed_study_can_be_run_and_shown(module):
-    assert f"run_{module}" in vars(importlib.import_module(f"rotting._studies.{module}"))
-    view = importlib.import_module(f"rotting._reports.{module}")
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_listed_study_can_be_run_and_shown(study):
+    assert callable(runner(study))
+    view = _module("_reports", study)
     assert {"TITLE", "blocks", "record"} <= set(vars(view))
 
 

@@ -24,7 +24,7 @@ def test_a_winner_at_the_edge_of_the_grid_is_pointed_out(command, tmp_path):
     outcome = command("tune", "paper-np", *search, *SMALL, "--report", tmp_path / "r.html")
     assert "The winner, ucb1:alpha=4, on fresh runs" in outcome.out
     assert "Its alpha is the smallest in the grid" in outcome.out
-    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("<svg") == 1
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("<figure") == 1
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_reads_the_frozen_sample_however_it_was_saved(data, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "Upgrade rotting"),
+        ("version = 1", "version = 3", "Upgrade rotting"),
         ("horizon", "horizn", "Did you mean 'horizon'"),
         ("horizon = 500", "", "no horizon"),
         ("sigma = 0.25", "", "no noise"),

@@ -1,7 +1,7 @@
 import rotting
-from rotting._reports import grid_search
 from rotting._reports.document import Rows, to_page
-from rotting._studies.grid_search import run_grid_search
+from rotting._reports.papers import grid_search
+from rotting._studies.papers.grid_search import run_grid_search
 
 
 def test_our_picks_stand_beside_the_papers():
@@ -19,4 +19,4 @@ def test_our_picks_stand_beside_the_papers():
     blocks = grid_search.blocks(searches)
     tables = [block for block in blocks if isinstance(block, Rows)]
     assert [table.rows[1][4] for table in tables] == ["4000", "8000", "16000"]
-    assert to_page(grid_search.TITLE, blocks).count("<svg") == 3
+    assert to_page(grid_search.TITLE, blocks).count("<figure") == 3

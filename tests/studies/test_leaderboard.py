@@ -8,10 +8,10 @@ import pytest
 
 import rotting
 from benchmarks import draw_leaderboard
-from rotting._reports import leaderboard as view
 from rotting._reports.document import to_page
+from rotting._reports.leaderboards import leaderboard as view
 from rotting._simulation.built_in import built_in_scenarios
-from rotting._studies.leaderboard import run_leaderboard, standing
+from rotting._studies.leaderboards.leaderboard import run_leaderboard, standing
 from rotting.policies._catalogue import catalogue
 
 SHORT = [built_in_scenarios()[name]._with_horizon(400) for name in ("linear", "ads")]

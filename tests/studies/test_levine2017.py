@@ -25,5 +25,5 @@ def test_the_papers_figure_and_table_are_reproduced(command, tmp_path):
             if name(pair["policy"]) in ("wswa", "cto"):
                 assert pair["wins"] >= (95 if pair["policy"] == "cto" else 90)
     page = report.read_text(encoding="utf-8")
-    assert page.count("<svg") == 3
+    assert page.count("<figure") == 3
     assert "2,042" in page

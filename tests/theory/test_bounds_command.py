@@ -6,7 +6,7 @@ import pytest
 
 from rotting import Gaussian, PowerLaw, Scenario, Table, simulate, theory
 from rotting._simulation.built_in import built_in_scenarios
-from rotting._studies.bounds_problem import pose
+from rotting._studies.theorems.bounds.problem import pose
 
 QUICK = "--runs", 2, "--workers", 1
 
@@ -95,7 +95,7 @@ def test_cto_has_a_bound_from_its_horizon_on(bounds, tmp_path):
     assert [point["bound"] for point in rows["cto"]["by_horizon"][-3:]] == [None, 1, 1]
     assert (rows["cto"]["status"], rows["cto"]["mean_regret"]) == ("informative", 0)
     assert failing(rows["d-cto"]) == ["One best arm"]
-    assert (tmp_path / "page.html").read_text().count("<svg") == 3
+    assert (tmp_path / "page.html").read_text().count("<figure") == 3
 
 
 def test_the_terminal_says_plainly_what_is_vacuous_or_too_early(bounds):

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rotting import Gaussian, PowerLaw, Scenario, simulate, theory
-from rotting._studies import guarantees
-from rotting._studies import guarantees_any_wear as any_wear
-from rotting._studies import guarantees_known_curves as known
-from rotting._studies.guarantees_bench import Bench, frequency
+from rotting._studies.theorems import guarantees
+from rotting._studies.theorems.guarantees import any_wear
+from rotting._studies.theorems.guarantees import known_curves as known
+from rotting._studies.theorems.guarantees.bench import Bench, frequency
 from rotting.policies import Cto, DCtoSim
 from tests.theory import naive
 
@@ -81,7 +81,7 @@ def test_every_claim_passes(command, tmp_path):
     assert (outcome.json["runs"], outcome.json["passed"]) == (20, True)
     assert [row["name"] for row in outcome.json["experiments"]] == list(guarantees.EXPERIMENTS)
     assert "All 10 claims pass" in page.read_text()
-    assert page.read_text().count("<svg") == 3
+    assert page.read_text().count("<figure") == 3
 
 
 def test_a_failed_claim_is_named_and_fails_the_command(command, monkeypatch):

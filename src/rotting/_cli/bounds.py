@@ -28,8 +28,8 @@ def bounds(
     export_options: ExportOptions,
 ) -> None:
     """Set the proved bounds on regret beside measured regret."""
-    from rotting._reports import bounds as view
-    from rotting._studies.bounds import find_bounds
+    from rotting._reports.theorems import bounds as view
+    from rotting._studies.theorems.bounds import find_bounds
 
     check_writable(report, inputs=[Path(scenario)])
     problem = load_scenario(scenario, horizon, export_options)

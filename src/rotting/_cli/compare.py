@@ -20,6 +20,7 @@ from rotting._cli.options import (
     load_scenario,
 )
 from rotting._cli.output import JsonOption, ReportOption, check_writable, progress_bar
+from rotting._cli.own_policy import named_policies
 
 # Ours, the two papers', and what most teams run today.
 USUAL_POLICIES = ("wear-ucb", "raw-ucb", "wswa", "ucb1", "thompson", "round-robin")
@@ -29,7 +30,8 @@ PoliciesOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="SPEC",
-        help="A name or name:key=value,key=value. Repeat it for each policy. By default "
+        help="A name, name:key=value,key=value, or file.py:Class for your own. Repeat it for each "
+        "policy. By default "
         f"{', '.join(USUAL_POLICIES)}, and {' and '.join(POLICIES_FOR_KNOWN_CURVES)} where the "
         "scenario lists its curves.",
     ),
@@ -53,7 +55,7 @@ def compare(
     export_options: ExportOptions,
 ) -> None:
     """Rank policies by their regret in a simulation."""
-    from rotting._reports import comparison
+    from rotting._reports.simulation import comparison
     from rotting._simulation import simulate
 
     check_writable(report, inputs=[Path(scenario)])
@@ -62,7 +64,7 @@ def compare(
     with cluster(scheduler) as executor, progress_bar("Simulating") as progress:
         result = simulate(
             problem,
-            policy or usual,
+            named_policies(policy) if policy else usual,
             runs=runs,
             seed=seed,
             delay=delay,

@@ -69,21 +69,14 @@ def load_scenario(
 
 
 def _fitted_scenario(export: Path, options: ExportOptions) -> "Scenario":
-    from rotting import Bernoulli, Scenario, fit
+    from rotting import Scenario, fit
     from rotting._reports.page import printable
 
     reading = options.read([export])
-    curves, horizon = fit(reading.history)._wear_scenario()
+    model = fit(reading.history)
     for note in reading.notes:
         print(printable(note), file=sys.stderr)
-    return Scenario(
-        curves,
-        horizon=horizon,
-        noise=Bernoulli(),
-        name=export.name,
-        description="A simulation from curves fitted to this export, not a record of what "
-        "happened. An arm is a running ad, and its first pull is that ad's next impression",
-    )
+    return Scenario.from_model(model, name=export.name)
 
 
 @contextmanager

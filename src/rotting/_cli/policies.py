@@ -15,7 +15,7 @@ def policies(
     as_json: JsonOption = False,
 ) -> None:
     """List the policies and their parameters."""
-    from rotting._reports import listings
+    from rotting._reports.simulation import listings
     from rotting.policies._catalogue import as_policy, catalogue
 
     if name is None:

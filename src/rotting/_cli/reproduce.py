@@ -1,7 +1,7 @@
 """`rotting reproduce`.
 
-A study `some-name` is the function `run_some_name` in `_studies/some_name.py`, with `TITLE`,
-`blocks` and `record` in `_reports/some_name.py`.
+A study `some-name` is the function `run_some_name` in `_studies/FOLDER/some_name.py`, with `TITLE`,
+`blocks` and `record` in `_reports/FOLDER/some_name.py`.
 """
 
 import importlib
@@ -26,7 +26,22 @@ STUDIES = {
     "guarantees": "That paper's guarantees, checked against simulated runs",
     "seznec2019": "The experiments of Seznec and others (2019)",
     "leaderboard": "Every general policy on the ten scenarios of the suite",
+    "second-suite": "The same where noise is uneven and means change with time",
 }
+_FOLDERS = {
+    "papers": ("levine2017", "grid-search", "seznec2019"),
+    "theorems": ("guarantees",),
+    "leaderboards": ("leaderboard", "second-suite"),
+}
+
+
+def _module(package: str, study: str) -> Any:
+    (folder,) = (folder for folder, studies in _FOLDERS.items() if study in studies)
+    return importlib.import_module(f"rotting.{package}.{folder}.{study.replace('-', '_')}")
+
+
+def runner(study: str) -> Any:
+    return getattr(_module("_studies", study), f"run_{study.replace('-', '_')}")
 
 
 def reproduce(
@@ -50,12 +65,11 @@ def reproduce(
     if name not in STUDIES:
         raise unknown("study", study, STUDIES)
     check_writable(report)
-    module = name.replace("-", "_")
-    run = getattr(importlib.import_module(f"rotting._studies.{module}"), f"run_{module}")
+    run = runner(name)
     options: dict[str, Any] = {} if runs is None else {"runs": runs}
     with cluster(scheduler) as executor, progress_bar("Simulating") as progress:
         result = run(seed=seed, workers=workers, executor=executor, progress=progress, **options)
-    view = importlib.import_module(f"rotting._reports.{module}")
+    view = _module("_reports", name)
     deliver(
         view.TITLE, view.blocks(result), lambda: view.record(result), as_json=as_json, report=report
     )

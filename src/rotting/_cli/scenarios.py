@@ -6,7 +6,7 @@ from rotting._cli.output import JsonOption
 
 def scenarios(as_json: JsonOption = False) -> None:
     """List the built-in scenarios."""
-    from rotting._reports import listings
+    from rotting._reports.simulation import listings
     from rotting._simulation.built_in import built_in_scenarios
 
     listed = list(built_in_scenarios().values())

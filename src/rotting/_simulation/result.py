@@ -1,7 +1,10 @@
 """What a simulation found."""
 
+import csv
 import math
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -90,14 +93,37 @@ class SimulationResult:
             for policy, regret in self.regret.items()
         )
 
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write a row for each policy and run: policy, run, regret, and `pulls ARM` for each arm.
+
+        >>> import pathlib, rotting, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "runs.csv")
+        ...     rotting.simulate("paper-np", "oracle", runs=1).to_csv(path)
+        ...     path.read_text().splitlines()
+        ['policy,run,regret,pulls 0,pulls 1', 'oracle,0,0.0,22500,7500']
+        """
+        header = ["policy", "run", "regret", *(f"pulls {arm}" for arm in self.scenario.arm_names)]
+        try:
+            with Path(path).open("w", newline="", encoding="utf-8") as file:
+                writer = csv.writer(file)
+                writer.writerow(header)
+                for policy, regret in self.regret.items():
+                    # A spreadsheet would run a label that starts like a formula.
+                    label = f"'{policy}" if policy.startswith(tuple("=+-@\t\r")) else policy
+                    for run, pulls in enumerate(self.pulls[policy]):
+                        writer.writerow([label, run, float(regret[run]), *pulls.tolist()])
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw regret over time, with bands, on these Matplotlib axes or the current ones."""
-        from rotting._reports.comparison import plot_regret
+        from rotting._reports.simulation.comparison import plot_regret
 
         return plot_regret(self, ax)
 
     def _repr_html_(self) -> str:
-        from rotting._reports.comparison import notebook_table
+        from rotting._reports.simulation.comparison import notebook_table
 
         return notebook_table(self)
 

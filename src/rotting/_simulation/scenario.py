@@ -4,7 +4,7 @@ import bisect
 import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from typing import Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,8 +30,16 @@ LONGEST_HORIZON = 10**10
 # Where means change with time, the σ that policies are told is the largest at so many rounds.
 _SIGMA_ROUNDS = 500
 
+Made = TypeVar("Made")
 Arms = Sequence[CurveLike] | Mapping[str, CurveLike]
 DrawArms = Callable[[np.random.Generator], Arms]
+
+
+@runtime_checkable
+class FittedModel(Protocol):
+    """What is used here of `rotting.Model`, which this package must not import."""
+
+    def _wear_scenario(self) -> tuple[dict[str, Curve], int]: ...
 
 
 def check_horizon(horizon: object) -> int:
@@ -101,6 +109,30 @@ class Scenario:
             raise InputError("means must be numbers in rows of equal length, one row for each arm.")
         arms = [naming_arm(str(arm), Table, row) for arm, row in enumerate(table)]
         return cls(arms, horizon=table.shape[1], noise=noise, curves=curves, name=name)
+
+    @classmethod
+    def from_model(cls, model: FittedModel, *, name: str = "export") -> Self:
+        """A week of an export's running ads, as clicks from the curves that `rotting.fit` found.
+
+        It is what `rotting compare ads.csv` simulates.
+
+        >>> import polars, rotting
+        >>> days = polars.date_range(polars.date(2024, 1, 1), polars.date(2024, 1, 28), eager=True)
+        >>> rows = {"day": days, "arm": "sale", "impressions": 900, "successes": range(60, 32, -1)}
+        >>> rotting.Scenario.from_model(rotting.fit(polars.DataFrame(rows))).arm_names
+        ('sale',)
+        """
+        if not isinstance(model, FittedModel):
+            raise InputError(f"{quoted(model)} is not a model. Give what rotting.fit returns.")
+        curves, horizon = model._wear_scenario()
+        return cls(
+            curves,
+            horizon=horizon,
+            noise=Bernoulli(),
+            name=name,
+            description="A simulation from curves fitted to this export, not a record of what "
+            "happened. An arm is a running ad, and its first pull is that ad's next impression",
+        )
 
     def draw(self, *, seed: int = 0, run: int = 0) -> tuple[Curve, ...]:
         """The arms' curves in one run of a simulation with this seed."""
@@ -217,8 +249,8 @@ def _listed(arms: Arms) -> tuple[CurveLike, ...]:
     return tuple(arms.values() if isinstance(arms, Mapping) else arms)
 
 
-def naming_arm(name: str, make: Callable[..., Curve], *arguments: object) -> Curve:
-    """Make an arm's curve, and say whose it is if it is refused."""
+def naming_arm(name: str, make: Callable[..., Made], *arguments: object) -> Made:
+    """Make an arm's curve or noise, and say whose it is if it is refused."""
     try:
         return make(*arguments)
     except InputError as error:

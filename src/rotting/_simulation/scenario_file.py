@@ -1,6 +1,7 @@
 """Users' own scenarios, as TOML."""
 
 import tomllib
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,15 @@ from charset_normalizer import from_bytes
 
 from rotting._curves import Curve, curve_from_record
 from rotting._errors import InputError, check_whole, quoted, unknown
-from rotting._noise import Bernoulli, Gaussian, Noise
+from rotting._noise import Bernoulli, Gaussian, Jackpot, Noise
+from rotting._simulation.changes import KINDS, Change
 from rotting._simulation.scenario import Scenario, naming_arm
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_FILE = 20_000_000
-_KEYS = ("version", "name", "description", "horizon", "noise", "sigma", "arms", "curves")
-_TEXT_KEYS = ("name", "description", "noise", "shape")
+_NOISE_KEYS = ("noise", "sigma", "size")
+_KEYS = ("version", "name", "description", "horizon", *_NOISE_KEYS, "arms", "curves", "changes")
+_TEXT_KEYS = ("name", "description", "noise", "shape", "kind", "arm")
 
 
 def read_scenario(path: Path) -> Scenario:
@@ -63,16 +66,21 @@ def _scenario(document: dict[str, Any], default_name: str) -> Scenario:
     if "horizon" not in document:
         raise InputError("It has no horizon. Put a line such as horizon = 10000 at the top.")
     arms: dict[str, Curve] = {}
+    noises: list[Noise] = []
     for position, record in enumerate(_tables(document, "arms")):
         name = str(record.pop("name", position))
         if name in arms:
             raise InputError(f"Two arms are named {quoted(name)}. Rename one.")
+        own = {key: record.pop(key) for key in _NOISE_KEYS if key in record}
+        noises.append(naming_arm(name, _noise, own) if own else _noise(document))
         arms[name] = naming_arm(name, curve_from_record, record)
+    changes = _tables(document, "changes") if "changes" in document else []
     family = _tables(document, "curves") if "curves" in document else []
     return Scenario(
         arms,
         horizon=document["horizon"],
-        noise=_noise(document),
+        noise=noises,
+        changes=[_change(position, record) for position, record in enumerate(changes, 1)],
         curves=[curve_from_record(record) for record in family] or None,
         name=str(document.get("name", default_name)),
         description=str(document.get("description", "")),
@@ -86,14 +94,38 @@ def _tables(document: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return [_with_plain_keys(table) for table in tables]
 
 
-def _noise(document: dict[str, Any]) -> Noise:
-    kind = str(document.get("noise", "gaussian")).strip().lower()
+def _noise(table: dict[str, Any]) -> Noise:
+    kind = str(table.get("noise", "jackpot" if "size" in table else "gaussian")).strip().lower()
+    parameters = {"gaussian": "sigma", "bernoulli": None, "jackpot": "size"}
+    if kind not in parameters:
+        raise unknown("noise", kind, parameters)
+    for key in ("sigma", "size"):
+        if key in table and key != parameters[kind]:
+            raise InputError(f"{kind.capitalize()} noise has no {key}. Remove that line.")
     if kind == "bernoulli":
-        if "sigma" in document:
-            raise InputError("Bernoulli noise has no sigma. Remove that line.")
         return Bernoulli()
-    if kind != "gaussian":
-        raise unknown("noise", kind, ["gaussian", "bernoulli"])
-    if "sigma" not in document:
+    if kind == "jackpot":
+        if "size" not in table:
+            raise InputError("Jackpot noise needs the size of a win. Add size = 20, say.")
+        return Jackpot(table["size"])
+    if "sigma" not in table:
         raise InputError('It has no noise. Add sigma = 0.5, say, or noise = "bernoulli".')
-    return Gaussian(document["sigma"])
+    return Gaussian(table["sigma"])
+
+
+def _change(position: int, record: dict[str, Any]) -> Change:
+    try:
+        if "kind" not in record:
+            raise InputError(f"It has no kind. Add kind = one of {', '.join(KINDS)}.")
+        if (kind := str(record.pop("kind")).strip().lower()) not in KINDS:
+            raise unknown("kind", kind, KINDS)
+        defaults = {each.name: each.default for each in fields(KINDS[kind])}
+        for key in record:
+            if key not in defaults:
+                raise unknown(f"{kind} parameter", key, defaults)
+        for key, default in defaults.items():
+            if default is MISSING and key not in record:
+                raise InputError(f"A {kind} needs {key}. Add it.")
+        return KINDS[kind](**record)
+    except InputError as error:
+        raise InputError(f"Change {position}: {error}") from None

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
 from functools import partial
@@ -19,21 +19,32 @@ from rotting.policies._catalogue import as_policy, make_policy
 from rotting.policies._policy import Policy
 
 MOST_SETTINGS = 1_000
+MOST_SCENARIOS = 1_000
 
 PolicyMaker = Callable[..., Policy | CustomPolicy | RiverLike]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TuningResult:
-    """`best` is the winner's key in `settings`, `search` and `fresh`.
+    """`best` is the winner's key in `settings` and in each simulation.
 
     For a policy given as a string, it is a string that `simulate` and `Bandit` accept.
     """
 
     best: str
     settings: dict[str, dict[str, Any]]  # The values from the grid, for each candidate.
-    search: SimulationResult  # The winner was picked for doing well here, which flatters it.
-    fresh: SimulationResult  # The winner on other runs, beside the policy as it was given.
+    searches: list[SimulationResult]  # For each scenario. The winner was picked on these.
+    fresh_runs: list[SimulationResult]  # The winner on other runs, beside the policy as given.
+
+    @property
+    def search(self) -> SimulationResult:
+        """The search on the first scenario. It flatters the winner."""
+        return self.searches[0]
+
+    @property
+    def fresh(self) -> SimulationResult:
+        """The fresh runs of the first scenario."""
+        return self.fresh_runs[0]
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -41,15 +52,30 @@ class TuningResult:
         return self.settings[self.best]
 
     def _repr_html_(self) -> str:
-        from rotting._reports.tuning import notebook_tables
+        from rotting._reports.simulation.tuning import notebook_tables
 
         return notebook_tables(self)
 
     def __repr__(self) -> str:
+        means = ", ".join(f"{each.regret[self.best].mean():.4g}" for each in self.fresh_runs)
         return (
             f"<TuningResult {self.best!r}, best of {len(self.settings)}, "
-            f"mean regret on fresh runs: {self.fresh.regret[self.best].mean():.4g}>"
+            f"mean regret on fresh runs: {means}>"
         )
+
+
+def overall_scores(results: Sequence[SimulationResult]) -> dict[str, float]:
+    """The policies, best first, with the geometric mean of their mean regrets.
+
+    Where a mean regret is not positive there is no such mean, and the mean rank takes its place.
+    """
+    labels = list(results[0].regret)
+    means = np.array([[result.regret[label].mean() for label in labels] for result in results])
+    if (means > 0).all():
+        scores = np.exp(np.log(means).mean(axis=0))
+    else:
+        scores = 1 + (means[:, None, :] < means[:, :, None]).sum(axis=2).mean(axis=0)
+    return dict(sorted(zip(labels, scores.tolist(), strict=True), key=lambda pair: pair[1]))
 
 
 class _Candidate(NamedTuple):
@@ -59,7 +85,7 @@ class _Candidate(NamedTuple):
 
 
 def tune(
-    scenario: ScenarioLike,
+    scenario: ScenarioLike | Sequence[ScenarioLike],
     policy: str | Policy | PolicyMaker,
     grid: Mapping[str, Iterable[Any]],
     *,
@@ -76,7 +102,12 @@ def tune(
 
     All meet the same `runs` runs. The one with the least mean regret then plays as many again,
     with `seed + 1`. `policy` is a built-in one, or a class or function that makes your own from
-    keyword arguments. The options are those of `simulate`.
+    keyword arguments. The options are those of `simulate`. With a list of scenarios, the winner has
+    the least geometric mean of its mean regrets.
+
+    >>> import rotting
+    >>> rotting.tune(["paper-np", "steady"], "ucb1", {"alpha": [1, 64]}, runs=3, horizon=2000).best
+    'ucb1:alpha=1'
     """
     combinations = _combinations(grid)
     if isinstance(policy, str | Policy):
@@ -89,9 +120,12 @@ def tune(
         raise InputError(f"Cannot vary {quoted(policy)}. Give its class, or a policy's name.")
     policies = {candidate.label: candidate.policy for candidate in candidates}
     settings = {candidate.label: candidate.values for candidate in candidates}
+    listed: Any = scenario if isinstance(scenario, list | tuple) else [scenario]
+    if not 1 <= len(listed) <= MOST_SCENARIOS:
+        raise InputError(f"Give 1 to {MOST_SCENARIOS:,} scenarios, not {len(listed):,}.")
+    problems = [as_scenario(each)._with_horizon(horizon) for each in listed]
     play = partial(
         simulate,
-        as_scenario(scenario)._with_horizon(horizon),
         runs=runs,
         delay=delay,
         zero_delay=zero_delay,
@@ -99,13 +133,21 @@ def tune(
         executor=executor,
     )
     size = len(policies)
-    search = play(policies, seed=seed, progress=part_of(progress, 0, size + 2, size))
-    best = search._ranked()[0]
+    parts = (size + 2) * len(problems)
+    searches = [
+        play(problem, policies, seed=seed, progress=part_of(progress, size * place, parts, size))
+        for place, problem in enumerate(problems)
+    ]
+    best = next(iter(overall_scores(searches)))
     finalists = {best: policies[best]}
     if untuned is not None and untuned != policies[best]:
         finalists[str(policy)] = untuned
-    fresh = play(finalists, seed=search.seed + 1, progress=part_of(progress, size, size + 2, 2))
-    return TuningResult(best=best, settings=settings, search=search, fresh=fresh)
+    searched, seed = size * len(problems), searches[0].seed + 1
+    fresh_runs = [
+        play(problem, finalists, seed=seed, progress=part_of(progress, searched + 2 * at, parts, 2))
+        for at, problem in enumerate(problems)
+    ]
+    return TuningResult(best=best, settings=settings, searches=searches, fresh_runs=fresh_runs)
 
 
 def _combinations(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
@@ -151,7 +193,7 @@ def _made(maker: PolicyMaker, values: dict[str, Any]) -> _Candidate:
     name = name if isinstance(name, str) else getattr(maker, "__name__", "custom")
     try:
         return _Candidate(_label(name, values), values, maker(**values))
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"Cannot make {name}: {error}. Check the grid's keys.") from error
 
 

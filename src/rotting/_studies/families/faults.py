@@ -90,7 +90,8 @@ def _uneven_noise(generator: Generator) -> Case:
 
 def _jackpot(generator: Generator) -> Case:
     levels, size = _levels(generator), log_uniform(generator, 5, 40)
-    others = [Bernoulli(), Gaussian(0.1), Gaussian(0)][generator.integers(3)]
+    kinds: list[Noise] = [Bernoulli(), Gaussian(0.1), Gaussian(0)]
+    others = kinds[generator.integers(len(kinds))]
     return _case("jackpot", steady(*levels), [Jackpot(size), *[others] * (len(levels) - 1)], 0)
 
 

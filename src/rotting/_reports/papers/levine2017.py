@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rotting._reports.comparison import mean_text, regret_record, setting
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import p_text
 from rotting._reports.page import colour
-from rotting._reports.simulation_plots import draw_regret
-from rotting._studies.levine2017 import PAPER_RUNS, Experiment
+from rotting._reports.simulation.comparison import mean_text, regret_record, setting
+from rotting._reports.simulation.plots import draw_regret
+from rotting._studies.papers.levine2017 import PAPER_RUNS, Experiment
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,13 +22,13 @@ def blocks(experiments: Sequence[Experiment]) -> list[Block]:
         Paragraph(
             "The paper's regret is read off its Figure 1, and its wins and paired t-tests are "
             f"from its Table 1. Its {PAPER_RUNS} runs drew other arms and rewards than ours, so "
-            "its figures are about as uncertain as ours. ± gives a 95% interval, and a win is a "
+            "its figures are uncertain too. ± gives a 95% interval, and a win is a "
             "run with less regret."
         ),
         *(block for experiment in experiments for block in _experiment(experiment)),
         Paragraph(
             "With gamma=0.999999, ducb is nearly ucb1. Here both meet the very same rewards, so "
-            "the paired test sees a gap of under 1% that the paper's did not."
+            "with enough runs the paired test can see a small gap that the paper's did not."
         ),
     ]
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._reports.comparison import regret_record
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import NONE, figure, with_margin
 from rotting._reports.page import colour
-from rotting._reports.simulation_plots import log_ticks
-from rotting._studies.leaderboard import REFERENCE, RIVER_BURN_IN, Leaderboard
+from rotting._reports.simulation.comparison import regret_record
+from rotting._reports.simulation.plots import log_ticks
+from rotting._studies.leaderboards.leaderboard import REFERENCE, RIVER_BURN_IN, Leaderboard
 from rotting._words import counted
 from rotting.policies._catalogue import DEFAULT_POLICY
 

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._reports import comparison
-from rotting._reports.document import Block, Heading, Paragraph, Plot, to_fragment
+from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
+from rotting._reports.figures import figure
 from rotting._reports.page import colour
-from rotting._reports.simulation_plots import regret_axis, short
-from rotting._simulation.tuning import TuningResult, value_text
+from rotting._reports.simulation import comparison
+from rotting._reports.simulation.plots import regret_axis, short
+from rotting._simulation import SimulationResult
+from rotting._simulation.tuning import TuningResult, overall_scores, value_text
 from rotting._words import counted
 
 if TYPE_CHECKING:
@@ -21,7 +23,9 @@ _MOST_TICKS = 8
 
 
 def title(result: TuningResult) -> str:
-    return f"Tuning {result.best.partition(':')[0]} on {result.search.scenario.name}"
+    count = len(result.searches)
+    where = result.search.scenario.name if count == 1 else counted(count, "scenario")
+    return f"Tuning {result.best.partition(':')[0]} on {where}"
 
 
 def notebook_tables(result: TuningResult) -> str:
@@ -29,6 +33,8 @@ def notebook_tables(result: TuningResult) -> str:
 
 
 def blocks(result: TuningResult) -> list[Block]:
+    if len(result.searches) > 1:
+        return _blocks_of_several(result)
     search = result.search
     ranked = search._ranked()
     caption = "Mean regret in the search, with 95% intervals. The star is the winner."
@@ -53,6 +59,36 @@ def blocks(result: TuningResult) -> list[Block]:
             + (" The other row is the policy as given." if len(result.fresh.regret) > 1 else "")
         ),
         comparison.ranking(result.fresh),
+        *_edges(result),
+    ]
+
+
+def _blocks_of_several(result: TuningResult) -> list[Block]:
+    scores, fresh = overall_scores(result.searches), result.fresh
+    positive = all(each.mean() > 0 for search in result.searches for each in search.regret.values())
+    score = "Geometric mean of regret" if positive else "Mean rank"
+    shown = f" The best {_MOST_ROWS} are shown." if len(scores) > _MOST_ROWS else ""
+    rows = [[str(rank), label, figure(scores[label])] for rank, label in enumerate(scores, 1)]
+    return [
+        Heading("The search"),
+        Paragraph(
+            f"{counted(len(scores), 'setting')}, all on the same "
+            f"{counted(fresh.runs, 'simulated run')} of each scenario, with seed "
+            f"{result.search.seed}.{shown}"
+        ),
+        Rows(["#", "Policy", score], rows[:_MOST_ROWS], text_columns=2),
+        Heading(f"The winner, {result.best}, on fresh runs"),
+        Paragraph(
+            "A search flatters its winner, so quote these mean regrets. They are from new runs, "
+            f"with seed {fresh.seed}. ± gives a 95% interval."
+        ),
+        Rows(
+            ["Scenario", *fresh.regret],
+            [
+                [each.scenario.name, *(comparison.mean_text(each, label) for label in each.regret)]
+                for each in result.fresh_runs
+            ],
+        ),
         *_edges(result),
     ]
 
@@ -99,7 +135,13 @@ def draw_sweep(result: TuningResult, key: str, ax: "Axes") -> None:
 
 
 def record(result: TuningResult) -> dict[str, Any]:
-    search, fresh = result.search, result.fresh
+    each = [_record(result, *pair) for pair in zip(result.searches, result.fresh_runs, strict=True)]
+    return each[0] | {"scores": overall_scores(result.searches), "scenarios": each}
+
+
+def _record(
+    result: TuningResult, search: SimulationResult, fresh: SimulationResult
+) -> dict[str, Any]:
     return comparison.setting_record(search) | {
         "best": result.best,
         "parameters": result.parameters,

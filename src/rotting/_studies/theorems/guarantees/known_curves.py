@@ -15,7 +15,13 @@ from rotting._curves import PowerLaw
 from rotting._noise import Gaussian
 from rotting._simulation import Scenario
 from rotting._simulation.run import Run, play_out
-from rotting._studies.guarantees_bench import Bench, Experiment, Growth, Observation, frequency
+from rotting._studies.theorems.guarantees.bench import (
+    Bench,
+    Experiment,
+    Growth,
+    Observation,
+    frequency,
+)
 from rotting.policies import Cto, DCtoSim
 from rotting.policies._learner import Learner
 from rotting.policies._policy import Policy

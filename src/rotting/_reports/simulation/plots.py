@@ -8,6 +8,7 @@ import numpy as np
 
 from rotting._curves import Ints
 from rotting._reports.page import COLOURS, colour, plot_text
+from rotting._reports.svg_plots import is_for_phone
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -125,11 +126,13 @@ def draw_curves(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes
     )
 
 
-def panels(ax: "Axes", count: int, columns: int) -> list["Axes"]:
-    """Smaller axes in rows, in the place of `ax`."""
-    figure = ax.figure
-    ax.remove()
+def panels(ax: "Axes", count: int, columns: int, phone_height: float) -> list["Axes"]:
+    """Smaller axes in rows, in the place of `ax`. On a phone, a row is so many inches high."""
+    figure: Any = ax.figure
     rows = math.ceil(count / columns)
+    if is_for_phone(ax):
+        figure.set_figheight(0.6 + phone_height * rows)
+    ax.remove()
     return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
@@ -139,9 +142,9 @@ def draw_pulls(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes"
     # Finer stripes than these read as noise.
     points = np.unique(np.linspace(0, len(result.rounds), 26).round().astype(int))
     edges = np.r_[0, result.rounds][points]
-    columns = min(PANELS_IN_A_ROW, len(pulls))
+    columns = min(PANELS_IN_A_ROW - is_for_phone(ax), len(pulls))
     for place, (panel, policy) in enumerate(
-        zip(panels(ax, len(pulls), columns), pulls, strict=True)
+        zip(panels(ax, len(pulls), columns, 1.3), pulls, strict=True)
     ):
         history = np.vstack([np.zeros(len(arms)), pulls[policy][:, arms]])[points]
         tops = np.cumsum(np.diff(history, axis=0) / np.diff(edges)[:, None], axis=1)
@@ -154,7 +157,7 @@ def draw_pulls(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes"
         panel.grid(visible=False)
         _rounds_axis(panel, result.scenario.horizon, ticks=3)
         panel.tick_params(
-            labelsize="x-small",
+            labelsize="small",
             labelleft=place % columns == 0,
             labelbottom=place >= len(pulls) - columns,
         )

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._noise import Gaussian
-from rotting._reports.comparison import introduction, mean_text, scenario_record
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import NONE, figure
 from rotting._reports.page import colour
-from rotting._reports.simulation_plots import log_ticks
-from rotting._studies.bounds import Bounds, Status
-from rotting._studies.bounds_family import Detection, FamilyFacts
-from rotting._studies.bounds_theorems import Theorem
+from rotting._reports.simulation.comparison import introduction, mean_text, scenario_record
+from rotting._reports.simulation.plots import log_ticks
+from rotting._studies.theorems.bounds import Bounds, Status
+from rotting._studies.theorems.bounds.family import Detection, FamilyFacts
+from rotting._studies.theorems.bounds.theorems import Theorem
 from rotting._words import counted
 from rotting.policies import DCto
 from rotting.theory._numbers import count_text

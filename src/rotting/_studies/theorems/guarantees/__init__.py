@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from rotting._errors import check_whole
 from rotting._simulation.spread import Progress
-from rotting._studies import guarantees_any_wear as any_wear
-from rotting._studies import guarantees_known_curves as known_curves
-from rotting._studies.guarantees_bench import Bench, Experiment
+from rotting._studies.theorems.guarantees import any_wear, known_curves
+from rotting._studies.theorems.guarantees.bench import Bench, Experiment
 
 # With fewer, luck would fail true claims about growth.
 FEWEST_RUNS = 20

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import NONE, figure
 from rotting._reports.page import colour
-from rotting._reports.simulation_plots import log_ticks
-from rotting._studies.guarantees import Guarantees
-from rotting._studies.guarantees_bench import FALSE_ALARM, Experiment, Growth, Observation
+from rotting._reports.simulation.plots import log_ticks
+from rotting._studies.theorems.guarantees import Guarantees
+from rotting._studies.theorems.guarantees.bench import FALSE_ALARM, Experiment, Growth, Observation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from rotting import theory
-from rotting._studies.bounds_family import FamilyFacts
-from rotting._studies.bounds_problem import Match, Problem
+from rotting._studies.theorems.bounds.family import FamilyFacts
+from rotting._studies.theorems.bounds.problem import Match, Problem
 from rotting.policies import Cto, DCto, Greedy, Swa, Wswa
 from rotting.policies._policy import Policy
 from rotting.theory import UndecidedError, Verdict

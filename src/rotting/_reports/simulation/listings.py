@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from rotting._reports.comparison import noise_text, scenario_record
 from rotting._reports.document import Block, Paragraph, Rows
+from rotting._reports.simulation.comparison import noise_text, scenario_record
 from rotting._simulation import Scenario
 from rotting._simulation.built_in import SUITE
+from rotting._simulation.restless import SECOND_SUITE
 from rotting.policies._catalogue import DEFAULT_POLICY, is_general, requirements
 from rotting.policies._policy import Policy
 
@@ -33,7 +34,7 @@ def _parameters(record: dict[str, Any]) -> str:
         if name in record["needs"]
         else name
         if default is None
-        else f"{name}={default:g}"
+        else f"{name}={str(default).lower() if isinstance(default, bool) else f'{default:g}'}"
         for name, default in record["parameters"].items()
     )
 
@@ -78,7 +79,8 @@ def scenarios_blocks(scenarios: Sequence[Scenario]) -> list[Block]:
 def scenarios_record(scenarios: Sequence[Scenario]) -> dict[str, Any]:
     return {
         "scenarios": [
-            scenario_record(scenario) | {"in_suite": scenario.name in SUITE}
+            scenario_record(scenario)
+            | {"in_suite": scenario.name in SUITE, "in_second_suite": scenario.name in SECOND_SUITE}
             for scenario in scenarios
         ]
     }

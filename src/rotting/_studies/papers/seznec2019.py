@@ -12,7 +12,9 @@ from rotting._simulation.built_in import drop
 from rotting._simulation.spread import Progress
 from rotting._studies.series import Trial, simulate_each
 
-PAPER_POLICIES = ("fewa", "eff-fewa", "wswa:alpha=0.02")
+# The 2017 paper's wswa starts afresh when its horizon doubles, and the poster's does not.
+POSTER_WSWA = "wswa:alpha=0.02,keep_history=true"
+PAPER_POLICIES = ("fewa", "eff-fewa", POSTER_WSWA)
 # From the next year's paper, for comparison.
 LATER_POLICY = "raw-ucb"
 POLICIES = (*PAPER_POLICIES, LATER_POLICY)

@@ -5,12 +5,13 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from rotting._reports import tuning
-from rotting._reports.comparison import mean_text
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import NONE, p_text
-from rotting._reports.simulation_plots import panels
-from rotting._studies.grid_search import Search
+from rotting._reports.simulation import tuning
+from rotting._reports.simulation.comparison import mean_text
+from rotting._reports.simulation.plots import panels
+from rotting._reports.svg_plots import is_for_phone
+from rotting._studies.papers.grid_search import Search
 from rotting._words import counted
 
 if TYPE_CHECKING:
@@ -62,14 +63,15 @@ def _row(search: Search) -> list[str]:
 
 
 def _draw(searches: Sequence[Search], ax: "Axes") -> None:
-    for panel, search in zip(panels(ax, len(searches), len(searches)), searches, strict=True):
+    columns = 1 if is_for_phone(ax) else len(searches)
+    for panel, search in zip(panels(ax, len(searches), columns, 2.4), searches, strict=True):
         tuning.draw_sweep(search.tuning, search.parameter, panel)
         place = list(search.tuning.settings).index(search.published)
         panel.axvline(place, color="#555555", linestyle=":", zorder=1)
         panel.set_title(search.published.partition(":")[0], fontsize="medium")
-        if search is not searches[0] and panel.get_yscale() == "linear":
+        if columns > 1 and search is not searches[0] and panel.get_yscale() == "linear":
             panel.set_ylabel("")
-        panel.tick_params(labelsize="x-small")
+        panel.tick_params(labelsize="small")
         panel.tick_params(axis="x", labelrotation=90)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rotting._simulation.spread import Progress, part_of
 from rotting._simulation.tuning import TuningResult, tune
-from rotting._studies.levine2017 import PAPER_RUNS, PUBLISHED
+from rotting._studies.papers.levine2017 import PAPER_RUNS, PUBLISHED
 from rotting.policies._catalogue import as_policy
 
 GRIDS: dict[str, tuple[str, tuple[float, ...]]] = {

@@ -10,16 +10,16 @@ from rotting import theory
 from rotting._errors import check_whole
 from rotting._simulation import Scenario, SimulationResult
 from rotting._simulation.spread import Progress
-from rotting._studies.bounds_family import FamilyFacts, examine_family
-from rotting._studies.bounds_problem import Problem, pose
-from rotting._studies.bounds_theorems import (
+from rotting._studies.series import Trial, simulate_each
+from rotting._studies.theorems.bounds.family import FamilyFacts, examine_family
+from rotting._studies.theorems.bounds.problem import Problem, pose
+from rotting._studies.theorems.bounds.theorems import (
     Theorem,
     cto_theorem,
     d_cto_theorem,
     greedy_theorem,
     window_theorems,
 )
-from rotting._studies.series import Trial, simulate_each
 from rotting.policies import DCto, RoundRobin, Swa
 
 # Each run's arms have their own bounds, which take far longer to work out than to simulate.

@@ -10,7 +10,7 @@ import numpy as np
 from rotting._noise import Gaussian, prize
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
 from rotting._reports.figures import NONE, figure, p_text, with_margin
-from rotting._reports.simulation_plots import (
+from rotting._reports.simulation.plots import (
     MOST_LINES,
     PANELS_IN_A_ROW,
     draw_curves,

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._reports.comparison import mean_text, regret_record, setting
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import NONE
 from rotting._reports.page import colour
-from rotting._reports.simulation_plots import draw_regret, log_ticks
-from rotting._studies.seznec2019 import LATER_POLICY, POLICIES, Experiment, Experiments
+from rotting._reports.simulation.comparison import mean_text, regret_record, setting
+from rotting._reports.simulation.plots import draw_regret, log_ticks
+from rotting._studies.papers.seznec2019 import LATER_POLICY, POLICIES, Experiment, Experiments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,8 +43,8 @@ def blocks(experiments: Experiments) -> list[Block]:
             "Our mean regret so far, with 95% bands. Diamonds mark the authors' final regret.",
         ),
         Paragraph(
-            "Where drops are large, wswa has far more regret here than on the poster. We do not "
-            "know why."
+            "As in the authors' code, wswa here keeps its rewards when its horizon doubles. That "
+            "of the 2017 paper, which is the default, starts afresh."
         ),
     ]
 

@@ -16,7 +16,13 @@ from rotting._noise import Gaussian
 from rotting._simulation import Scenario
 from rotting._simulation.batch import Player
 from rotting._simulation.run import AT_ONCE, Run
-from rotting._studies.guarantees_bench import Bench, Experiment, Growth, Observation, frequency
+from rotting._studies.theorems.guarantees.bench import (
+    Bench,
+    Experiment,
+    Growth,
+    Observation,
+    frequency,
+)
 from rotting.policies import Swa
 from rotting.policies._catalogue import as_policy
 

@@ -1,0 +1,1 @@
+"""What `compare`, `tune`, `policies` and `scenarios` show."""

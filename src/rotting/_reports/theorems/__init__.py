@@ -1,0 +1,1 @@
+"""The proved bounds beside measured regret."""

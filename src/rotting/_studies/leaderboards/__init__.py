@@ -1,0 +1,1 @@
+"""All general policies, played on a suite of scenarios."""

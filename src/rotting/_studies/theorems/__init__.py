@@ -1,0 +1,1 @@
+"""The proved bounds: worked out for a scenario, and tried by experiment."""
