@@ -7,7 +7,17 @@ if TYPE_CHECKING:
     from rotting import policies, theory
     from rotting._curves import Constant, Curve, Exponential, Linear, PowerLaw, Step, Table
     from rotting._errors import InputError, RottingError
-    from rotting._live import Bandit, ConflictError, Decision, NotFoundError, Status, StoreError
+    from rotting._live import (
+        Bandit,
+        Cap,
+        CappedError,
+        ConflictError,
+        Decision,
+        Lift,
+        NotFoundError,
+        Status,
+        StoreError,
+    )
     from rotting._noise import Bernoulli, Gaussian, Jackpot
     from rotting._planning import Backtest, Model, Plan, fit, read_export
     from rotting._simulation import (
@@ -27,7 +37,17 @@ if TYPE_CHECKING:
 _HOMES = {
     "_curves": ["Constant", "Curve", "Exponential", "Linear", "PowerLaw", "Step", "Table"],
     "_errors": ["InputError", "RottingError"],
-    "_live": ["Bandit", "ConflictError", "Decision", "NotFoundError", "Status", "StoreError"],
+    "_live": [
+        "Bandit",
+        "Cap",
+        "CappedError",
+        "ConflictError",
+        "Decision",
+        "Lift",
+        "NotFoundError",
+        "Status",
+        "StoreError",
+    ],
     "_noise": ["Bernoulli", "Gaussian", "Jackpot"],
     "_planning": ["Backtest", "Model", "Plan", "fit", "read_export"],
     "_simulation": [
@@ -49,6 +69,8 @@ __all__ = [
     "Backtest",
     "Bandit",
     "Bernoulli",
+    "Cap",
+    "CappedError",
     "ConflictError",
     "Constant",
     "Curve",
@@ -59,6 +81,7 @@ __all__ = [
     "Gaussian",
     "InputError",
     "Jackpot",
+    "Lift",
     "Linear",
     "Model",
     "NotFoundError",

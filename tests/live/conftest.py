@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._live import engine
+from rotting._live import pinned
+from rotting._live.state import BanditState
 from tests.live.driving import Clock
 from tests.postgres import database, new_store, postgres  # noqa: F401
 
@@ -34,6 +35,13 @@ def open_bandit(clock):
 @pytest.fixture
 def interpreted(monkeypatch):
     """Take the steps as plain Python: compiling every policy would take minutes."""
-    monkeypatch.setattr(engine, "_entry", lambda step, *_: step)
+    monkeypatch.setattr(pinned, "INTERPRETED", True)
     with np.errstate(all="ignore"):  # As in compiled code: the random bits wrap round on purpose.
         yield
+
+
+@pytest.fixture
+def replayed(monkeypatch):
+    events, replay = [], BanditState.replay
+    monkeypatch.setattr(BanditState, "replay", lambda self, e: (events.append(e), replay(self, e)))
+    return events

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rotting import ConflictError, InputError, NotFoundError
-from rotting._live import Store
+from rotting._live import choosing, managing, open_store, rewarding
 from tests.live.driving import Clock, arms_of, by_arm, untidy_traffic
 
 
@@ -120,17 +120,17 @@ def test_the_store_changes_no_choice(open_bandit, store):
 
 
 def test_opening_again_adds_arms_and_undoes_nothing(store):
-    bandits = Store(store)
+    bandits = open_store(store)
     bandits.open("home", ["a", "b"], policy="round-robin", seed=1, wait=5)
-    with bandits.transaction(["home"]) as ledgers:
-        ledgers["home"].choose()
-        ledgers["home"].set_arm("b", "retired")
+    with bandits.transaction(["home"]) as agents:
+        choosing.choose(agents["home"])
+        managing.set_arm(agents["home"], "b", "retired")
     bandits.open("home", ["c", "b"], seed=2, min_share=0.1)
     with pytest.raises(ConflictError, match="runs round-robin, not thompson"):
         bandits.open("home", ["d"], policy="thompson", wait=6)
-    with bandits.transaction(["home"]) as ledgers:
-        status = ledgers["home"].status()
-        assert ledgers["home"].origin.seed == 1
+    with bandits.transaction(["home"]) as agents:
+        status = agents["home"].status()
+        assert agents["home"].state.origin.seed == 1
     assert (status.policy, status.wait, status.min_share) == ("round-robin", 5, 0.1)
     assert [(arm.name, arm.state, arm.pulls) for arm in status.arms] == [
         ("a", "active", 1),
@@ -140,14 +140,14 @@ def test_opening_again_adds_arms_and_undoes_nothing(store):
 
 
 def test_bandits_are_kept_apart_and_listed_in_order(store):
-    bandits, names = Store(store), ["B", "a", "a b", "a'; --", "é", "😀"]
+    bandits, names = open_store(store), ["B", "a", "a b", "a'; --", "é", "😀"]
     for name in reversed(names):
         bandits.open(name, ["x"], policy="round-robin")
     assert (bandits.count(), bandits.names(), bandits.names("a", 2)) == (6, names, names[2:4])
-    with bandits.transaction([*names, "absent"]) as ledgers:
-        ours, theirs = ledgers["a"].choose(), ledgers["B"].choose()
+    with bandits.transaction([*names, "absent"]) as agents:
+        ours, theirs = choosing.choose_any(agents["a"]), choosing.choose_any(agents["B"])
         with pytest.raises(NotFoundError, match="made no decision"):
-            ledgers["a"].reward(theirs.id, 1)
-        assert ledgers["a"].reward(ours.id, 1) == "accepted"
+            rewarding.reward(agents["a"], theirs.id, 1)
+        assert rewarding.reward(agents["a"], ours.id, 1) == "accepted"
         with pytest.raises(NotFoundError, match="no bandit 'absent'"):
-            ledgers["absent"]
+            agents["absent"]

@@ -4,10 +4,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import NullPool, create_engine, inspect
 
 import rotting
-from rotting._live import settings
-from tests.live.driving import NOON, by_arm, connect, sql
+from rotting._live import open_store
+from rotting._live.stores.address import target_of
+from tests.live.driving import NOON, by_arm, connect, in_processes, killed_at, sql
 
 CTO = rotting.policies.Cto(
     curves=[
@@ -21,31 +23,33 @@ CTO = rotting.policies.Cto(
 )
 
 
-def load_sample(address):
+SAMPLES = Path(__file__).with_name("samples")
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+
+
+def load_sample(address, rows="rows", format=1):
     kind = "postgresql" if "://" in address else "sqlite"
     script = "".join(
-        Path(__file__).with_name("samples").joinpath(f"format-1-{part}.sql").read_text("utf-8")
-        for part in (kind, "rows")
+        (SAMPLES / f"format-{format}-{part}.sql").read_text("utf-8") for part in (kind, rows)
     )
     with closing(connect(address)) as connection:
-        (connection.executescript if kind == "sqlite" else connection.execute)(script)
+        if kind == "sqlite":
+            connection.executescript(script)
+        else:
+            connection.execute(script.replace("X'", "'\\x"))
 
 
-def play_sample(open_bandit, clock, address):
-    """What wrote the samples: every kind of event, and each kind of parameter."""
-    bandit = open_bandit(["a", "é"], name="home", seed=1, store=address)
-    rewarded, cancelled, _ = bandit.choose_many(3)
-    bandit.reward(rewarded.id, 0.5)
-    bandit.cancel(cancelled.id)
-    clock.now += 600
-    bandit.add_arm("c")
-    bandit.retire_arm("é")
-    bandit.choose(eligible=["c"], key="visit 7")
-    bandit.pause_arm("a")
-    open_bandit([], name="home", store=address, wait=60, min_share=0.05)
-    for name, policy in [("raw", "raw-ucb:sigma=0.5"), ("cto", CTO), ("default", None)]:
-        bandit = open_bandit(["a"], name=name, policy=policy, seed=2, store=address)
-        bandit.reward(bandit.choose().id, 1)
+def schema(address):
+    engine = create_engine(target_of(address).url, poolclass=NullPool)
+    tables = inspect(engine)
+    return {
+        table: (
+            [(c["name"], str(c["type"]), c["nullable"]) for c in tables.get_columns(table)],
+            [(index["name"], index["column_names"]) for index in tables.get_indexes(table)],
+        )
+        for table in tables.get_table_names()
+    }
 
 
 def test_a_store_of_format_1_goes_on(open_bandit, clock, database, interpreted):
@@ -70,22 +74,97 @@ def test_a_store_of_format_1_goes_on(open_bandit, clock, database, interpreted):
     assert open_bandit(store=database, name="new").choose().arm == "a"
 
 
-def test_this_release_writes_format_1(
-    open_bandit, clock, database, interpreted, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(settings.secrets, "token_hex", lambda _: "0123456789ab")
-    play_sample(open_bandit, clock, database)
-    load_sample(sample := str(tmp_path / "sample.db"))
-    # The fourth bandit has the default policy, which is free to gain parameters.
-    for table in ("format", "bandits ORDER BY id", "events WHERE bandit < 4 ORDER BY 1, 2"):
-        query = f"SELECT * FROM rotting_{table}"
-        assert sql(database, query) == sql(sample, query)
+@pytest.mark.parametrize("name", ["thompson", "wear-ucb"])
+def test_a_snapshot_of_format_1_spares_the_replay(open_bandit, clock, database, replayed, name):
+    load_sample(database, "rows-with-snapshots")
+    clock.now = NOON + 125
+    bandit = open_bandit([], name=name, policy=name, store=database)
+    assert len(replayed) == 31 - 22
+    status = bandit.status()
+    assert (status.decisions, status.pending, status.timed_out, status.cancelled) == (15, 3, 5, 2)
+    assert sum(by_arm(bandit, "reward_sum").values()) == 5
+    # The first request is in the snapshot, and the second only in the log.
+    for turn in (3, 4):
+        rewarded, _, waiting = bandit.choose_many(3, key=f"ada{turn}@example.com")
+        assert bandit.reward_many([(rewarded.id, 1), (waiting.id, 0)]) == ["duplicate", "accepted"]
+    assert bandit.status().decisions == 15
+
+
+def test_a_migrated_bandit_chooses_as_the_release_that_stored_it(open_bandit, clock, database):
+    load_sample(database, "rows-with-snapshots")
+    clock.now = NOON + 125
+    bandit = open_bandit([], name="thompson", policy="thompson", store=database)
+    assert [(d.arm, d.probability) for d in bandit.choose_many(4)] == [
+        ("a", 0.8515625),
+        ("a", 0.875),
+        ("a", 0.8515625),
+        ("a", 0.828125),
+    ]
+
+
+def test_a_migration_leaves_no_key_in_the_files(open_bandit, tmp_path):
+    load_sample(path := str(tmp_path / "bandits.db"), "rows-with-snapshots")
+    sql(path, "PRAGMA journal_mode = WAL")
+    with closing(connect(path)) as earlier:  # What is deleted stays, in some builds of SQLite.
+        earlier.execute("PRAGMA secure_delete = OFF")
+        earlier.execute("DELETE FROM rotting_snapshots WHERE bandit = 2")
+    assert b"@example.com" in Path(path).read_bytes()
+    open_bandit(store=path)
+    assert not any(b"@example.com" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_migration_gives_the_tables_of_a_new_store(open_bandit, database):
+    load_sample(database)
+    open_store(database).close()
+    migrated = schema(database)
+    for table in migrated:
+        sql(database, f"DROP TABLE {table}")
+    open_bandit(store=database)
+    assert schema(database) == migrated
+
+
+def test_a_migration_that_is_killed_changes_nothing(open_bandit, clock, database):
+    load_sample(database, "rows-with-snapshots")
+    before, kills = (schema(database), sql(database, "SELECT * FROM rotting_events")), 0
+    while killed_at(7 * kills, lambda: open_store(database)):
+        if sql(database, "SELECT * FROM rotting_format") == [(2,)]:
+            break
+        assert (schema(database), sql(database, "SELECT * FROM rotting_events")) == before
+        kills += 1
+    assert kills > 5
+    assert open_bandit([], name="thompson", policy=None, store=database).status().decisions == 15
+
+
+def test_processes_may_race_to_migrate(open_bandit, clock, database):
+    load_sample(database)
+    open_bandit()  # Compiled once, and not in each fork.
+    clock.now = NOON + 630
+    ids = in_processes(3, lambda: open_bandit([], name="home", store=database).choose().id)
+    assert sorted(id.split("-")[1] for id in ids) == ["4", "5", "6"]
+
+
+def test_the_release_of_format_1_cannot_write_after_the_migration(open_bandit, database):
+    load_sample(database)
+    with closing(connect(database)) as still_running:
+        lock = "SELECT id, name, events FROM rotting_bandits"  # How each of its calls begins.
+        still_running.execute(lock).fetchall()
+        open_store(database).close()
+        with pytest.raises(Exception, match="events"):
+            still_running.execute(lock)
+
+
+def test_a_damaged_bandit_does_not_stop_the_migration(open_bandit, database):
+    load_sample(database)
+    sql(database, "UPDATE rotting_events SET detail = '{' WHERE bandit = 2 AND kind = 'create'")
+    assert open_bandit([], name="home", store=database).status().decisions == 4
+    with pytest.raises(rotting.StoreError, match="damaged"):
+        open_bandit([], name="raw", policy=None, store=database)
 
 
 def test_a_newer_format_is_refused_and_left_alone(open_bandit, database):
     load_sample(database)
-    sql(database, "UPDATE rotting_format SET version = 2")
-    with pytest.raises(rotting.StoreError, match=r"format 2, from a newer release.*Upgrade"):
+    sql(database, "UPDATE rotting_format SET version = 3")
+    with pytest.raises(rotting.StoreError, match=r"format 3, from a newer release.*Upgrade"):
         open_bandit(store=database)
     assert sql(database, "SELECT count(*) FROM rotting_bandits") == [(4,)]
 

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._live import keys
 from tests.live.driving import by_arm
 
 
@@ -95,14 +94,6 @@ def test_the_most_arms_are_held_and_one_more_is_refused(open_bandit):
     with pytest.raises(rotting.InputError, match="at most 10,000 arms"):
         bandit.add_arm("one more")
     assert len({decision.arm for decision in bandit.choose_many(10_000)}) == 10_000
-
-
-def test_only_the_latest_keys_are_kept(open_bandit, monkeypatch):
-    monkeypatch.setattr(keys, "MOST_KEYS", 2)
-    bandit = open_bandit()
-    first, second, _ = (bandit.choose(key=key) for key in "xyz")
-    assert bandit.choose(key="y") == second
-    assert bandit.choose(key="x") != first
 
 
 def test_a_clock_that_was_wrong_holds_up_no_later_decision(open_bandit, clock):

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rotting
 from rotting._kernels.draws import keys
-from rotting._live import Store
+from rotting._live import Agent
 from tests.live.driving import Clock, arms_of
 from tests.policies.tapes import choices_on_tape, click_tape, random_tape
 from tests.policies.test_every_policy import LEARNERS, complete
@@ -19,29 +20,28 @@ ACTIONS = st.tuples(st.sampled_from(["choose", "reward", "cancel", "wait"]), st.
 @given(st.lists(ACTIONS, min_size=20, max_size=60))
 def test_the_policy_is_given_what_a_plain_list_says(actions):
     clock, wait, default = Clock(0), 100, -1.0
-    store = Store(clock=clock)
-    store.open("x", list("abcdef"), policy="round-robin", wait=wait, default_reward=default)
+    bandit = rotting.Bandit(
+        list("abcdef"), policy="round-robin", wait=wait, default_reward=default, clock=clock
+    )
     made, outcomes = [], {}
-    with store.transaction(["x"]) as ledgers:
-        ledger = ledgers["x"]
-        for action, number in [("choose", 0), *actions]:
-            decision, _ = made[number % len(made)] if made else (None, None)
-            if action == "choose":
-                made += [(each, clock.now) for each in ledger.choose_many(1 + number % 6)]
-            elif action == "wait":
-                clock.now += number // 2
-                outcomes = {d: default for d, at in made if clock.now - at >= wait} | outcomes
-            elif decision not in outcomes:
-                outcomes[decision] = float(number) if action == "reward" else None
-                if action == "reward":
-                    assert ledger.reward(decision.id, number) == "accepted"
-                else:
-                    assert ledger.cancel(decision.id) == "accepted"
-            # Up to 64 pulls of an arm, the history has each reward by itself.
-            for arm, stretches in ledger.history().rewards.items():
-                ready = takewhile(outcomes.__contains__, (d for d, _ in made if d.arm == arm))
-                expected = [outcomes[d] for d in ready if outcomes[d] is not None]
-                assert [stretch.mean for stretch in stretches] == expected
+    for action, number in [("choose", 0), *actions]:
+        decision, _ = made[number % len(made)] if made else (None, None)
+        if action == "choose":
+            made += [(each, clock.now) for each in bandit.choose_many(1 + number % 6)]
+        elif action == "wait":
+            clock.now += number // 2
+            outcomes = {d: default for d, at in made if clock.now - at >= wait} | outcomes
+        elif decision not in outcomes:
+            outcomes[decision] = float(number) if action == "reward" else None
+            if action == "reward":
+                assert bandit.reward(decision.id, number) == "accepted"
+            else:
+                assert bandit.cancel(decision.id) == "accepted"
+        # Up to 64 pulls of an arm, the history has each reward by itself.
+        for arm, stretches in bandit._run(Agent.history).rewards.items():
+            ready = takewhile(outcomes.__contains__, (d for d, _ in made if d.arm == arm))
+            expected = [outcomes[d] for d in ready if outcomes[d] is not None]
+            assert [stretch.mean for stretch in stretches] == expected
 
 
 def choices_live(open_bandit, clock, policy, tape, rounds, *, delay=0, wait=None):

@@ -3,7 +3,7 @@
 import pytest
 
 import rotting
-from rotting._live.stores import durable
+from rotting._live.stores import database as durable
 from rotting.policies._catalogue import DEFAULT_POLICY
 from tests.live.driving import Clock, shares, sql, untidy_traffic
 from tests.policies.test_every_policy import LEARNERS, complete
@@ -27,7 +27,7 @@ def test_goes_on_exactly_from_a_snapshot_or_from_the_log(
         for turn, step in enumerate(untidy_traffic(clock, seed=3, turns=turns)):
             if store and turn % 10 == 9:
                 if turn == 69:
-                    sql(store, "DELETE FROM rotting_snapshots")
+                    sql(store, "DELETE FROM rotting_states")
                 bandit.close()
             choices += step(bandit)
         return choices, bandit.status()
@@ -37,8 +37,12 @@ def test_goes_on_exactly_from_a_snapshot_or_from_the_log(
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_first_burst_is_spread(name, open_bandit, interpreted):
-    decisions = open_bandit(policy=complete(name)).choose_many(12)
-    assert shares(decisions) == pytest.approx(dict.fromkeys("abc", 1 / 3))
+    policy = complete(name)
+    decisions = open_bandit(policy=policy).choose_many(12)
+    if policy._personal:  # It draws each decision by the chances that it logs.
+        assert [d.probability for d in decisions] == pytest.approx([1 / 3] * 12, abs=0.2)
+    else:
+        assert shares(decisions) == pytest.approx(dict.fromkeys("abc", 1 / 3))
 
 
 @pytest.mark.parametrize("name", LEARNERS)

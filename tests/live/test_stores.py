@@ -1,8 +1,6 @@
 """What a database adds: a bandit that outlives its process, and is shared with others."""
 
-import multiprocessing
 import os
-import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,34 +8,13 @@ from pathlib import Path
 import pytest
 
 import rotting
-from rotting._live import Ledger, Store
-from rotting._live.stores import durable
-from tests.live.driving import Clock, arms_of, by_arm, connect, sql, untidy_traffic
+from rotting._live import choosing, open_store
+from rotting._live.stores import database as durable
+from rotting._live.stores.connection import Connection
+from tests.live.driving import Clock, arms_of, by_arm, connect, in_processes, sql, untidy_traffic
 
 # Servers such as gunicorn fork their workers, threads or no threads.
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-
-
-def in_processes(count, work):
-    """Run `work` in so many forks at once, and return what each yields before it is killed."""
-    context = multiprocessing.get_context("fork")
-    barrier = context.Barrier(count)
-
-    def run(pipe):
-        barrier.wait()
-        pipe.send(work())
-        os.kill(os.getpid(), signal.SIGKILL)
-
-    started = []
-    for _ in range(count):
-        ours, theirs = context.Pipe()
-        started.append((process := context.Process(target=run, args=[theirs], daemon=True), ours))
-        process.start()
-        theirs.close()
-    results = [pipe.recv() for _, pipe in started]
-    for process, _ in started:
-        process.join()
-    return results
 
 
 def test_processes_share_a_bandit_as_if_they_took_turns(open_bandit, database):
@@ -79,21 +56,13 @@ def test_two_holders_taking_turns_act_as_one(open_bandit, database):
     assert play(database, 2) == play(None, 1)
 
 
-@pytest.fixture
-def replayed(monkeypatch):
-    events, replay = [], Ledger.replay
-    monkeypatch.setattr(Ledger, "replay", lambda self, e: (events.append(e), replay(self, e)))
-    return events
-
-
 @pytest.mark.parametrize(
     ("change", "events"),
     [
-        ("events = events", 5),
-        ("code = 'another release'", 3006),
-        ("state = substr(state, 9)", 3006),
+        ("bandit = bandit", 5),
+        ("snapshot = substr(snapshot, 9)", 3005),
     ],
-    ids=["sound", "from another release", "damaged"],
+    ids=["sound", "damaged"],
 )
 def test_history_is_replayed_only_without_a_snapshot(
     open_bandit, database, replayed, change, events
@@ -102,7 +71,7 @@ def test_history_is_replayed_only_without_a_snapshot(
     keyed = bandit.choose_many(3000, key="k")
     bandit.choose_many(5)
     before = bandit.status()
-    sql(database, f"UPDATE rotting_snapshots SET {change}")
+    sql(database, f"UPDATE rotting_states SET {change}")
     for expected in (events, 5 if events == 5 else 0):
         replayed.clear()
         reopened = open_bandit(store=database)
@@ -110,18 +79,10 @@ def test_history_is_replayed_only_without_a_snapshot(
         assert reopened.choose_many(3000, key="k") == keyed
 
 
-def test_two_releases_keep_a_snapshot_each(open_bandit, database, monkeypatch):
-    bandit = open_bandit(store=database)
-    for release in ("oldest", "old", "new", "old"):
-        monkeypatch.setattr(durable, "code", lambda release=release: release)
-        bandit.choose_many(3000)
-    assert sql(database, "SELECT code FROM rotting_snapshots ORDER BY 1") == [("new",), ("old",)]
-
-
 def test_after_a_restore_a_lost_decisions_reward_goes_to_no_other(open_bandit, clock, database):
     lost = open_bandit(store=database).choose()
     sql(database, "DELETE FROM rotting_events WHERE position > 0")
-    sql(database, "UPDATE rotting_bandits SET events = 1")
+    sql(database, "UPDATE rotting_bandits SET logged = 1")
     clock.now += 1
     restored = open_bandit(store=database)
     made = restored.choose()
@@ -140,12 +101,12 @@ def test_a_rebuild_applies_the_recorded_choices(open_bandit, database):
 def test_few_bandits_stay_in_memory_and_none_forgets(database, monkeypatch, bound):
     if bound == "bytes":
         monkeypatch.setattr(durable, "CACHE_BYTES", 10_000)
-    with closing(Store(database, cached=2 if bound == "number" else 100)) as store:
+    with closing(open_store(database, cached=2 if bound == "number" else 100)) as store:
         for arm in "abca":
             for name in "vwxyz":
                 store.open(name, ["a", "b", "c"], policy="round-robin")
-                with store.transaction([name]) as ledgers:
-                    assert ledgers[name].choose().arm == arm
+                with store.transaction([name]) as agents:
+                    assert choosing.choose_any(agents[name]).arm == arm
                 assert store.loaded <= 2
 
 
@@ -156,7 +117,7 @@ def test_an_interrupted_call_leaves_no_trace(open_bandit, database, monkeypatch)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(durable.Database, "commit", interrupt)
+        patch.setattr(Connection, "commit", interrupt)
         bandit.choose_many(2)
     assert arms_of(bandit.choose_many(2)) == ["a", "b"]
     assert open_bandit(store=database).status().decisions == 2
@@ -178,16 +139,16 @@ def test_a_log_that_cannot_be_read_stops_only_its_own_bandit(open_bandit, tmp_pa
     open_bandit(store=path, name="damaged").choose_many(3)
     open_bandit(store=path, name="sound")
     sql(path, damage)
-    with closing(Store(path)) as store, store.transaction(["damaged", "sound"]) as ledgers:
-        assert ledgers["sound"].choose().arm == "a"
+    with closing(open_store(path)) as store, store.transaction(["damaged", "sound"]) as agents:
+        assert choosing.choose_any(agents["sound"]).arm == "a"
         with pytest.raises(rotting.StoreError, match="damaged or from a newer release"):
-            ledgers["damaged"]
+            agents["damaged"]
 
 
 def test_a_full_disk_refuses_the_call_and_the_bandit_recovers(open_bandit, tmp_path):
     bandit = open_bandit(store=tmp_path / "bandits.db")
     first = bandit.choose()
-    pragma = bandit._store._shelf._database._connected().exec_driver_sql
+    pragma = bandit._store._pool._idle[0].sql
     assert pragma("PRAGMA synchronous").scalar() == 2  # FULL
     pragma("PRAGMA max_page_count = 1").close()
     with pytest.raises(rotting.StoreError, match="disk is full"):
@@ -200,7 +161,7 @@ def test_a_full_disk_refuses_the_call_and_the_bandit_recovers(open_bandit, tmp_p
 
 def test_a_write_that_postgresql_refuses_is_undone(open_bandit, postgres):
     bandit = open_bandit(store=(address := postgres.emptied()))
-    sql(address, "ALTER TABLE rotting_bandits ADD CONSTRAINT room CHECK (events < 3)")
+    sql(address, "ALTER TABLE rotting_bandits ADD CONSTRAINT room CHECK (logged < 3)")
     with pytest.raises(rotting.StoreError, match="Cannot use the store"):
         bandit.choose_many(2)
     assert bandit.choose().arm == "a"
@@ -215,11 +176,12 @@ def test_a_database_made_without_a_locale_takes_any_name(open_bandit, postgres):
 
 
 def test_a_lock_is_not_waited_for_without_end(open_bandit, database, monkeypatch):
-    monkeypatch.setattr("rotting._live.stores.database.LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("rotting._live.stores.connection.LOCK_SECONDS", 0.3)
+    monkeypatch.setattr("rotting._live.stores.connection.SPELL_SECONDS", 0.05)
     bandit = open_bandit(store=database)
     with closing(connect(database)) as frozen_process:
         frozen_process.execute("BEGIN")
-        frozen_process.execute("UPDATE rotting_bandits SET events = events")
+        frozen_process.execute("UPDATE rotting_bandits SET logged = logged")
         with pytest.raises(rotting.StoreError, match=r"lock.*Nothing was changed"):
             bandit.choose()
         frozen_process.execute("ROLLBACK")

@@ -5,23 +5,26 @@ import resource
 import signal
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import pytest
 
 import rotting
+from tests.live.driving import connect, sql
 from tests.server.answers import metrics, refusal
 from tests.server.process import PATIENCE, Server
-from tests.server.traffic import Traffic
+from tests.server.traffic import PRUNED, Traffic
 
 KILLS = int(os.environ.get("KILLS", "2"))
-BANDITS = ["home", "mail"]
+BANDITS = {"home": "wear-ucb", "mail": "rotation"}
 
 
 def open_bandits(server):
     with server.client() as client:
-        for name in BANDITS:
-            body = {"arms": ["a", "b", "c"], "wait": 86_400, "min_share": 0.1}
+        for name, policy in (BANDITS | {PRUNED: "rotation"}).items():
+            body = {"arms": ["a", "b", "c"], "policy": policy, "min_share": 0.1, "holdout": 0.2}
+            body["wait"] = 0.01 if name == PRUNED else 86_400
             client.put(f"/v1/bandits/{name}", json=body).raise_for_status()
 
 
@@ -62,6 +65,24 @@ def test_sigkill_and_a_crash_of_postgresql_with_two_servers(postgres):
                 traffic.wait_for(server, answers=50)
         traffic.check_nothing_is_lost_or_doubled()
         assert "Traceback" not in one.output + other.output
+
+
+def test_a_locked_bandit_holds_up_neither_the_others_nor_sigterm(postgres):
+    address = postgres.emptied()
+    with Server(address) as server, server.client() as client, ThreadPoolExecutor(1) as pool:
+        open_bandits(server)
+        with connect(address) as other:
+            other.execute("BEGIN")
+            other.execute("SELECT * FROM rotting_bandits WHERE name = 'home' FOR UPDATE")
+            waiting = pool.submit(client.post, "/v1/bandits/home/decisions")
+            while not sql(address, "SELECT * FROM pg_locks WHERE NOT granted"):
+                time.sleep(0.01)
+            assert client.post("/v1/bandits/mail/decisions").status_code == 200
+            assert not waiting.done()
+            assert server.stop() == 0
+        # It was answered, and not cut off when the time to finish ran out.
+        assert "Another process holds it" in refusal(waiting.result(), 503)
+        assert "Traceback" not in server.output
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")

@@ -164,7 +164,7 @@ REFUSALS = [
     ("GET", "-absent/log", "", 404, "no bandit"),
     ("GET", "/log?format=xlsx", "", 422, "'csv' or 'parquet'"),
     ("GET", "/nothing", "", 404, "no route"),
-    ("DELETE", "", "", 405, "no route"),
+    ("POST", "", "", 405, "no route"),
     ("POST", "-absent/decisions", "{}", 404, "no bandit"),
     ("POST", "/decisions", '{"eligible": []}', 422, "at least 1 item"),
     ("POST", "/decisions", '{"eligible": ["z"]}', 422, "Unknown arm 'z'"),

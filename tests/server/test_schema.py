@@ -22,6 +22,13 @@ OPERATIONS = {
     f"POST {BANDIT}/decisions",
     f"POST {BANDIT}/decisions/batch",
     f"GET {BANDIT}/log",
+    f"GET {BANDIT}/lift",
+    f"DELETE {BANDIT}",
+    *(f"POST {BANDIT}/{route}" for route in ("erasures", "history", "prunings", "resets")),
+    f"POST {BANDIT}/cancellations/batch",
+    f"POST {BANDIT}/decisions/each",
+    f"POST {BANDIT}/decisions/slate",
+    f"POST {BANDIT}/rewards/each",
     f"POST {BANDIT}/rewards",
     f"POST {BANDIT}/rewards/batch",
 }

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 
 from tests.server.process import PATIENCE
 
+PRUNED = "pruned"
+
 
 class Told:
     """What one bandit's clients were told."""
@@ -37,6 +39,7 @@ class Traffic:
         self.told = {name: Told() for name in bandits}
         self.answered = Counter()  # By the server's process id.
         self.retries = []
+        self.pruned = 0
         self._clients = clients
         self._done = threading.Event()
         self._abandoned = False
@@ -83,6 +86,12 @@ class Traffic:
             told, path, key = self.told[name], f"/v1/bandits/{name}", f"{seed}-{turn}"
             batch = draws.random() < 0.25
             route, body = ("decisions/batch", {"count": 5}) if batch else ("decisions", {})
+            if draws.random() < 0.5:
+                body |= {"person": draws.randrange(1000), "context": {"turn": turn % 3}}
+            if draws.random() < 0.1:  # Only the bandit with a short wait has anything to prune.
+                self._post(draws, f"/v1/bandits/{PRUNED}/decisions", {"person": seed})
+                self._post(draws, f"/v1/bandits/{PRUNED}/prunings", {"before": "2100-01-01"})
+                self.pruned += 1
             answer = self._post(draws, f"{path}/{route}", body, {"Idempotency-Key": key})
             decisions = answer["decisions"] if batch else [answer]
             told.answers[key] = (route, body, answer)
@@ -141,5 +150,9 @@ class Traffic:
                     assert set(again.json()["statuses"]) == {"duplicate"}
                 arms = client.get(path).json()["arms"]
             assert {a["name"]: (a["pulls"], a["reward_sum"]) for a in arms} == told.totals()
+        with self.servers[0].client() as client:
+            # These have no key, so a retry may have made one more.
+            assert client.get(f"/v1/bandits/{PRUNED}").json()["decisions"] >= self.pruned > 0
+            assert len(client.get(f"/v1/bandits/{PRUNED}/log").text.splitlines()) < self.pruned
         decisions = sum(len(told.decisions) for told in self.told.values())
         print(f"{decisions:,} decisions checked, after {len(self.retries):,} retries")

@@ -1,28 +1,44 @@
-"""Live decisions.
+"""Live decisions. docs/architecture.md follows one call through these modules.
 
-`Bandit` and the service both reach a bandit's `Ledger` through a `Store`. The ledger checks each
-request and turns it into `events`. Its `Engine` holds the arrays and takes the compiled `steps`.
+`Bandit` and the service both borrow a bandit's `Agent` from a `Store`. A request is checked and
+becomes `events`, which the `BanditState` applies and the store writes.
 """
 
 from rotting._live import limits
+from rotting._live.agent import Agent
 from rotting._live.bandit import Bandit
-from rotting._live.errors import ConflictError, NotFoundError, StoreError
-from rotting._live.ledger import Ledger
-from rotting._live.results import ArmStatus, Decision, Estimate, History, Status, Stretch
-from rotting._live.store import Store
+from rotting._live.caps import Cap
+from rotting._live.errors import CappedError, ConflictError, NotFoundError, StoreError
+from rotting._live.results import (
+    ArmStatus,
+    Decision,
+    Estimate,
+    History,
+    Lift,
+    PersonalWear,
+    Status,
+    Stretch,
+)
+from rotting._live.stores import open_store
+from rotting._live.stores.store import Store
 
 __all__ = [
+    "Agent",
     "ArmStatus",
     "Bandit",
+    "Cap",
+    "CappedError",
     "ConflictError",
     "Decision",
     "Estimate",
     "History",
-    "Ledger",
+    "Lift",
     "NotFoundError",
+    "PersonalWear",
     "Status",
     "Store",
     "StoreError",
     "Stretch",
     "limits",
+    "open_store",
 ]

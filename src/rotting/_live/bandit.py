@@ -2,14 +2,25 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NoReturn, Self, TypeVar
 
-from rotting._live.ledger import Ledger
-from rotting._live.results import Answer, Decision, Estimate, Status
-from rotting._live.store import Store
+from rotting._errors import InputError
+from rotting._live import choosing, managing, rewarding
+from rotting._live.agent import Agent
+from rotting._live.caps import Cap
+from rotting._live.errors import NotCopiedError
+from rotting._live.limits import LARGEST_BATCH, check_list
+from rotting._live.moments import Moment, check_moment, check_period
+from rotting._live.requests import Request
+from rotting._live.results import Answer, Decision, Estimate, Lift, Status
+from rotting._live.status import required_lift
+from rotting._live.stores import open_store
+from rotting._live.stores.memory import MemoryStore
 from rotting.policies._policy import Policy
+
+Result = TypeVar("Result")
+Rewards = Iterable[tuple[str, float] | tuple[str, float, str | None]]
 
 
 class Bandit:
@@ -21,7 +32,8 @@ class Bandit:
 
     Args:
         arms: The arms' names.
-        policy: A name such as "raw-ucb:sigma=0.5", or an object. By default "wear-ucb".
+        policy: A name such as "raw-ucb:sigma=0.5", or an object. By default "wear-ucb". Use
+            "fatigue" where you know who is looking.
         seed: Fixes the random draws of a bandit that is new.
         store: The path of a SQLite file, or a postgresql:// URL. By default memory alone.
         name: Tells the bandits of one store apart.
@@ -30,11 +42,20 @@ class Bandit:
         min_share: Each eligible arm's least chance of being chosen. By default 0. Where the
             shares would add up to more than 1, the split is even.
         max_reward: A reward further from 0 than this is refused. By default 10⁹.
+        holdout: The share of persons who get plain rotation, for `lift`. By default 0.
+        caps: How often one person may be shown something, as a list of `Cap`. By default none.
+        sum_rewards: Whether a decision takes several rewards, which add up. By default not.
+        keep_days: The log is pruned to so many days. By default 0, which keeps it for good.
         clock: Gives the time in Unix seconds.
 
     Raises:
         ConflictError: The stored bandit runs another policy.
         StoreError: The store cannot be used. Any method may raise this.
+
+    >>> bandit = Bandit(["sale", "gifts"], policy="rotation", seed=1)
+    >>> decision = bandit.choose(person="u81", context={"device": "phone"})
+    >>> bandit.reward(decision.id, 1)
+    'accepted'
     """
 
     def __init__(
@@ -49,9 +70,14 @@ class Bandit:
         default_reward: float | None = None,
         min_share: float | None = None,
         max_reward: float | None = None,
+        holdout: float | None = None,
+        caps: Iterable[Cap] | None = None,
+        sum_rewards: bool | None = None,
+        keep_days: float | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._name, self._store = name, Store(store, clock=clock)
+        self._name, self._store = name, open_store(store, clock=clock)
+        self._memory = self._store if isinstance(self._store, MemoryStore) else None
         self._store.open(
             name,
             arms,
@@ -61,34 +87,101 @@ class Bandit:
             default_reward=default_reward,
             min_share=min_share,
             max_reward=max_reward,
+            holdout=holdout,
+            caps=caps,
+            sum_rewards=sum_rewards,
+            keep_days=keep_days,
         )
-        # With nothing to write, the lock is all that `choose` and `reward` need of a transaction.
-        self._lock = self._store.lock
-        with self._ledger() as ledger:
-            self._in_memory = ledger if ledger.unwritten is None else None
+        self._run(Agent.now)  # Loads it, so that a bandit that cannot be read is refused now.
 
-    def choose(self, *, eligible: Iterable[str] | None = None, key: str | None = None) -> Decision:
-        """Choose an arm, from those `eligible` if given. The arm wears from this moment.
+    def choose(
+        self,
+        *,
+        eligible: Iterable[str] | None = None,
+        key: str | None = None,
+        person: str | int | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Decision:
+        """Choose an arm. It wears from this moment.
 
-        A call with the `key` of an earlier one inside the wait gets that call's decision.
+        Args:
+            eligible: Choose among these arms only.
+            key: A call with the key of an earlier one inside the wait gets that call's decision.
+            person: Who will see it, as text or a whole number. Only a keyed hash is kept.
+            context: Fields of text, numbers or booleans that may bear on which arm is best.
+
+        Raises:
+            CappedError: The caps leave no arm for this person.
+
+        >>> bandit = Bandit(["sale", "gifts"], policy="rotation")
+        >>> sorted(bandit.choose(person="u81").arm for _ in range(2))
+        ['gifts', 'sale']
         """
-        if key is not None:
-            return self.choose_many(1, eligible=eligible, key=key)[0]
-        if ledger := self._in_memory:
-            with self._lock:
-                return ledger.choose(eligible)
-        with self._ledger() as ledger:
-            return ledger.choose(eligible)
+        if eligible is None and key is None and person is None and context is None:
+            return self._run(choosing.choose_any)
+        return self._run(choosing.choose, Request(1, eligible, key, person, context))[0]
 
     def choose_many(
-        self, count: int, *, eligible: Iterable[str] | None = None, key: str | None = None
+        self,
+        count: int,
+        *,
+        eligible: Iterable[str] | None = None,
+        key: str | None = None,
+        person: str | int | None = None,
+        context: Mapping[str, Any] | None = None,
     ) -> list[Decision]:
-        """What `count` calls of `choose` would give, with one write to the store."""
-        with self._ledger() as ledger:
-            return ledger.choose_many(count, eligible, key)
+        """What `count` calls of `choose` would give, with one write to the store.
 
-    def reward(self, id: str, reward: float) -> Answer:
+        Raises:
+            CappedError: The caps do not allow this person all of them, and none is made.
+
+        >>> [each.arm for each in Bandit(["a", "b"], policy="round-robin").choose_many(3)]
+        ['a', 'b', 'a']
+        """
+        return self._run(choosing.choose, Request(count, eligible, key, person, context))
+
+    def choose_each(self, items: Iterable[Mapping[str, Any]]) -> list[Decision | None]:
+        """`choose` for each item, with one write to the store. If one is refused, none is made.
+
+        Args:
+            items: Up to 10,000 dicts of the arguments of `choose`.
+
+        Returns:
+            Each item's decision, or None where the caps leave no arm.
+
+        >>> bandit = Bandit(["sale", "gifts"], policy="rotation")
+        >>> bandit.choose_each([{"person": "u1", "eligible": ["sale"], "key": "monday u1"}])[0].arm
+        'sale'
+        """
+        return self._run(choosing.choose_each, _batch(items))
+
+    def choose_slate(
+        self,
+        size: int,
+        *,
+        eligible: Iterable[str] | None = None,
+        key: str | None = None,
+        person: str | int | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> list[Decision]:
+        """Decisions on `size` different arms, best place first. The rest is as for `choose`.
+
+        Each place has its own id, and its probability given the places before it. Where the caps
+        leave fewer arms, the slate is shorter.
+
+        >>> slate = Bandit(["a", "b", "c"], policy="rotation").choose_slate(3, person="u81")
+        >>> sorted(decision.arm for decision in slate)
+        ['a', 'b', 'c']
+        """
+        return self._run(choosing.choose, Request(size, eligible, key, person, context, True))
+
+    def reward(self, id: str, reward: float, *, key: str | None = None) -> Answer:
         """Give a decision its reward.
+
+        Args:
+            id: The decision's.
+            reward: Any number: 1 for a click, or the value of a sale.
+            key: With `sum_rewards`, tells a decision's rewards apart: "click", "order 7".
 
         Returns:
             "accepted"; "duplicate" if it has that reward already; or "expired" if its wait is
@@ -96,63 +189,192 @@ class Bandit:
 
         Raises:
             NotFoundError: This bandit made no such decision.
-            ConflictError: The decision has another reward.
-        """
-        if ledger := self._in_memory:
-            with self._lock:
-                return ledger.reward(id, reward)
-        with self._ledger() as ledger:
-            return ledger.reward(id, reward)
+            ConflictError: The decision has another reward, under the same key if they add up.
 
-    def reward_many(self, rewards: Iterable[tuple[str, float]]) -> list[Answer]:
-        """`reward` for each pair of id and reward. If one is refused, none is applied."""
-        with self._ledger() as ledger:
-            return ledger.reward_many(rewards)
+        >>> bandit = Bandit(["sale"], policy="round-robin", sum_rewards=True)
+        >>> id = bandit.choose().id
+        >>> [bandit.reward(id, 1, key=key) for key in ("click", "order", "click")]
+        ['accepted', 'accepted', 'duplicate']
+        """
+        return self._run(rewarding.reward, id, reward, key)
+
+    def reward_many(self, rewards: Rewards) -> list[Answer]:
+        """`reward` for each id, reward and perhaps key. If one is refused, none is applied.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> bandit.reward_many([(decision.id, 1) for decision in bandit.choose_many(2)])
+        ['accepted', 'accepted']
+        """
+        return self._run(rewarding.reward_many, _batch(rewards))
+
+    def reward_each(self, rewards: Rewards) -> list[Answer | InputError]:
+        """As `reward_many`, but the good items are applied, and a bad one's answer is its error.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> good, bad = bandit.reward_each([(bandit.choose().id, 1), ("no such id", 1)])
+        >>> good, type(bad).__name__
+        ('accepted', 'NotFoundError')
+        """
+        return self._run(rewarding.reward_each, _batch(rewards))
 
     def cancel(self, id: str) -> Answer:
-        """Take back a decision that was never shown. Answers as `reward` does."""
-        with self._ledger() as ledger:
-            return ledger.cancel(id)
+        """Take back a decision that was never shown, and its dose. Answers as `reward` does.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> bandit.cancel(bandit.choose().id)
+        'accepted'
+        """
+        return self._run(rewarding.cancel, id)
+
+    def cancel_many(self, ids: Iterable[str]) -> list[Answer]:
+        """`cancel` for each id. If one is refused, none is applied.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> bandit.cancel_many(decision.id for decision in bandit.choose_many(2))
+        ['accepted', 'accepted']
+        """
+        return self._run(rewarding.cancel_many, _batch(ids))
 
     def add_arm(self, arm: str) -> None:
-        """Add an arm, unless the bandit has it already."""
-        with self._ledger() as ledger:
-            ledger.add_arms([arm])
+        """Add an arm, unless the bandit has it already.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> bandit.add_arm("gifts")
+        >>> [arm.name for arm in bandit.status().arms]
+        ['sale', 'gifts']
+        """
+        self._run(managing.add_arms, [arm])
 
     def pause_arm(self, arm: str) -> None:
-        """Stop choosing an arm until it is resumed. It keeps what was learned of it."""
-        with self._ledger() as ledger:
-            ledger.set_arm(arm, "paused")
+        """Stop choosing an arm until it is resumed. It keeps what was learned of it.
+
+        >>> bandit = Bandit(["sale", "gifts"], policy="round-robin")
+        >>> bandit.pause_arm("sale")
+        >>> bandit.choose().arm
+        'gifts'
+        """
+        self._run(managing.set_arm, arm, "paused")
 
     def resume_arm(self, arm: str) -> None:
-        """Choose a paused arm again."""
-        with self._ledger() as ledger:
-            ledger.set_arm(arm, "active")
+        """Choose a paused arm again.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> bandit.pause_arm("sale")
+        >>> bandit.resume_arm("sale")
+        >>> bandit.choose().arm
+        'sale'
+        """
+        self._run(managing.set_arm, arm, "active")
 
     def retire_arm(self, arm: str) -> None:
-        """Stop choosing an arm for good. Its decisions can still be given their rewards."""
-        with self._ledger() as ledger:
-            ledger.set_arm(arm, "retired")
+        """Stop choosing an arm for good. Its decisions can still be given their rewards.
+
+        >>> bandit = Bandit(["sale", "gifts"], policy="round-robin")
+        >>> bandit.retire_arm("sale")
+        >>> bandit.status().arms[0].state
+        'retired'
+        """
+        self._run(managing.set_arm, arm, "retired")
+
+    def reset_arm(self, arm: str) -> None:
+        """Treat an arm as new, as when its creative was replaced. Caps go on counting it.
+
+        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> _ = bandit.choose()
+        >>> bandit.reset_arm("sale")
+        >>> bandit.status().arms[0].pulls
+        0
+        """
+        self._run(managing.reset_arm, arm)
 
     def estimate(self, arm: str) -> Estimate | None:
         """The `mean` of the arm's next pull, its 95% `low` and `high`, and the `chance_of_wear`.
 
         None while the arm has too few rewards. A policy that keeps no estimate raises InputError.
+
+        >>> print(Bandit(["sale"]).estimate("sale"))
+        None
         """
-        with self._ledger() as ledger:
-            return ledger.estimate(arm)
+        return self._run(Agent.estimate, arm)
 
     def status(self) -> Status:
-        """The settings and counts, and each arm's state, pulls, rewards and estimate."""
-        with self._ledger() as ledger:
-            return ledger.status()
+        """The settings and counts, and each arm's state, pulls, rewards and what is known of it.
 
-    def export(self, path: str | os.PathLike[str]) -> int:
-        """Write a stored bandit's decisions to a .csv or .parquet file, and return how many."""
-        return self._store.export(self._name, path)
+        >>> Bandit(["sale"], policy="round-robin", wait=60).status().wait
+        60.0
+        """
+        return self._run(Agent.status)
+
+    def lift(self) -> Lift:
+        """What the policy earns over the holdout, with an interval that may be watched daily.
+
+        >>> print(Bandit(["sale"], policy="round-robin", holdout=0.05).lift())
+        too early to tell, after 0 decisions in the holdout
+        """
+        return required_lift(self._name, self._run(Agent.lift))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+    ) -> int:
+        """Write a stored bandit's decisions to a .csv or .parquet file, and return how many.
+
+        Args:
+            path: The file.
+            since: Only decisions from this date or time on. One without a zone is in UTC.
+            until: Only decisions before this one.
+
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     with Bandit(["sale"], policy="round-robin", store=f"{folder}/bandits.db") as bandit:
+        ...         _ = bandit.choose()
+        ...         bandit.export(f"{folder}/log.csv", since="2026-01-01")
+        1
+        """
+        from rotting._live.export import export  # Only this needs polars.
+
+        period = check_period(since, until)
+        return export(self._store.log(self._name), period, path)
+
+    def forget(self, person: str | int) -> None:
+        """Remove a person's doses and caps, and take them and their contexts out of the log.
+
+        >>> bandit = Bandit(["sale"], policy="rotation", caps=[Cap(1, days=7)])
+        >>> _ = bandit.choose(person="u81")
+        >>> bandit.forget("u81")
+        >>> bandit.choose(person="u81").arm
+        'sale'
+        """
+        self._store.forget(self._name, person)
+
+    def prune(self, *, before: Moment) -> int:
+        """Drop the log before a date or time, and the persons who have wholly recovered.
+
+        Decisions inside the wait stay, and so does all that was learned or counted.
+
+        Returns:
+            How many decisions left the log. A bandit in memory has no log.
+
+        >>> Bandit(["sale"], policy="round-robin").prune(before="2026-01-01")
+        0
+        """
+        return self._store.prune(self._name, check_moment("before", before))
+
+    def delete(self) -> None:
+        """Remove the bandit from its store for good. Later calls raise `NotFoundError`.
+
+        >>> Bandit(["sale"], policy="round-robin").delete()
+        """
+        self._store.delete(self._name)
 
     def close(self) -> None:
-        """Let go of the store's connection. A later call connects again."""
+        """Let go of the store's connection. A later call connects again.
+
+        >>> Bandit(["sale"], policy="round-robin").close()
+        """
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -164,7 +386,24 @@ class Bandit:
     def __repr__(self) -> str:
         return f"<Bandit {self._name!r} in {self._store.address}>"
 
-    @contextmanager
-    def _ledger(self) -> Iterator[Ledger]:
-        with self._store.transaction([self._name]) as ledgers:
-            yield ledgers[self._name]
+    def __copy__(self) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise NotCopiedError(
+            "A Bandit cannot be pickled or deep-copied, as the copy would decide alone. To "
+            "keep one, or to share it between processes, give it a store, and open it in each "
+            "with Bandit([], store=..., name=...)."
+        )
+
+    def _run(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        if memory := self._memory:
+            with memory.lock:
+                return work(memory.agents[self._name], *arguments)
+        with self._store.transaction([self._name]) as agents:
+            return work(agents[self._name], *arguments)
+
+
+def _batch(items: Iterable[Result]) -> list[Result]:
+    """Listed before the bandit is locked: a generator may be slow, or call the bandit itself."""
+    return check_list("The batch", items, LARGEST_BATCH)

@@ -4,12 +4,59 @@ from rotting._errors import InputError, RottingError
 
 
 class NotFoundError(InputError):
-    """There is no such bandit, arm or decision."""
+    """There is no such bandit, arm or decision.
+
+    >>> import rotting
+    >>> try:
+    ...     rotting.Bandit(["sale"], policy="round-robin").reward("no such id", 1)
+    ... except rotting.NotFoundError:
+    ...     print("refused")
+    refused
+    """
 
 
 class ConflictError(InputError):
-    """The request contradicts what the bandit already holds."""
+    """The request contradicts what the bandit already holds.
+
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
+    >>> bandit.retire_arm("sale")
+    >>> try:
+    ...     bandit.resume_arm("sale")
+    ... except rotting.ConflictError as error:
+    ...     print(error)
+    The arm 'sale' is retired for good. Add it by another name.
+    """
+
+
+class CappedError(ConflictError):
+    """The frequency caps leave no arm for this person now. Show nothing, or ask again later.
+
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["sale"], policy="rotation", caps=[rotting.Cap(1, days=7)])
+    >>> bandit.choose(person="u81").arm
+    'sale'
+    >>> try:
+    ...     bandit.choose(person="u81")
+    ... except rotting.CappedError:
+    ...     print("nothing to send")
+    nothing to send
+    """
+
+    problem_type = "capped"
 
 
 class StoreError(RottingError):
-    """The store cannot be read or written. The next call connects and loads again."""
+    """The store cannot be read or written. The next call connects and loads again.
+
+    >>> import rotting
+    >>> try:
+    ...     rotting.Bandit(["sale"], store="no such folder/bandits.db")
+    ... except rotting.StoreError:
+    ...     print("try again later")
+    try again later
+    """
+
+
+class NotCopiedError(InputError, TypeError):
+    """A bandit was given to pickle or copy, whose callers expect a `TypeError`."""

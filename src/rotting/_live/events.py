@@ -1,37 +1,197 @@
-"""The log of a bandit. This is the stored format: see docs/live.md before changing a meaning."""
+"""What happens to a bandit, and its rows in the log. This is the stored format: see docs/stores.md.
+
+Arms and decisions are numbered from 0. A field is stored in the column of its name or in the one
+that `_COLUMN_OF` gives. The rest go into `detail` as JSON, unless they have their default.
+"""
 
 import json
-import struct
-import zlib
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-CREATE = "create"  # detail: policy, written, seed, token, arms, settings
-CONFIGURE = "configure"  # detail: every setting
-ADD = "add"  # detail: the new arms' names
-STATE = "state"  # arm; detail: "active", "paused" or "retired"
-REQUEST = "request"  # detail: count, eligible and key of the decisions that follow
-DECIDE = "decide"  # decision, arm; value: the probability
-REWARD = "reward"  # decision; value: the reward
-CANCEL = "cancel"  # decision
-EXPIRE = "expire"  # The wait is over for all before `decision`. value: the default reward
+import numpy as np
+
+from rotting._kernels.people.visit import SEEN
+from rotting._live.results import ArmState
 
 
-class Event(NamedTuple):
+class Created(NamedTuple):
     time: float
-    kind: str
-    decision: Any = None  # Decisions and arms are numbered from 0.
-    arm: Any = None
-    value: Any = None
-    detail: Any = None  # JSON
+    origin: dict[str, Any]
+    arms: list[str]
+    settings: dict[str, Any]
 
 
-_arm_and_time = struct.Struct("<qd").pack
+class Configured(NamedTuple):
+    time: float
+    settings: dict[str, Any]
 
 
-def decision_id(token: str, decision: int, arm: int, time: float) -> str:
-    """After a restore a number is given out again. The checksum tells the two decisions apart."""
-    return f"{token}-{decision}-{zlib.crc32(_arm_and_time(arm, time))}"
+class ArmsAdded(NamedTuple):
+    time: float
+    names: list[str]
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
+class ArmSet(NamedTuple):
+    time: float
+    arm: int
+    state: ArmState
+
+
+class ArmReset(NamedTuple):
+    """The arm's name passes to a new arm, and this one is retired."""
+
+    time: float
+    arm: int
+
+
+class Requested(NamedTuple):
+    """The next `count` decisions were limited to these arms."""
+
+    time: float
+    count: int  # type: ignore[assignment]
+    eligible: list[int] | None
+
+
+class Decided(NamedTuple):
+    time: float
+    decision: int
+    arm: int
+    probability: float
+    person: int | None = None  # A keyed hash, as `key` is.
+    key: int | None = None  # Only on the first decision of a request.
+    seen: bytes | None = None  # What the choice saw of the person, in single precision.
+    keyed: Sequence[int] | None = None  # With a key: the request's checksum, and its decisions.
+    context: dict[str, Any] | None = None
+    without: list[int] | None = None  # Arms kept out by a cap, or by a better place of the slate.
+    place: int | None = None  # In a slate, from 0.
+    bucket: int | None = None  # The person's, in the comparison with the holdout.
+    holdout: bool = False
+
+
+class Rewarded(NamedTuple):
+    time: float
+    decision: int
+    reward: float
+    part: int | None = None  # Where rewards add up, the keyed hash that tells this one apart.
+
+
+class Cancelled(NamedTuple):
+    time: float
+    decision: int
+
+
+class Expired(NamedTuple):
+    """The wait is over for all before `decision`. Those with no reward get this one."""
+
+    time: float
+    decision: int
+    reward: float
+    early: bool = False  # Because too many were inside the wait.
+
+
+class Forgotten(NamedTuple):
+    """These decisions, which are inside the wait, no longer have a person."""
+
+    time: float
+    decisions: list[int]
+
+
+class Learned(NamedTuple):
+    """Showings from before the bandit, which were no decisions of its own."""
+
+    time: float
+    showings: bytes  # An array of `showing_type(fields)`.
+    fields: int
+    source: int  # The keyed hash of the history's key.
+    start: float  # The times of the first and last rows that are now covered,
+    end: float
+    at_end: int  # and how many rows of the last time are.
+
+
+def showing_type(fields: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("arm", "<i8"),
+            ("reward", "<f8"),
+            ("time", "<f8"),
+            ("seen", "<f4", (SEEN,)),
+            ("context", "<f8", (fields, 3)),
+        ]
+    )
+
+
+Event = (
+    Created
+    | Configured
+    | ArmsAdded
+    | ArmSet
+    | ArmReset
+    | Requested
+    | Decided
+    | Rewarded
+    | Cancelled
+    | Expired
+    | Forgotten
+    | Learned
+)
+
+KINDS: dict[type[Any], str] = {
+    Created: "create",
+    Configured: "configure",
+    ArmsAdded: "add",
+    ArmSet: "state",
+    ArmReset: "reset",
+    Requested: "request",
+    Decided: "decide",
+    Rewarded: "reward",
+    Cancelled: "cancel",
+    Expired: "expire",
+    Forgotten: "forget",
+    Learned: "learn",
+}
+# These do not grow with traffic, and an export needs them, so they are never pruned.
+LASTING = (Created, Configured, ArmsAdded, ArmSet, ArmReset)
+
+COLUMNS = ("time", "decision", "arm", "value", "person", "key", "data", "kind", "detail")
+_COLUMN_OF = {"probability": "value", "reward": "value", "seen": "data", "showings": "data"}
+
+to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class _Layout:
+    """Where the fields of one type of event go. Those with a column come first."""
+
+    def __init__(self, event_type: Any) -> None:
+        self.type, self.kind = event_type, KINDS[event_type]
+        columns = [_COLUMN_OF.get(field, field) for field in event_type._fields]
+        stored = [column for column in columns if column in COLUMNS]
+        # An event is given a last field of None, for the columns that it does not use.
+        self.to_columns = itemgetter(
+            *(stored.index(c) if c in stored else -1 for c in COLUMNS[:-2])
+        )
+        self.columns = [COLUMNS.index(column) for column in stored]
+        self.details = [
+            (at, field, event_type._field_defaults.get(field, ...))
+            for at, field in enumerate(event_type._fields)
+            if at >= len(stored)
+        ]
+
+
+_BY_TYPE = {event_type: _Layout(event_type) for event_type in KINDS}
+_BY_KIND = {layout.kind: layout for layout in _BY_TYPE.values()}
+
+
+def encode(event: Event) -> tuple[Any, ...]:
+    """The event's values for `COLUMNS`."""
+    layout = _BY_TYPE[type(event)]
+    detail = {name: event[at] for at, name, default in layout.details if event[at] is not default}
+    return (*layout.to_columns((*event, None)), layout.kind, to_json(detail) if detail else None)
+
+
+def decode(row: Sequence[Any]) -> Event:
+    """The event of a row that ends with `COLUMNS`."""
+    layout, values = _BY_KIND[row[-2]], row[-len(COLUMNS) :]
+    detail = json.loads(row[-1]) if row[-1] else {}
+    event: Event = layout.type(*[values[at] for at in layout.columns], **detail)
+    return event

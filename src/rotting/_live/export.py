@@ -3,20 +3,31 @@
 import json
 import os
 import tempfile
-from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from rotting._errors import InputError, quoted
-from rotting._live import events
-from rotting._live.events import Event, decision_id
+from rotting._live.events import (
+    LASTING,
+    ArmReset,
+    ArmsAdded,
+    ArmSet,
+    Configured,
+    Created,
+    Decided,
+    Requested,
+)
+from rotting._live.ids import decision_id, hash_as_text
+from rotting._live.log import Log, Period, with_outcomes
+from rotting._live.results import ArmState
 from rotting._words import FORMULA
 
 _ROWS_AT_ONCE = 50_000
+_LISTED_BYTES_AT_ONCE = 20_000_000
 _COLUMNS = {
     "id": pl.String,
     "timestamp": pl.Float64,
@@ -25,57 +36,95 @@ _COLUMNS = {
     "eligible": pl.String,
     "reward": pl.Float64,
     "status": pl.String,
+    "person": pl.String,
+    "context": pl.String,
+    "available": pl.String,
+    "min_share": pl.Float64,
+    "place": pl.Int64,
+    "holdout": pl.Boolean,
 }
-_REWARD, _STATUS = 5, 6
+_AVAILABLE = list(_COLUMNS).index("available")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def decision_rows(log: Iterable[Event]) -> Iterator[list[Any]]:
-    """A row for each decision, cancelled ones included, once its outcome is known."""
-    held: deque[list[Any]] = deque()
-    by_number: dict[int, list[Any]] = {}
-    first = limited_until = 0
-    token = ""
-    arms: list[str] = []
-    eligible: str | None = None
-    for time, kind, decision, arm, value, detail in log:
-        if kind == events.DECIDE:
-            offered = eligible if decision < limited_until else None
-            id = decision_id(token, decision, arm, time)
-            row = [id, time, arms[arm], value, offered, None, "pending"]
-            held.append(row)
-            by_number[decision] = row
-        elif kind == events.REWARD:
-            by_number.pop(decision)[_REWARD:] = value, "rewarded"
-        elif kind == events.CANCEL:
-            by_number.pop(decision)[_STATUS] = "cancelled"
-        elif kind == events.EXPIRE:
-            for number in range(first, decision):
-                if number in by_number:
-                    by_number.pop(number)[_REWARD:] = value, "timed_out"
-        elif kind == events.REQUEST and (request := json.loads(detail))["eligible"]:
-            eligible = json.dumps([arms[at] for at in request["eligible"]], ensure_ascii=False)
-            limited_until = first + len(held) + request["count"]
-        elif kind == events.ADD:
-            arms += json.loads(detail)
-        elif kind == events.CREATE:
-            token, arms = (created := json.loads(detail))["token"], created["arms"]
-        while held and held[0][_STATUS] != "pending":
-            first += 1
-            yield held.popleft()
-    yield from held
+def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
+    """A row for each decision that was not cancelled."""
+    token, min_share = "", 0.0
+    names: list[str] = []
+    states: list[ArmState] = []
+    request, left = Requested(0.0, 0, None), 0
+
+    @lru_cache(1000)
+    def listed(eligible: tuple[int, ...] | None, without: tuple[int, ...]) -> tuple[str, int]:
+        offered = range(len(names)) if eligible is None else eligible
+        arms = [names[arm] for arm in offered if states[arm] == "active" and arm not in without]
+        return _as_json(arms), len(arms)
+
+    eligible: tuple[int, ...] | None = None
+    for event, fate, reward in with_outcomes(log, [Requested, *LASTING], period):
+        match event:
+            case Decided():
+                left = left - 1 if event.time == request.time else -1
+                limited = eligible if left >= 0 else None
+                available, count = listed(limited, tuple(event.without or ()))
+                if fate != "cancelled":
+                    yield (
+                        decision_id(token, event.decision, event.arm, event.time),
+                        event.time,
+                        names[event.arm],
+                        event.probability,
+                        limited and available,
+                        reward,
+                        fate,
+                        None if event.person is None else hash_as_text(event.person),
+                        _as_json(event.context) if event.context else None,
+                        available,
+                        0.0 if event.holdout else min(min_share, 1 / count),
+                        None if event.place is None else event.place + 1,
+                        event.holdout,
+                    )
+                continue
+            case Requested():
+                request, left = event, event.count
+                eligible = tuple(event.eligible) if event.eligible else None
+                continue
+            case Created():
+                token, min_share = event.origin["token"], event.settings["min_share"]
+                names += event.arms
+            case Configured():
+                min_share = event.settings["min_share"]
+            case ArmsAdded():
+                names += event.names
+            case ArmSet():
+                states[event.arm] = event.state
+            case ArmReset():
+                names.append(names[event.arm])
+                states.append(states[event.arm])
+                states[event.arm] = "retired"
+        states += ["active"] * (len(names) - len(states))
+        listed.cache_clear()
 
 
-def export(log: Iterable[Event], path: str | os.PathLike[str]) -> int:
+def _some(rows: Iterator[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    some, room = [], _LISTED_BYTES_AT_ONCE
+    for row in rows:
+        some.append(row)
+        if (room := room - len(row[_AVAILABLE])) < 0 or len(some) == _ROWS_AT_ONCE:
+            break
+    return some
+
+
+def export(log: Log, period: Period, path: str | os.PathLike[str]) -> int:
     target = Path(path).expanduser()
     if (suffix := target.suffix.lower()) not in (".csv", ".parquet"):
         raise InputError(f"Cannot tell the form of {quoted(target.name)}. Use .csv or .parquet.")
-    rows = (row for row in decision_rows(log) if row[_STATUS] != "cancelled")
+    rows = decision_rows(log, period)
     try:
         # Written beside the target and then moved, so that a failure leaves no part of a file.
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             parts: list[Path] = []
             written = 0
-            while (some := list(islice(rows, _ROWS_AT_ONCE))) or not parts:
+            while (some := _some(rows)) or not parts:
                 parts.append(Path(folder, str(len(parts))))
                 pl.DataFrame(some, _COLUMNS, orient="row").write_parquet(parts[-1])
                 written += len(some)

@@ -12,9 +12,13 @@ LARGEST_BATCH = 10_000
 LONGEST_NAME = 200
 LARGEST_REWARD = 1e9
 LONGEST_WAIT = 30 * 86_400
-# A decision's wait may end early once so many later ones have been made.
-MOST_HELD = 1_000_000
-MOST_KEYS = 100_000
+# A decision's wait ends early once so many later ones have been made.
+MOST_HELD = 8_000_000
+MOST_REWARDS_OF_A_DECISION = 100
+MOST_CAPS = 10
+LARGEST_CAP = 1000
+LONGEST_CAP_DAYS = 366
+MOST_HISTORIES = 10_000
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -26,7 +30,7 @@ def is_name(name: object) -> bool:
         isinstance(name, str)
         and len(name) <= LONGEST_NAME
         and bool(name.strip())
-        and not _UNPRINTABLE.search(name)
+        and (name.isprintable() or not _UNPRINTABLE.search(name))
     )
 
 
@@ -56,3 +60,7 @@ def check_arms(arms: Iterable[str]) -> list[str]:
         names[name] = None
     # A set's order differs from one process to the next, and the choices would with it.
     return sorted(names) if isinstance(arms, set | frozenset) else list(names)
+
+
+def of_item(position: int, error: InputError) -> InputError:
+    return type(error)(f"Item {position} of the batch: {error}")

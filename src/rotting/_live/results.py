@@ -3,13 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from rotting._live.caps import Cap
+
 Answer = Literal["accepted", "duplicate", "expired"]
 ArmState = Literal["active", "paused", "retired"]
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """An arm to show. Keep the `id`, to give the reward with."""
+    """An arm to show. Keep the `id`, to give the reward with.
+
+    >>> import rotting
+    >>> decision = rotting.Bandit(["sale", "gifts"], policy="round-robin").choose()
+    >>> decision.arm, decision.probability
+    ('sale', 1.0)
+    """
 
     id: str
     arm: str
@@ -28,6 +36,22 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Interval:
+    value: float
+    low: float  # The ends of a 95% interval.
+    high: float
+
+
+@dataclass(frozen=True)
+class PersonalWear:
+    """What the policy believes about how one person tires of an arm."""
+
+    loss: dict[int, Interval]  # The share that the next showing loses, after 1, 3 and 10 in a row.
+    recovery_days: Interval | None  # Until half the loss from three is gone. None unless `tiring`.
+    tiring: bool  # The evidence leaves little doubt that people tire of it.
+
+
+@dataclass(frozen=True)
 class ArmStatus:
     name: str
     state: ArmState
@@ -35,10 +59,20 @@ class ArmStatus:
     pending: int  # Those of them that are still waiting for a reward.
     reward_sum: float  # Of the rewards accepted, without default rewards.
     estimate: Estimate | None  # None if the policy keeps none, or has too few rewards.
+    fatigue: PersonalWear | None = None  # Likewise.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
+    """A bandit's settings and counts, and its `arms`.
+
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["sale", "gifts"], policy="round-robin")
+    >>> _ = bandit.choose_many(3)
+    >>> bandit.status().pending, [arm.pulls for arm in bandit.status().arms]
+    (3, [2, 1])
+    """
+
     name: str
     policy: str
     wait: float
@@ -50,6 +84,53 @@ class Status:
     timed_out: int
     cancelled: int
     arms: tuple[ArmStatus, ...]
+    holdout: float = 0.0
+    caps: tuple[Cap, ...] = ()
+    sum_rewards: bool = False
+    keep_days: float = 0.0
+    held_out: int = 0  # Decisions for persons in the holdout.
+    ended_early: int = 0  # Decisions whose wait was cut short, because too many were inside it.
+
+
+@dataclass(frozen=True)
+class Gain(Interval):
+    """How much more than the holdout: 0.08 is 8%. NaN, between infinite ends, while too early.
+
+    The interval holds at every look, with a chance of 95% for all looks together.
+    """
+
+    def __str__(self) -> str:
+        return f"{self.value:+.1%} ({self.low:+.1%} to {self.high:+.1%})"
+
+
+@dataclass(frozen=True)
+class Lift(Gain):
+    """The gain over the holdout in reward for each decision, and `per_person`.
+
+    >>> import rotting
+    >>> lift = rotting.Bandit(["sale"], policy="round-robin", holdout=0.05).lift()
+    >>> lift.too_early, lift.low, lift.high
+    (True, -inf, inf)
+    """
+
+    per_person: Gain
+    too_early: bool  # Too few persons have had a reward for an interval.
+    decisions: int  # Those that are compared, in both groups,
+    held_out: int  # and those of them in the holdout.
+
+    def __str__(self) -> str:
+        if self.too_early:
+            return f"too early to tell, after {self.held_out:,} decisions in the holdout"
+        return f"{super().__str__()} a decision, {self.per_person} a person"
+
+
+@dataclass(frozen=True)
+class RowsLearned:
+    """What became of the rows of a history."""
+
+    learned: int
+    repeated: int  # Skipped, because an earlier history covered their time.
+    unknown_arm: int  # Skipped, because the bandit has no such arm.
 
 
 class Stretch(NamedTuple):
@@ -65,5 +146,5 @@ class History:
     """A bandit's whole life, in at most 64 stretches of equally many decisions."""
 
     times: list[float]  # Of the last decision in each stretch.
-    decisions: dict[str, list[int]]  # Each arm's in each stretch.
+    decisions: dict[str, list[int]]  # Each arm's in each stretch, without cancelled ones.
     rewards: dict[str, list[Stretch]]

@@ -1,10 +1,11 @@
 """What a bandit is made with: its origin, which is fixed, and settings, which can change."""
 
 import secrets
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from rotting._errors import InputError, check_number
+from rotting._errors import InputError, check_number, quoted
+from rotting._live.caps import Cap, check_caps
 from rotting._live.limits import LARGEST_REWARD, LONGEST_WAIT
 from rotting.policies._catalogue import policy_from_record, policy_to_record
 from rotting.policies._policy import Policy
@@ -14,6 +15,8 @@ _RANGES: dict[str, dict[str, float]] = {
     "default_reward": {"at_least": -LARGEST_REWARD, "at_most": LARGEST_REWARD},
     "min_share": {"at_least": 0, "at_most": 1},
     "max_reward": {"above": 0, "at_most": LARGEST_REWARD},
+    "holdout": {"at_least": 0, "at_most": 1},
+    "keep_days": {"at_least": 0},
 }
 
 
@@ -23,15 +26,30 @@ class Settings:
     default_reward: float = 0.0
     min_share: float = 0.0
     max_reward: float = LARGEST_REWARD
+    holdout: float = 0.0
+    caps: tuple[Cap, ...] = ()
+    sum_rewards: bool = False
+    keep_days: float = 0.0  # 0 keeps the log for good.
 
     def __post_init__(self) -> None:
-        for name in (field.name for field in fields(self)):
-            object.__setattr__(self, name, check_number(name, getattr(self, name), **_RANGES[name]))
+        for name, limits in _RANGES.items():
+            object.__setattr__(self, name, check_number(name, getattr(self, name), **limits))
+        object.__setattr__(self, "caps", check_caps(self.caps))
+        if not isinstance(self.sum_rewards, bool):
+            raise InputError(f"sum_rewards must be True or False, not {quoted(self.sum_rewards)}.")
         if abs(self.default_reward) > self.max_reward:
             raise InputError(
                 f"default_reward is {self.default_reward:g}, beyond the max_reward of "
                 f"{self.max_reward:g}. Change one of them."
             )
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        read: dict[str, Any] = {"caps": [Cap(**cap) for cap in record.get("caps", ())]}
+        return cls(**record | read)
+
+    def to_record(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 @dataclass(frozen=True)
@@ -40,16 +58,17 @@ class Origin:
     written: str  # The policy's string form, by the defaults of the release that made the bandit.
     seed: int
     token: str  # Begins each decision's id, so that another bandit's id is never taken for ours.
+    secret: str  # The key of the hashes that stand for persons and idempotency keys.
 
     @classmethod
     def new(cls, policy: Policy, seed: int | None) -> Self:
         seed = secrets.randbits(63) if seed is None else seed
-        return cls(policy, str(policy), seed, secrets.token_hex(6))
+        return cls(policy, str(policy), seed, secrets.token_hex(6), secrets.token_hex(16))
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        policy = policy_from_record(record["policy"])
-        return cls(policy, record["written"], record["seed"], record["token"])
+        read: dict[str, Any] = {"policy": policy_from_record(record["policy"])}
+        return cls(**record | read)
 
     def to_record(self) -> dict[str, Any]:
         return vars(self) | {"policy": policy_to_record(self.policy)}

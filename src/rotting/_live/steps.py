@@ -1,8 +1,14 @@
-"""The compiled steps of a live bandit: one call for a decision, and one for its outcome."""
+"""The compiled steps of a live bandit's policy. Each takes the address of its `Operands`.
 
-from typing import NamedTuple
+Those that end in `_seen` are for a policy that knows who is looking. No step calls the policy
+through another kernel, because each layer of calls would compile it once more.
+"""
+
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.buffer import (
@@ -15,103 +21,64 @@ from rotting._kernels.buffer import (
     slot,
     take_ready,
 )
-from rotting._kernels.compiling import kernel, large_kernel
+from rotting._kernels.compiling import kernel
 from rotting._kernels.draws import random_bits, uniform
-from rotting._kernels.steps import State, choose, learn, refresh_all
+from rotting._kernels.people.visit import SEEN, SEEN_TIME, Visit, draw_arm, learn_seen
+from rotting._kernels.steps import choose, count_pull, learn, refresh_all
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
+from rotting._live.counts import (
+    ACCEPTED,
+    CANCELLED,
+    Counts,
+    count_decision,
+    count_outcome,
+    count_release,
+)
 
-BINS = 64
+# One more outcome: rewards that were counted as they came, and now settle as their sum.
+SUMMED = -1
 
-# Outcomes of a decision, and rows of `Books.outcomes`.
-ACCEPTED, CANCELLED, TIMED_OUT = 0, 1, 2
-
-
-class Books(NamedTuple):
-    """What is counted for people and not for the policy.
-
-    A bin spans 2**shift decisions or pulls. When the bins run out, neighbours are merged.
-    """
-
-    made_at: Floats  # A ring like the buffer's.
-    outcomes: Ints  # [outcome, arm]
-    reward_sum: Floats
-    decision_bins: Floats  # [arm, bin]
-    decision_shift: Ints  # One number.
-    bin_time: Floats
-    reward_bins: Floats  # [arm, bin], in the order of the arm's pulls.
-    reward_shift: Ints
+Singles = NDArray[np.float32]
 
 
-def new_books(arms: int, ring: int) -> Books:
-    return Books(
-        made_at=np.zeros(ring),
-        outcomes=np.zeros((3, arms), np.int64),
-        reward_sum=np.zeros(arms),
-        decision_bins=np.zeros((arms, BINS)),
-        decision_shift=np.zeros(1, np.int64),
-        bin_time=np.zeros(BINS),
-        reward_bins=np.zeros((arms, BINS)),
-        reward_shift=np.zeros(arms, np.int64),
-    )
-
-
-class Machine(NamedTuple):
-    state: State
+class Operands(NamedTuple):
+    state: Any  # The policy's.
     tally: Tally
     buffer: Buffer
-    books: Books
+    counts: Counts
+    # Rings like the buffer's.
+    times: Floats
+    seen: Singles
+    contexts: Floats
+    # Working space.
+    visit: Visit
+    context: Floats
+    widened: Floats
 
 
-@large_kernel
-def _merge_neighbours(bins: Floats) -> None:
-    for place in range(BINS):
-        bins[place] = bins[2 * place] + bins[2 * place + 1] if place < BINS // 2 else 0.0
+At = list[Operands]
 
 
-def start(machine: Machine) -> None:
-    refresh_all(machine.state, machine.tally)
+def refresh(at: At) -> bool:
+    """Due whenever the state is new, has grown or was restored. True if it needs room."""
+    state, tally = at[0].state, at[0].tally
+    refresh_all(state, tally)
+    full = False
+    for arm in range(len(tally.pulls)):
+        full |= state.needs_room(tally, arm)
+    return full
 
 
-def decide(
-    machine: Machine, arm: int, now: float, min_share: float, trials: int
-) -> tuple[int, float, bool]:
-    """Pull `arm`, or with NO_ARM choose one. The arm, its chance, and whether room is needed."""
-    state, tally, buffer, books = machine
-    probability = 1.0
-    if arm == NO_ARM:
-        arm, probability = _choose_with_chance(state, tally, min_share, trials)
-    decision = pull(state, tally, buffer, arm)
-    books.made_at[slot(buffer, decision)] = now
-    if decision >> books.decision_shift[0] == BINS:
-        for each in range(len(tally.pulls)):
-            _merge_neighbours(books.decision_bins[each])
-        for place in range(BINS // 2):
-            books.bin_time[place] = books.bin_time[2 * place + 1]
-        books.decision_shift[0] += 1
-    books.decision_bins[arm, decision >> books.decision_shift[0]] += 1.0
-    books.bin_time[decision >> books.decision_shift[0]] = now
-    return arm, probability, state.needs_room(tally, arm)
-
-
-@kernel
-def _choose_with_chance(
-    state: State, tally: Tally, min_share: float, trials: int
-) -> tuple[int, float]:
-    """Each eligible arm has the minimum share, and the policy has what is left.
+def select(at: At, min_share: float, trials: int, taught: int) -> tuple[int, float]:
+    """An arm, and the chance that it had. Changes nothing that bears on a later choice.
 
     The policy chooses `trials` times with other draws, to show how likely it was to take the arm.
     """
+    state, tally = at[0].state, at[0].tally
     key = tally.totals[KEY]
     draws = random_bits(~key, tally.totals[DECIDED])
-    arm, share, left = NO_ARM, 0.0, 1.0
-    if min_share > 0.0:
-        eligible = 0
-        for each in range(len(tally.pulls)):
-            eligible += is_eligible(tally, each)
-        share = min(min_share, 1.0 / eligible)
-        left = max(0.0, 1.0 - min_share * eligible)
-        if uniform(random_bits(draws, 0)) > left:
-            arm = _nth_eligible(tally, int(uniform(random_bits(draws, 1)) * eligible))
+    arm, share, left = _draw_for_min_share(tally, min_share, draws)
+    tally.totals[DECIDED] += taught  # Policies tell from this whether any pull is pending.
     agreed = 0
     for trial in range(trials):
         choice = choose(state, tally)
@@ -120,49 +87,139 @@ def _choose_with_chance(
         agreed += choice == arm
         tally.totals[KEY] = np.int64(random_bits(draws, 2 + trial) >> np.uint64(1))
     tally.totals[KEY] = key
+    tally.totals[DECIDED] -= taught
     return arm, min(1.0, share + left * agreed / trials)
 
 
+def select_seen(at: At, min_share: float, fields: int) -> tuple[int, float]:
+    """For the visit that has been recalled, and so many rows of the context."""
+    tally, visit = at[0].tally, at[0].visit
+    draws = random_bits(~tally.totals[KEY], tally.totals[DECIDED])
+    arm, share, left = _draw_for_min_share(tally, min_share, draws)
+    at[0].state.weigh(tally, visit, at[0].context[:fields])
+    if arm == NO_ARM:
+        arm = draw_arm(visit, tally)
+    return arm, min(1.0, share + left * visit.chances[arm])
+
+
 @kernel
-def _nth_eligible(tally: Tally, skipped: int) -> int:
-    arm = 0
-    while skipped > 0 or not is_eligible(tally, arm):
-        skipped -= is_eligible(tally, arm)
-        arm += 1
-    return arm
+def _draw_for_min_share(
+    tally: Tally, min_share: float, draws: np.uint64
+) -> tuple[int, float, float]:
+    """The arm that the minimum share takes, if any; that share; and what the policy has left."""
+    arm, share, left = NO_ARM, 0.0, 1.0
+    if min_share > 0.0:
+        eligible = 0
+        for each in range(len(tally.pulls)):
+            eligible += is_eligible(tally, each)
+        share = min(min_share, 1.0 / eligible)
+        left = max(0.0, 1.0 - min_share * eligible)
+        if uniform(random_bits(draws, 0)) > left:
+            arm, skipped = 0, int(uniform(random_bits(draws, 1)) * eligible)
+            while skipped > 0 or not is_eligible(tally, arm):
+                skipped -= is_eligible(tally, arm)
+                arm += 1
+    return arm, share, left
 
 
-def resolve(machine: Machine, first: int, end: int, outcome: int, reward: float) -> int:
+def record(at: At, arm: int, time: float) -> bool:
+    """Make the next decision a pull of this arm. True if the state needs room."""
+    state, tally, buffer, counts = at[0][:4]
+    count_decision(counts, pull(state, tally, buffer, arm), arm, time)
+    full: bool = state.needs_room(tally, arm)
+    return full
+
+
+def resolve(at: At, first: int, end: int, outcome: int, reward: float) -> int:
     """Give the outcome to those of these decisions that are waiting.
 
     Returns `end`, or the decision to go on from once the state has been given room.
     """
-    state, tally, buffer, books = machine
+    state, tally, buffer, counts = at[0][:4]
     for decision in range(first, end):
         arm = buffer.arm[slot(buffer, decision)]
-        if buffer.status[slot(buffer, decision)] == WAITING:
-            books.outcomes[outcome, arm] += 1
-            if outcome == CANCELLED:
-                cancel(state, tally, buffer, decision)
-            else:
-                settle(buffer, decision, reward)
-            if outcome == ACCEPTED:
-                books.reward_sum[arm] += reward
-        # Not through `release`: each layer of calls compiles the policy once more.
+        if _is_cancelled_by(buffer, counts, decision, outcome, reward):
+            cancel(state, tally, buffer, decision)
         while True:
-            ready = take_ready(buffer, arm)
+            ready = _release(buffer, counts, arm)
             if ready == NO_DECISION:
                 break
-            _book_reward(books, arm, tally.received[arm], buffer.reward[slot(buffer, ready)])
-            learn(state, tally, arm, buffer.reward[slot(buffer, ready)])
+            learn(state, tally, arm, buffer.reward[ready])
             if state.needs_room(tally, arm):
                 return decision
     return end
 
 
+def resolve_seen(at: At, first: int, end: int, outcome: int, reward: float) -> int:
+    state, tally, buffer, counts = at[0][:4]
+    for decision in range(first, end):
+        arm = buffer.arm[slot(buffer, decision)]
+        if _is_cancelled_by(buffer, counts, decision, outcome, reward):
+            cancel(state, tally, buffer, decision)
+        while True:
+            ready = _release(buffer, counts, arm)
+            if ready == NO_DECISION:
+                break
+            seen = _widen(at[0].seen[ready], at[0].times[ready], at[0].widened)
+            learn_seen(state, tally, arm, buffer.reward[ready], seen, at[0].contexts[ready])
+    return end
+
+
 @kernel
-def _book_reward(books: Books, arm: int, earlier: int, reward: float) -> None:
-    if earlier >> books.reward_shift[arm] == BINS:
-        _merge_neighbours(books.reward_bins[arm])
-        books.reward_shift[arm] += 1
-    books.reward_bins[arm, earlier >> books.reward_shift[arm]] += reward
+def _is_cancelled_by(
+    buffer: Buffer, counts: Counts, decision: int, outcome: int, reward: float
+) -> bool:
+    """Count the outcome of a decision that is waiting, and settle it unless it is cancelled."""
+    if buffer.status[slot(buffer, decision)] != WAITING:
+        return False
+    arm = buffer.arm[slot(buffer, decision)]
+    count_outcome(counts, decision, arm, ACCEPTED if outcome == SUMMED else outcome)
+    if outcome == ACCEPTED:
+        counts.reward_sum[arm] += reward
+    if outcome != CANCELLED:
+        settle(buffer, decision, reward)
+    return outcome == CANCELLED
+
+
+@kernel
+def _release(buffer: Buffer, counts: Counts, arm: int) -> int:
+    """The slot of the arm's next reward for the policy, or NO_DECISION while it is awaited."""
+    ready = take_ready(buffer, arm)
+    if ready == NO_DECISION:
+        return NO_DECISION
+    count_release(counts, arm, buffer.reward[slot(buffer, ready)])
+    return slot(buffer, ready)
+
+
+@kernel
+def _widen(kept: Singles, time: float, seen: Floats) -> Floats:
+    """What a choice saw is kept in single precision, which is too coarse for its time."""
+    for place in range(SEEN):
+        seen[place] = kept[place]
+    seen[SEEN_TIME] = time
+    return seen
+
+
+def teach(at: At, first: int, arms: Ints, rewards: Floats) -> int:
+    """Pulls that are no new decisions, with NaN for a reward to come. Returns how far it got."""
+    state, tally = at[0].state, at[0].tally
+    for row in range(first, len(arms)):
+        count_pull(tally, arms[row])
+        tally.totals[DECIDED] -= 1
+        if not math.isnan(rewards[row]):
+            learn(state, tally, arms[row], rewards[row])
+        if state.needs_room(tally, arms[row]):
+            return row + 1
+    return len(arms)
+
+
+def teach_seen(
+    at: At, arms: Ints, rewards: Floats, times: Floats, seen: Singles, contexts: Floats
+) -> None:
+    state, tally = at[0].state, at[0].tally
+    for row in range(len(arms)):
+        count_pull(tally, arms[row])
+        tally.totals[DECIDED] -= 1
+        if not math.isnan(rewards[row]):
+            widened = _widen(seen[row], times[row], at[0].widened)
+            learn_seen(state, tally, arms[row], rewards[row], widened, contexts[row])

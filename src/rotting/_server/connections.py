@@ -25,7 +25,11 @@ _IDLE_SECONDS = 75
 
 
 def answer_requests(
-    app: ASGIApp, listener: socket.socket, *, on_listening: Callable[[], object]
+    app: ASGIApp,
+    listener: socket.socket,
+    *,
+    on_listening: Callable[[], object],
+    on_stopping: Callable[[], object],
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, finish what has begun, and raise `KeyboardInterrupt`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -44,10 +48,16 @@ def answer_requests(
         timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            on_stopping()
+            await super().shutdown(sockets)
+
     gc.freeze()  # Or each full collection would walk numba's objects, and stall requests.
     listener.listen(_BACKLOG)
     on_listening()
-    uvicorn.Server(config).run([listener])
+    Server(config).run([listener])
 
 
 class _Connection(HttpToolsProtocol):

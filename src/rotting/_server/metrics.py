@@ -17,13 +17,16 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rotting._live import Store
 from rotting._live.results import Answer
+from rotting._live.stores.store import Store
 
 _COMMITTED = {
     "decisions": "Decisions made.",
     "cancellations": "Decisions cancelled.",
     "timed_out": "Decisions that got the default reward.",
+    "held_out": "Decisions for persons in the holdout.",
+    "capped": "Requests that the caps left no arm.",
+    "ended_early": "Decisions whose wait was cut short, because too many were inside it.",
 }
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
@@ -50,7 +53,7 @@ _REQUEST_SECONDS = Histogram(
 )
 
 # An alert on a rate needs the series to exist before its first event.
-for _status in get_args(Answer):
+for _status in (*get_args(Answer), "refused"):
     REWARDS.labels(_status)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
-from rotting._live import Ledger, NotFoundError, StoreError, limits
+from rotting._live import Agent, NotFoundError, StoreError, limits
 from rotting._reports import dashboard
 from rotting._reports.page import page_headers
 from rotting._server import metrics, schemas
@@ -56,8 +56,8 @@ def _html(page: str, status: int = 200) -> Response:
     return HTMLResponse(page, status, page_headers())
 
 
-def _facts(ledger: Ledger) -> dashboard.Facts:
-    return dashboard.Facts(ledger.status(), ledger.history())
+def _facts(agent: Agent) -> dashboard.Facts:
+    return dashboard.Facts(agent.status(), agent.history())
 
 
 async def _find(committer: Committer, search: str, after: str) -> dashboard.Listing:

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from rotting._errors import RottingError
-from rotting._live import Bandit, Store
+from rotting._live import Bandit, Store, open_store
 from rotting._server import api_page, pages, routes
 from rotting._server.committer import Committer
 from rotting._server.connections import answer_requests
@@ -26,7 +26,7 @@ def run(address: str, listener: socket.socket, *, token: str | None) -> None:
     """Serve until SIGTERM or Ctrl-C, and then finish the requests that have begun."""
     with (
         suppress(KeyboardInterrupt),
-        closing(Store(address)) as store,
+        closing(open_store(address)) as store,
         closing(Committer(store)) as committer,
     ):
         _warm_up(store)
@@ -36,6 +36,7 @@ def run(address: str, listener: socket.socket, *, token: str | None) -> None:
             _application(store, committer, token),
             listener,
             on_listening=lambda: print(greeting, file=sys.stderr),
+            on_stopping=store.stop_waiting,
         )
 
 
@@ -50,8 +51,8 @@ def _warm_up(store: Store) -> None:
         scratch.status()
         for name in store.names(limit=_LOADED_AT_START):
             # A bandit that cannot be read says so to those who ask for it.
-            with suppress(RottingError), store.transaction([name]) as ledgers:
-                ledgers[name].status()
+            with suppress(RottingError), store.transaction([name]) as agents:
+                agents[name].status()
     finally:
         notice.cancel()
 

@@ -1,9 +1,10 @@
 """The bodies of requests and answers. The limits are the library's, repeated for OpenAPI."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rotting._kernels.people.context import LONGEST_TEXT, MOST_FIELDS
 from rotting._live import limits
 from rotting._live.results import Answer, ArmState
 
@@ -11,10 +12,22 @@ Name = Annotated[str, Field(min_length=1, max_length=limits.LONGEST_NAME)]
 Names = Annotated[list[Name], Field(min_length=1, max_length=limits.MOST_ARMS, fail_fast=True)]
 Amount = Annotated[float, Field(ge=-limits.LARGEST_REWARD, le=limits.LARGEST_REWARD)]
 Id = Annotated[Name, Field(description="The decision's id.")]
+Person = Annotated[Name | int, Field(description="Who sees it. Only a keyed hash is stored.")]
+Context = Annotated[
+    dict[str, Annotated[str, Field(max_length=LONGEST_TEXT)] | bool | int | float | None],
+    Field(max_length=MOST_FIELDS, description="What may bear on which arm is best."),
+]
+Time = Annotated[Name, Field(description="An ISO date or time. Without a zone it is in UTC.")]
 
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Cap(_Body):
+    count: int = Field(ge=1, le=limits.LARGEST_CAP)
+    days: float = Field(gt=0, le=limits.LONGEST_CAP_DAYS)
+    per: Literal["arm", "person"] = "arm"
 
 
 class Opening(_Body):
@@ -31,6 +44,10 @@ class Opening(_Body):
     default_reward: Amount | None = Field(None, description="The reward after the wait.")
     min_share: float | None = Field(None, ge=0, le=1, description="Each arm's least chance.")
     max_reward: Amount | None = Field(None, gt=0, description="Larger rewards are refused.")
+    holdout: float | None = Field(None, ge=0, le=1, description="The share who get rotation.")
+    caps: list[Cap] | None = Field(None, max_length=limits.MOST_CAPS, fail_fast=True)
+    sum_rewards: bool | None = Field(None, description="A decision's rewards add up.")
+    keep_days: float | None = Field(None, ge=0, description="Of the log. 0 keeps it for good.")
 
 
 class ArmChange(_Body):
@@ -38,25 +55,75 @@ class ArmChange(_Body):
     state: ArmState
 
 
+class Reset(_Body):
+    name: Name
+
+
+class Erasure(_Body):
+    person: Person
+
+
+class Pruning(_Body):
+    before: Time
+
+
+class Showing(_Body):
+    time: Time
+    person: Person | None = None
+    arm: Name
+    reward: Amount
+    context: Context | None = None
+
+
+class History(_Body):
+    rows: list[Showing] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
+    key: Name | None = Field(None, description="Histories with different keys never overlap.")
+
+
 class Choice(_Body):
     eligible: Names | None = Field(None, description="Choose among these arms only.")
+    person: Person | None = None
+    context: Context | None = None
 
 
 class Choices(Choice):
     count: int = Field(ge=1, le=limits.LARGEST_BATCH)
 
 
+class Slate(Choice):
+    size: int = Field(ge=1, le=limits.LARGEST_BATCH)
+
+
+class Item(Choice):
+    key: Name | None = Field(None, description="As the header Idempotency-Key, for this item.")
+
+
+class Items(_Body):
+    items: list[Item] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
+
+
 class Reward(_Body):
     id: Id
     reward: Amount
+    key: Name | None = Field(None, description="Where rewards add up, tells this one apart.")
 
 
 class Rewards(_Body):
     rewards: list[Reward] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
 
 
+class UncheckedRewards(_Body):
+    rewards: list[Annotated[Reward | Any, Field(union_mode="left_to_right")]] = Field(
+        max_length=limits.LARGEST_BATCH
+    )
+
+
 class Cancellation(_Body):
     id: Id
+
+
+class Cancellations(_Body):
+    ids: list[Id] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
 
 
 class Decision(BaseModel):
@@ -69,12 +136,47 @@ class Decisions(BaseModel):
     decisions: list[Decision]
 
 
+class DecisionsOrNone(BaseModel):
+    decisions: list[Decision | None] = Field(description="null where the caps leave no arm.")
+
+
 class Receipt(BaseModel):
     status: Answer
 
 
 class Receipts(BaseModel):
     statuses: list[Answer] = Field(description="In the order of the rewards.")
+
+
+class Refusal(BaseModel):
+    index: int = Field(description="The item's, from 0.")
+    detail: str
+
+
+class ReceiptsAndRefusals(BaseModel):
+    statuses: list[Answer | Literal["refused"]] = Field(description="In the order of the rewards.")
+    refused: list[Refusal]
+
+
+class Gain(BaseModel):
+    value: float | None = Field(description="0.08 is 8% more than the holdout. null if too early.")
+    low: float | None
+    high: float | None
+
+
+class Lift(Gain):
+    per_person: Gain
+    too_early: bool
+    decisions: int
+    held_out: int
+
+
+class Done(BaseModel):
+    status: Literal["done"]
+
+
+class Pruned(BaseModel):
+    decisions: int = Field(description="Those that left the log.")
 
 
 class Listing(BaseModel):

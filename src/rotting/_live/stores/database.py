@@ -1,217 +1,377 @@
-"""One connection to SQLite or PostgreSQL, and all that differs between the two."""
+"""Bandits kept as logs in a database, with the latest used held in memory.
 
-import os
-import sqlite3
+A transaction locks its bandits, applies what other processes have logged since it last looked,
+and appends its own events. If that fails, what is in memory is dropped: the database is the truth.
+"""
+
 import threading
-import time
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain
-from pathlib import Path
-from typing import Any
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    CursorResult,
-    Executable,
-    NullPool,
-    Table,
-    create_engine,
-    inspect,
-    make_url,
-    select,
-)
+from sqlalchemy import Row, bindparam, func, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError
 
-from rotting._errors import InputError, import_extra, quoted
+from rotting._errors import quoted
+from rotting._live.agent import Agent, Clock
+from rotting._live.caps import DAY
 from rotting._live.errors import StoreError
-from rotting._live.stores.tables import FORMAT, formats, metadata
+from rotting._live.events import Created, Forgotten, Learned, encode
+from rotting._live.forking import pause_at_fork
+from rotting._live.history import relearn
+from rotting._live.limits import check_name, is_name
+from rotting._live.log import Log
+from rotting._live.lookup import Lookup
+from rotting._live.state import BanditState
+from rotting._live.stores import retention
+from rotting._live.stores.connection import Connection
+from rotting._live.stores.pool import Pool
+from rotting._live.stores.reading import StoredLog, StoredLookup, every_event, latest_decisions
+from rotting._live.stores.snapshots import pack, unpack
+from rotting._live.stores.store import Address, Agents, Store, no_such_bandit
+from rotting._live.stores.tables import bandits, log, people, states
 
-LOCK_SECONDS = 30
-_ROWS_IN_A_STATEMENT = 100
-_SET_UP_LOCK = int.from_bytes(b"rotting")
+CACHE_BYTES = 256 * 2**20
+# A snapshot is due after this many events, or more if it would add over so many bytes to each.
+SNAPSHOT_EVENTS = 2000
+_SNAPSHOT_BYTES_AN_EVENT = 200
+# Retention runs with so many events, or at the first call after so many seconds.
+_TIDY_EVENTS = 2000
+_TIDY_SECONDS = 3600
 
-_SQLITE_SESSION = ("PRAGMA synchronous = FULL", "PRAGMA fullfsync = ON")
-_POSTGRESQL_SESSION = (
-    "SET lock_timeout = '{seconds}s'",
-    # A frozen process must not keep a bandit from the others.
-    "SET idle_in_transaction_session_timeout = '120s'",
-    "SET extra_float_digits = 3",
-    "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off'",
-)
-_POSTGRESQL_DEFAULTS = {
-    "client_encoding": "utf8",
-    "connect_timeout": "10",
-    "tcp_user_timeout": "60000",
-}
+_NAMED = select(bandits).where(bandits.c.name.in_(bindparam("names", expanding=True)))
+# One order for all, so that two transactions never wait for each other.
+_LOCKED = _NAMED.order_by(bandits.c.name).with_for_update()
+_UPDATE = bandits.update().where(bandits.c.id == bindparam("at"))
+_UNSURE = "The call may not have been stored: it is safe to repeat a reward or a keyed choice."
 
-
-def _url(address: str | os.PathLike[str]) -> URL:
-    forms = "Give the path of a SQLite file, or postgresql://user@host/database."
-    if not isinstance(address, str | os.PathLike) or "\0" in (text := os.fsdecode(address)):
-        raise InputError(f"{quoted(address)} is not a store. {forms}")
-    if "://" in text:
-        try:
-            url = make_url(text)
-        except (ArgumentError, ValueError):
-            # The address is not repeated, because it may hold a password.
-            raise InputError(f"Cannot read the store's URL. {forms}") from None
-        if (kind := url.get_backend_name().lower()) in ("postgres", "postgresql"):
-            import_extra("psycopg", extra="postgres", feature="A PostgreSQL store")
-            return url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_DEFAULTS | url.query)
-        if kind != "sqlite":
-            raise InputError(f"A store cannot be in {quoted(kind)}. {forms}")
-        text = url.database or ""
-    if text.strip() in ("", ":memory:"):
-        raise InputError(f"The store's address names no file. {forms}")
-    return URL.create("sqlite", database=str(Path(text).expanduser().absolute()))
+Result = TypeVar("Result")
 
 
-class Database:
-    """Connects on first use, and again after `close`. Its user holds `lock`."""
+@dataclass
+class _Loaded:
+    agent: Agent
+    row: Row[Any]  # As it was last read.
+    applied: int  # How many of the log's events it has.
+    unsaved: bool = False  # The stored snapshot and the log would not give this state at once.
+    size: int = 0
 
-    _connection: Connection | None = None
 
-    def __init__(self, address: str | os.PathLike[str], lock: "threading.RLock") -> None:
-        url = _url(address)
-        self.lock = lock
-        self._is_sqlite = url.drivername == "sqlite"
-        shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
-        self.address = str(url.database if self._is_sqlite else shown)
-        self.insert = sqlite.insert if self._is_sqlite else postgresql.insert
-        self._engine = create_engine(
-            url,
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",  # Transactions are begun and ended in SQL, below.
-            connect_args={"timeout": LOCK_SECONDS, "check_same_thread": False}
-            if self._is_sqlite
-            else {},
-        )
-        _databases.add(self)
+class DatabaseStore(Store):
+    """`cached` is how many bandits stay in memory."""
 
-    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
-        return self._connected().execute(statement, parameters)
+    def __init__(self, address: Address, clock: Clock, cached: int) -> None:
+        super().__init__(clock)
+        self._pool = Pool(address)
+        self.address, self._most_cached = self._pool.address, cached
+        self._cache: OrderedDict[str, _Loaded] = OrderedDict()
+        self._size = 0
+        self._caching = threading.RLock()  # Only taken with a connection, so never at a fork.
+        pause_at_fork(self)
+        self._has("")  # A store that cannot be used is refused now.
 
-    def append(self, table: Table, rows: list[tuple[Any, ...]]) -> None:
-        """Insert whole rows. Binding them by name would take longer than storing them."""
-        columns = table.columns.keys()
-        insert = f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES "
-        row = f"({', '.join(['?' if self._is_sqlite else '%s'] * len(columns))})"
-        if not self._is_sqlite:
-            self._connected().exec_driver_sql(insert + row, rows)
-            return
-        # sqlite3 gives up the GIL for each statement, and beside a busy thread waits 5 ms for it.
-        for first in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-            some = rows[first : first + _ROWS_IN_A_STATEMENT]
-            values = tuple(chain.from_iterable(some))
-            self._connected().exec_driver_sql(insert + ", ".join([row] * len(some)), values)
+    @property
+    def loaded(self) -> int:
+        return len(self._cache)
 
-    def begin(self) -> None:
-        """On SQLite this takes the write lock. PostgreSQL locks each bandit's row later."""
-        begin = "BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
-        self._connected().exec_driver_sql(begin)
+    def lane(self, name: str) -> str:
+        return self._pool.lane(name)
 
-    def commit(self) -> None:
-        self._connected().exec_driver_sql("COMMIT")
+    def names(self, after: str = "", limit: int = 100) -> list[str]:
+        after = after and check_name("A bandit's name", after)
+        query = select(bandits.c.name).where(bandits.c.name > after).order_by(bandits.c.name)
+        return [name for (name,) in self._read(query.limit(limit))]
 
-    @contextmanager
-    def guarded(self, remedy: str = "Nothing was changed.") -> Iterator[None]:
-        """On any failure, roll back. The database's own errors come out as `StoreError`."""
-        try:
-            yield
-        except BaseException as error:
-            self._roll_back()
-            if not isinstance(error, SQLAlchemyError):
-                raise
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            reason = str(cause).strip().partition("\n")[0].rstrip(".")
-            raise StoreError(
-                f"Cannot use the store {self.address}: {reason}. {remedy} Check its address, that "
-                "it can be reached and written, and that its disk has room."
-            ) from error
+    def count(self) -> int:
+        return int(self._read(select(func.count()).select_from(bandits))[0][0])
+
+    def log(self, name: str) -> Log:
+        with self.transaction([name]) as agents:
+            agents[name].now()
+        for row in self._read(_NAMED, {"names": [name]}):
+            return StoredLog(self._read, row, row.logged)
+        raise no_such_bandit(name)
+
+    def prune(self, name: str, before: float) -> int:
+        with self.transaction([name]) as agents:
+            now = agents[name].now()
+        removed, done, person = 0, False, None
+        while not done:
+            with self._locked([name]) as (connection, held, agents):
+                if not held:
+                    raise no_such_bandit(name)
+                decisions, done = self._prune_step(connection, held[0], before)
+                removed += decisions
+        while True:
+            with self._locked([name]) as (connection, held, agents):
+                for loaded in held:
+                    step = retention.STEP
+                    person = retention.sweep_people(connection, loaded.row.id, person, step, now)
+            if person is None or not held:
+                return removed
+
+    def delete(self, name: str) -> None:
+        """The bandit is not loaded, so a damaged one can be deleted."""
+        if not is_name(name):
+            raise no_such_bandit(name)
+        with self._pool.connection([name]) as connection:
+            rows = self._attempt(connection, partial(self._begin, connection, [name]))
+            with connection.guarded(_UNSURE):
+                for row in rows:
+                    for table in (log, people, states):
+                        connection.run(table.delete().where(table.c.bandit == row.id))
+                    connection.run(bandits.delete().where(bandits.c.id == row.id))
+                connection.commit()
+            self._take(name)
+        if not rows:
+            raise no_such_bandit(name)
+
+    def stop_waiting(self) -> None:
+        self._pool.stopping.set()
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection is not None:
-            with suppress(SQLAlchemyError):
-                connection.close()
-
-    __del__ = close
-
-    def _roll_back(self) -> None:
-        # Closing would do, but on a full disk SQLite could not be opened again even to read.
-        with suppress(SQLAlchemyError):
-            if self._connection is not None and not self._connection.invalidated:
-                self._connection.rollback()
-                return
-        self.close()
-
-    def _connected(self) -> Connection:
-        if self._connection is None:
-            self._connection = connection = self._engine.connect()
-            try:
-                for statement in _SQLITE_SESSION if self._is_sqlite else _POSTGRESQL_SESSION:
-                    connection.exec_driver_sql(statement.format(seconds=LOCK_SECONDS))
-                self._set_up(connection)
-            except BaseException:
-                self.close()
-                raise
-        return self._connection
-
-    def _set_up(self, connection: Connection) -> None:
-        if not inspect(connection).has_table(formats.name):
-            self.begin()
-            if not self._is_sqlite:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SET_UP_LOCK})")
-            metadata.create_all(connection)
-            if connection.scalar(select(formats)) is None:
-                connection.execute(formats.insert(), {"version": FORMAT})
-            self.commit()
-        if (version := connection.scalar(select(formats))) != FORMAT:
-            raise StoreError(
-                f"The store {self.address} has format {version}, from a newer release of rotting. "
-                f"This one reads format {FORMAT}. Upgrade rotting."
-            )
-        if self._is_sqlite:
-            _write_ahead(connection)
-
-
-def _write_ahead(connection: Connection) -> None:
-    """SQLite does not wait its turn for this change, as it does for others."""
-    give_up = time.monotonic() + LOCK_SECONDS
-    while True:
+        self._pool.pause()
         try:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-            return
-        except DBAPIError as error:
-            busy = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-            if not busy or time.monotonic() > give_up:
+            self._drop_all()
+        finally:
+            self._pool.resume()
+
+    def pause(self) -> None:
+        self._pool.pause()
+        super().pause()
+
+    def resume(self) -> None:
+        super().resume()
+        self._pool.resume()
+
+    def _has(self, name: str) -> bool:
+        return bool(self._read(_NAMED, {"names": [name]}))
+
+    def _add(self, name: str, state: BanditState) -> bool:
+        origin, settings = state.origin, state.settings
+        created = Created(self._clock(), origin.to_record(), state.names, settings.to_record())
+        with self._pool.connection([name]) as connection:
+            with connection.guarded("Open the bandit again."):
+                dialect = sqlite if connection.connected.dialect.name == "sqlite" else postgresql
+                claim = dialect.insert(bandits).on_conflict_do_nothing().returning(bandits)
+                connection.patiently(connection.begin)
+                rows = connection.rows(claim, {"name": name, "logged": 1, "token": origin.token})
+                for row in rows:
+                    connection.append_events([(row.id, 0, *encode(created))])
+                connection.commit()
+            self._keep([_Loaded(self._agent(name, state), row, 1) for row in rows])
+        return bool(rows)
+
+    @contextmanager
+    def _hold(self, names: list[str]) -> Iterator[Agents]:
+        with self._locked(names) as (connection, held, agents):
+            lookups = [StoredLookup(connection, loaded.row.id) for loaded in held]
+            for loaded, lookup in zip(held, lookups, strict=True):
+                loaded.agent.lookup = lookup
+            yield agents
+            for loaded, lookup in zip(held, lookups, strict=True):
+                lookup.write()
+                loaded.unsaved |= lookup.erased_context and loaded.agent.state.is_personal
+                loaded.agent.lookup = Lookup()
+            self._write(connection, held)
+
+    @contextmanager
+    def _locked(self, names: list[str]) -> Iterator[tuple[Connection, list[_Loaded], Agents]]:
+        # Bandits leave the cache here, and come back only once their events are committed.
+        with self._pool.connection(names) as connection:
+            held, agents = self._attempt(connection, partial(self._lock, connection, names))
+            try:
+                with connection.guarded(_UNSURE):
+                    yield connection, held, agents
+                    connection.commit()
+            except StoreError as error:
+                if error.__cause__:
+                    self._drop_all()
                 raise
-            time.sleep(0.01)
+            self._keep(held)
 
+    def _attempt(self, connection: Connection, action: Callable[[], Result]) -> Result:
+        """For what has written nothing, so that a connection lost while idle does no harm."""
+        try:
+            with connection.guarded():
+                return action()
+        except StoreError as error:
+            cause = error.__cause__
+            lost = isinstance(cause, DBAPIError) and cause.connection_invalidated
+            if lost or isinstance(cause, FileNotFoundError):
+                self._drop_all()  # The database may come back from a back-up.
+            if not lost:
+                raise
+        with connection.guarded():
+            return action()
 
-# Servers such as gunicorn fork after the bandit is made, and a connection must not cross a fork.
-_databases: weakref.WeakSet[Database] = weakref.WeakSet()
-_forking = threading.local()
+    def _read(self, query: Any, parameters: Any = None) -> Sequence[Row[Any]]:
+        with self._pool.connection() as connection:
+            return self._attempt(connection, partial(connection.rows, query, parameters))
 
+    def _begin(self, connection: Connection, names: list[str]) -> Sequence[Row[Any]]:
+        def begin() -> Sequence[Row[Any]]:
+            connection.begin()
+            return connection.rows(_LOCKED, {"names": names})
 
-def _before_fork() -> None:
-    _forking.databases = sorted(_databases, key=id)
-    for database in _forking.databases:
-        database.lock.acquire()
-        database.close()
+        return connection.patiently(begin)
 
+    def _lock(self, connection: Connection, names: list[str]) -> tuple[list[_Loaded], Agents]:
+        found = {name: self._take(name) for name in names}
+        agents = Agents()
 
-def _after_fork() -> None:
-    while _forking.databases:
-        _forking.databases.pop().lock.release()
+        def up_to_date(rows: Sequence[Row[Any]]) -> Iterator[_Loaded]:
+            for row in rows:
+                try:
+                    loaded = self._caught_up(connection, found.pop(row.name, None), row)
+                except (LookupError, TypeError, ValueError) as error:
+                    agents.unreadable[row.name] = StoreError(
+                        f"Cannot load the bandit {quoted(row.name)}, which is damaged or from a "
+                        f"newer release of rotting: {error}"
+                    )
+                else:
+                    found[row.name] = loaded
+                    yield loaded
 
+        # Loading can take long, so it is done before others are made to wait. If they prune
+        # meanwhile it may fail, and is then done again under the lock.
+        if absent := [name for name in names if not found[name]]:
+            list(up_to_date(connection.rows(_NAMED, {"names": absent})))
+            agents.unreadable.clear()
+        held = list(up_to_date(self._begin(connection, names)))
+        agents.update((loaded.agent.name, loaded.agent) for loaded in held)
+        return held, agents
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
-    )
+    def _caught_up(self, connection: Connection, loaded: _Loaded | None, row: Row[Any]) -> _Loaded:
+        fresh = (
+            loaded is None
+            or (loaded.row.id, loaded.row.token) != (row.id, row.token)
+            or not row.pruned <= loaded.applied <= row.logged
+        )
+        if loaded is None or fresh:
+            loaded = self._load(connection, row)
+        for event in every_event(connection, row.id, loaded.applied, row.logged):
+            if isinstance(event, Forgotten) and row.saved > loaded.applied and not fresh:
+                # The snapshot has learned from contexts that are no longer in the log.
+                return self._caught_up(connection, None, row)
+            loaded.agent.state.replay(event)
+        loaded.row, loaded.applied = row, max(loaded.applied, row.logged)
+        return loaded
+
+    def _load(self, connection: Connection, row: Row[Any]) -> _Loaded:
+        query = select(bandits.c.saved, states.c.snapshot)
+        query = query.where(bandits.c.id == row.id, states.c.bandit == bandits.c.id)
+        for position, snapshot in connection.rows(query):
+            if parts := unpack(snapshot):
+                state, whole = BanditState.from_snapshot(*parts)
+                state.restore_persons(
+                    latest_decisions(connection, row.id, state.arrays.first, position)
+                )
+                if not whole:
+                    relearn(state, StoredLog(connection.rows, row, position))
+                return _Loaded(self._agent(row.name, state), row, position, unsaved=not whole)
+        if row.pruned:
+            raise LookupError("Its log is pruned and its snapshot lost. Restore it from a back-up.")
+        (created,) = every_event(connection, row.id, 0, 1)
+        return _Loaded(self._agent(row.name, BanditState.of(created)), row, 1, bool(row.saved))
+
+    def _agent(self, name: str, state: BanditState) -> Agent:
+        return Agent(name, state, self._clock, Lookup(), self._notices, logged=True)
+
+    def _write(self, connection: Connection, held: list[_Loaded]) -> None:
+        rows, advances, untidy = [], [], []
+        for loaded in held:
+            id, unwritten = loaded.row.id, loaded.agent.unwritten
+            # A person of a history may have recovered by now, and yet have more rows to come.
+            if unwritten and isinstance(unwritten[-1], Learned):
+                loaded.unsaved = True
+            else:
+                untidy.append(loaded)
+            if unwritten:
+                rows += [(id, at, *encode(e)) for at, e in enumerate(unwritten, loaded.applied)]
+                loaded.applied += len(unwritten)
+                advances.append({"at": id, "logged": loaded.applied})
+                unwritten.clear()
+        if rows:
+            connection.append_events(rows)
+            connection.run(_UPDATE, advances)
+        for loaded in held:
+            due = max(SNAPSHOT_EVENTS, loaded.agent.state.arrays.size // _SNAPSHOT_BYTES_AN_EVENT)
+            if loaded.unsaved or loaded.applied - loaded.row.saved >= due:
+                self._save(connection, loaded)
+        for loaded in untidy:
+            self._tidy(connection, loaded)
+
+    def _save(self, connection: Connection, loaded: _Loaded) -> None:
+        id, snapshot = loaded.row.id, pack(*loaded.agent.state.snapshot())
+        connection.run(states.delete().where(states.c.bandit == id))
+        connection.run(states.insert(), {"bandit": id, "snapshot": snapshot})
+        first = loaded.agent.state.arrays.first
+        connection.run(_UPDATE, {"at": id, "saved": loaded.applied, "saved_first": first})
+        loaded.unsaved = False
+
+    def _tidy(self, connection: Connection, loaded: _Loaded) -> None:
+        """One step of retention, if it is due."""
+        state, row = loaded.agent.state, loaded.row
+        if not (state.settings.keep_days or state.keeps_people):
+            return
+        now, done = self._clock(), True
+        busy = loaded.applied // _TIDY_EVENTS > row.logged // _TIDY_EVENTS
+        if busy or abs(now - row.tidied) >= _TIDY_SECONDS:
+            if state.settings.keep_days:
+                # A busy bandit soon has a new snapshot anyway, and a large one takes long.
+                before = now - state.settings.keep_days * DAY
+                _, done = self._prune_step(connection, loaded, before, may_save=not busy)
+            # Twice as many as can have come, so that the sweep goes round.
+            count = 2 * max(_TIDY_EVENTS, loaded.applied - row.logged) if busy else retention.STEP
+            swept = retention.sweep_people(connection, row.id, row.swept, count, now)
+            connection.run(_UPDATE, {"at": row.id, "swept": swept, "tidied": now if done else 0})
+
+    def _prune_step(
+        self, connection: Connection, loaded: _Loaded, before: float, *, may_save: bool = True
+    ) -> tuple[int, bool]:
+        """The decisions that it removed, and whether it was the last step.
+
+        The cut never passes the stored snapshot, or a decision inside that snapshot's wait.
+        """
+        (row,) = connection.rows(_NAMED, {"names": [loaded.agent.name]})
+        next_cut = partial(retention.next_cut, connection, row.id, row.pruned, before)
+        cut, done = next_cut(row.saved, row.saved_first)
+        if done and may_save:
+            furthest = next_cut(loaded.applied, loaded.agent.state.arrays.first)
+            if furthest[0] > cut:
+                self._save(connection, loaded)
+                cut, done = furthest
+        if cut <= row.pruned:
+            return 0, True
+        connection.run(_UPDATE, {"at": row.id, "pruned": cut})
+        return retention.delete_events(connection, row.id, row.pruned, cut), done
+
+    def _take(self, name: str) -> _Loaded | None:
+        with self._caching:
+            if loaded := self._cache.pop(name, None):
+                self._size -= loaded.size
+        return loaded
+
+    def _keep(self, held: list[_Loaded]) -> None:
+        with self._caching:
+            for loaded in held:
+                self._take(loaded.agent.name)
+                loaded.size = loaded.agent.state.arrays.size
+                self._cache[loaded.agent.name] = loaded
+                self._size += loaded.size
+            # The largest may be over the limit by itself, and is the dearest to load again.
+            while self.loaded > self._most_cached or (
+                self._size > CACHE_BYTES
+                and self._size - max(each.size for each in self._cache.values()) > CACHE_BYTES
+            ):
+                self._take(next(iter(self._cache)))
+
+    def _drop_all(self) -> None:
+        with self._caching:
+            self._cache.clear()
+            self._size = 0

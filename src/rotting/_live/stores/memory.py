@@ -1,44 +1,73 @@
 """Bandits that last as long as the process. They keep no log, so that memory stays flat."""
 
 import heapq
+import threading
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager
 
 from rotting._errors import InputError
-from rotting._live.events import Event
-from rotting._live.ledger import Ledger
-from rotting._live.stores.shelf import Ledgers
+from rotting._live.agent import Agent, Clock
+from rotting._live.forking import pause_at_fork
+from rotting._live.log import Log
+from rotting._live.lookup import Lookup
+from rotting._live.state import BanditState
+from rotting._live.stores.store import Agents, Store, no_such_bandit
 
 
-class MemoryShelf:
+class MemoryStore(Store):
     address = "memory"
 
-    def __init__(self) -> None:
-        self._ledgers: dict[str, Ledger] = {}
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock)
+        # With nothing to write, the lock is all that a call needs of a transaction.
+        self.lock = threading.RLock()
+        self.agents = Agents()
+        pause_at_fork(self)
 
     @property
     def loaded(self) -> int:
-        return len(self._ledgers)
+        return len(self.agents)
 
-    def has(self, name: str) -> bool:
-        return name in self._ledgers
-
-    def add(self, ledger: Ledger) -> bool:
-        return self._ledgers.setdefault(ledger.name, ledger) is ledger
-
-    def hold(self, names: list[str]) -> nullcontext[Ledgers]:
-        ledgers = Ledgers()
-        ledgers.update((name, self._ledgers[name]) for name in names if name in self._ledgers)
-        return nullcontext(ledgers)
-
-    def log(self, name: str) -> Iterator[Event]:
-        raise InputError("A bandit in memory keeps no log. Make it with store='bandits.db'.")
-
-    def names(self, after: str, limit: int) -> list[str]:
-        return heapq.nsmallest(limit, (name for name in self._ledgers if name > after))
+    def names(self, after: str = "", limit: int = 100) -> list[str]:
+        with self.lock:
+            return heapq.nsmallest(limit, (name for name in self.agents if name > after))
 
     def count(self) -> int:
-        return len(self._ledgers)
+        return len(self.agents)
 
-    def close(self) -> None:
-        pass
+    def log(self, name: str) -> Log:
+        raise InputError("A bandit in memory keeps no log. Make it with store='bandits.db'.")
+
+    def prune(self, name: str, before: float) -> int:
+        with self.lock:
+            agent = self.agents[name]
+            agent.lookup.sweep(agent.now())
+        return 0
+
+    def delete(self, name: str) -> None:
+        with self.lock:
+            if not self.agents.pop(name, None):
+                raise no_such_bandit(name)
+
+    def pause(self) -> None:
+        self.lock.acquire()
+        super().pause()
+
+    def resume(self) -> None:
+        super().resume()
+        self.lock.release()
+
+    def _has(self, name: str) -> bool:
+        return name in self.agents
+
+    def _add(self, name: str, state: BanditState) -> bool:
+        agent = Agent(name, state, self._clock, Lookup(), self._notices)
+        with self.lock:
+            return self.agents.setdefault(name, agent) is agent
+
+    @contextmanager
+    def _hold(self, names: list[str]) -> Iterator[Agents]:
+        with self.lock:
+            held = Agents()
+            held.update((name, self.agents[name]) for name in names if name in self.agents)
+            yield held

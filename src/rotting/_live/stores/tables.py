@@ -4,19 +4,22 @@ from sqlalchemy import (
     BigInteger,
     Column,
     Double,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
+    text,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 metadata = MetaData()
 
 formats = Table("rotting_format", metadata, Column("version", Integer, nullable=False))
 
+# A bandit's row is its lock.
 bandits = Table(
     "rotting_bandits",
     metadata,
@@ -25,7 +28,15 @@ bandits = Table(
     Column(
         "name", Text().with_variant(Text(collation="C"), "postgresql"), nullable=False, unique=True
     ),
-    Column("events", BigInteger, nullable=False),  # How many there are. This row is the lock.
+    Column("logged", BigInteger, nullable=False),  # Events, pruned ones included.
+    Column("token", Text),  # SQLite gives a deleted bandit's id to the next.
+    # The snapshot's position in the log, and the first decision inside its wait.
+    Column("saved", BigInteger, nullable=False, server_default=text("0")),
+    Column("saved_first", BigInteger, nullable=False, server_default=text("0")),
+    Column("pruned", BigInteger, nullable=False, server_default=text("0")),  # The cut's position.
+    # When retention last ran, and the person at which its sweep stopped.
+    Column("tidied", Double, nullable=False, server_default=text("0")),
+    Column("swept", BigInteger),
 )
 
 log = Table(
@@ -39,15 +50,32 @@ log = Table(
     Column("arm", Integer),
     Column("value", Double),
     Column("detail", Text),
+    Column("person", BigInteger),
+    Column("key", BigInteger),
+    Column("data", LargeBinary),
     sqlite_with_rowid=False,
 )
 
-# Only a cache: any row may be deleted at any time.
-snapshots = Table(
-    "rotting_snapshots",
+# Without the bandit, whose secret is in the hash already. A planner that has no statistics yet
+# could otherwise take the primary key for as good, and read a whole log for each look-up.
+for _hashed in (log.c.person, log.c.key):
+    _given = _hashed.is_not(None)
+    Index(f"rotting_events_{_hashed.name}", _hashed, sqlite_where=_given, postgresql_where=_given)
+
+people = Table(
+    "rotting_people",
+    metadata,
+    Column("bandit", Integer, primary_key=True),
+    Column("person", BigInteger, primary_key=True),
+    Column("until", Double, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Each bandit's latest snapshot. Once its log is pruned, nothing else can rebuild it.
+states = Table(
+    "rotting_states",
     metadata,
     Column("bandit", Integer, primary_key=True, autoincrement=False),
-    Column("code", Text, primary_key=True),
-    Column("events", BigInteger, nullable=False),
-    Column("state", LargeBinary, nullable=False),
+    Column("snapshot", LargeBinary, nullable=False),
 )

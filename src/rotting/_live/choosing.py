@@ -1,0 +1,213 @@
+"""From a request to its decisions."""
+
+from collections.abc import Iterable
+
+from rotting._errors import InputError, quoted
+from rotting._live.agent import Agent
+from rotting._live.caps import Allowance
+from rotting._live.errors import CappedError, ConflictError
+from rotting._live.events import Decided, Requested
+from rotting._live.ids import decision_id
+from rotting._live.limits import of_item
+from rotting._live.lookup import Keyed, Person, unpacked
+from rotting._live.people import counted
+from rotting._live.recent import context_rows
+from rotting._live.requests import Checked, Request, check, request_of
+from rotting._live.results import Decision
+
+ANY = Request()
+
+
+def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
+    now = agent.now()
+    checked = check(agent, request)
+    if checked.person or checked.key:
+        agent.lookup.load([checked.person] if agent.state.keeps_people else [], [checked.key])
+        if earlier := _earlier(agent, request, checked):
+            return _answer_again(agent, earlier)
+    _refuse_without_arms(agent, checked)
+    agent.make_way(checked.decisions, now)
+    agent.unanswered = agent.state.arrays.decided
+    decisions = _decide(agent, checked, now)
+    agent.unanswered = None
+    if not decisions:
+        few = "no arm" if checked.slate or checked.decisions == 1 else "too few showings"
+        raise CappedError(
+            f"The caps of {quoted(agent.name)} leave {few} for this person now. Show nothing, or "
+            "ask again later."
+        )
+    return decisions
+
+
+def choose_any(agent: Agent) -> Decision:
+    """`choose` for the request that asks nothing, in half the time."""
+    now, state = agent.now(), agent.state
+    if state.is_personal or not state.active_arms:
+        return choose(agent)[0]
+    agent.make_way(1, now)
+    agent.unanswered = number = state.arrays.decided
+    arm, probability = state.arrays.select(state.settings.min_share)
+    agent.record(Decided(now, number, arm, probability))
+    id = decision_id(state.origin.token, number, arm, now)
+    decision, agent.unanswered = Decision(id, state.names[arm], probability), None
+    return decision
+
+
+def choose_each(agent: Agent, items: Iterable[object]) -> list[Decision | None]:
+    """One decision for each item, or None where the caps leave no arm."""
+    now, requests, checks = agent.now(), [], []
+    for position, item in enumerate(items, 1):
+        try:
+            requests.append(request := request_of(item))
+            checks.append(check(agent, request))
+        except InputError as error:
+            raise of_item(position, error) from None
+    agent.lookup.load((), [checked.key for checked in checks])
+    repeats, checksums = [], dict[int, int]()
+    for position, (request, checked) in enumerate(zip(requests, checks, strict=True), 1):
+        try:
+            if not (earlier := _earlier(agent, request, checked)):
+                _refuse_without_arms(agent, checked)
+            key, checksum = checked.key, checked.checksum
+            if key and checksums.setdefault(key, checksum) != checksum:
+                raise _key_in_use(request)
+        except InputError as error:
+            raise of_item(position, error) from None
+        repeats.append(earlier and _answer_again(agent, earlier))
+    new = [checked for checked, repeat in zip(checks, repeats, strict=True) if not repeat]
+    if agent.state.keeps_people:
+        agent.lookup.load([checked.person for checked in new])
+    agent.make_way(len(new), now)
+    agent.unanswered = agent.state.arrays.decided
+    answers: list[Decision | None] = []
+    by_key: dict[int | None, list[Decision]] = {}
+    for checked, repeat in zip(checks, repeats, strict=True):
+        decisions = repeat or by_key.get(checked.key) or _decide(agent, checked, now)
+        if checked.key:
+            by_key[checked.key] = decisions
+        answers.append(decisions[0] if decisions else None)
+    agent.unanswered = None
+    return answers
+
+
+def _earlier(agent: Agent, request: Request, checked: Checked) -> Keyed | None:
+    earlier = agent.lookup.keys.get(checked.key) if checked.key else None
+    if earlier is None or earlier.first < agent.state.arrays.first:
+        return None
+    if earlier.checksum != checked.checksum:
+        raise _key_in_use(request)
+    return earlier
+
+
+def _key_in_use(request: Request) -> ConflictError:
+    return ConflictError(
+        f"The key {quoted(request.key)} was used for a different request. Give each its own key."
+    )
+
+
+def _answer_again(agent: Agent, earlier: Keyed) -> list[Decision]:
+    state, decisions = agent.state, []
+    recent = state.arrays.recent
+    for number in range(earlier.first, earlier.first + earlier.decisions):
+        arm = recent.arm[slot := number & recent.mask]
+        id = decision_id(state.origin.token, number, arm, recent.time[slot])
+        decisions.append(Decision(id, state.names[arm], recent.probability[slot]))
+    return decisions
+
+
+def _open_arms(agent: Agent, checked: Checked) -> list[int]:
+    if checked.eligible is None:
+        return agent.state.active_arms
+    return [arm for arm in checked.eligible if agent.state.states[arm] == "active"]
+
+
+def _refuse_without_arms(agent: Agent, checked: Checked) -> None:
+    if (arms := len(_open_arms(agent, checked))) >= (checked.decisions if checked.slate else 1):
+        return
+    which = "arm" if checked.eligible is None else "eligible arm"
+    raise ConflictError(
+        f"A slate of {checked.decisions:,} needs as many arms, and {quoted(agent.name)} has "
+        f"{arms:,} to choose from. Ask for fewer places."
+        if arms
+        else f"Every {which} of {quoted(agent.name)} is paused or retired. Resume one, or add one."
+    )
+
+
+def _allowed(agent: Agent, checked: Checked, allowance: Allowance) -> tuple[int, list[int]]:
+    """How many decisions the caps allow, and the arms they rule out. Only a slate is cut short."""
+    firsts, arms = agent.state.first_numbers, _open_arms(agent, checked)
+    without = [
+        arm for arm in arms if firsts[arm] in allowance.of_arm and not allowance.left(firsts[arm])
+    ]
+    count, free = checked.decisions, len(arms) - len(without)
+    if checked.slate or count == 1:
+        return int(min(count, free, allowance.in_all)), without
+    room = min(allowance.in_all, sum(allowance.left(firsts[arm]) for arm in arms))
+    return (count if room >= count else 0), without
+
+
+def _decide(agent: Agent, checked: Checked, now: float) -> list[Decision]:
+    """Make the decisions of a request that has passed every check. None if it is capped."""
+    count, eligible, key, checksum, person, context, slate, bucket, held_out = checked
+    state, lookup, allowance = agent.state, agent.lookup, None
+    arrays, settings = state.arrays, state.settings
+    has_doses = person is not None and (state.is_personal or held_out)
+    has_caps = person is not None and bool(settings.caps)
+    without: list[int] = []
+    if person is not None and (has_doses or has_caps):
+        until, record, showings = unpacked(lookup.people.get(person), now)
+    if has_caps:
+        allowance = Allowance(settings.caps, showings, now)
+        count, without = _allowed(agent, checked, allowance)
+        if not count:
+            agent.capped += 1
+            return []
+    if has_doses:
+        arrays.doses.load(record)  # It refuses a damaged one, so it comes before any change.
+    if eligible is not None:
+        agent.record(Requested(now, count, eligible))
+    rows = context_rows(context) if context and state.is_personal else b""
+    first, decisions = arrays.decided, []
+    keyed = (checksum, count) if key else None
+    narrowed = eligible is not None or bool(without)
+    if narrowed:
+        state.offer(eligible, without)
+    for index in range(count):
+        seen = None
+        if has_doses or state.is_personal:
+            doses = arrays.doses  # Another, once the arrays have grown.
+            if has_doses and index:
+                doses.load(record)
+            doses.recall(now, index if slate else 0, has_doses)
+            arm, chance = doses.rotate() if held_out else arrays.select(settings.min_share, rows)
+            seen = doses.show(arm, now, has_doses)
+            if has_doses:
+                record, recovered = doses.dump()
+                until = max(until, recovered)
+        else:
+            arm, chance = arrays.select(settings.min_share)
+        agent.record(
+            Decided(
+                *(now, first + index, arm, chance, person, None if index else key, seen),
+                *(None if index else keyed, context, without or None, index if slate else None),
+                *(bucket, held_out),
+            )
+        )
+        if allowance:
+            showings.append((now, state.first_numbers[arm]))
+            allowance.spend(state.first_numbers[arm])
+        if index + 1 < count and (
+            slate or (allowance and not allowance.left(state.first_numbers[arm]))
+        ):
+            without, narrowed = [*without, arm], True
+            arrays.learner.tally.eligible[arm] = 0
+        id = decision_id(state.origin.token, first + index, arm, now)
+        decisions.append(Decision(id, state.names[arm], chance))
+    if narrowed:
+        state.offer()
+    if person is not None and (has_doses or has_caps):
+        showings, counts_until = counted(state, showings, now)
+        lookup.put_person(person, Person(max(until, counts_until), record, showings).packed(), now)
+    if key:
+        lookup.put_key(key, Keyed(first, checksum, count), arrays.first)
+    return decisions

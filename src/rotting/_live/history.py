@@ -1,0 +1,176 @@
+"""Teaching a policy from showings that are past: a user's history, or the bandit's own log."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rotting._errors import InputError, quoted, unknown
+from rotting._kernels.buffer import NO_DECISION
+from rotting._kernels.people.visit import SEEN_PULLS
+from rotting._kernels.tally import RECEIVED
+from rotting._live.agent import Agent
+from rotting._live.caps import DAY
+from rotting._live.events import Decided, Learned, showing_type
+from rotting._live.limits import LARGEST_BATCH, MOST_HISTORIES
+from rotting._live.log import Log, with_outcomes
+from rotting._live.lookup import Person, unpacked
+from rotting._live.people import counted
+from rotting._live.recent import FIELD_BYTES, SEEN_BYTES, context_rows
+from rotting._live.state import BanditState
+
+
+class Showing(NamedTuple):
+    """A checked row of a history."""
+
+    time: float
+    person: str | None
+    arm: str
+    reward: float
+    context: bytes = b""  # As `context_rows` gives it.
+    place: int = 0
+
+
+class _Taught(NamedTuple):
+    arm: int
+    reward: float
+    time: float
+    seen: bytes | None
+    context: bytes
+
+
+def _as_array(rows: Sequence[_Taught], personal: bool) -> NDArray[np.void]:
+    fields = max(len(row.context) for row in rows) // FIELD_BYTES if personal else 0
+    array = np.zeros(len(rows), showing_type(fields))
+    array["arm"], array["reward"], array["time"], seen, contexts = zip(*rows, strict=True)
+    if personal:
+        joined = b"".join([each or bytes(SEEN_BYTES) for each in seen])
+        array["seen"] = np.frombuffer(joined, np.float32).reshape(array["seen"].shape)
+        joined = b"".join([context.ljust(fields * FIELD_BYTES, b"\0") for context in contexts])
+        array["context"] = np.frombuffer(joined).reshape(array["context"].shape)
+    return array
+
+
+def check(
+    rows: Iterable[Showing], arms: set[str], max_reward: float, now: float
+) -> tuple[int, int]:
+    """How many rows have one of these arms, and how many have another."""
+    known, strangers = 0, Counter[str]()
+    for row in rows:
+        if row.arm not in arms:
+            strangers[row.arm] += 1
+            continue
+        known += 1
+        if not abs(row.reward) <= max_reward:
+            raise InputError(
+                f"The history has a reward of {row.reward:g}, beyond the max_reward of "
+                f"{max_reward:g}. Check its unit."
+            )
+        if not 0 <= row.time <= now + DAY:
+            raise InputError(
+                f"The history has a time {'in the future' if row.time > 0 else 'before 1970'}. "
+                "Check the order of day and month, and the unit of a time that is a number."
+            )
+    if strangers and not known:
+        error = unknown("arm", strangers.most_common(1)[0][0], sorted(arms))
+        raise InputError(f"No row of the history has an arm of this bandit. {error}")
+    return known, strangers.total()
+
+
+def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Showing]) -> int:
+    """Learn those rows that no earlier history of this source covered, and return how many.
+
+    The rows are a part of a history that begins at `start`, in order of time, with known arms.
+    `rank` counts the history's earlier rows that have the time of the first.
+    """
+    state, now = agent.state, agent.now()
+    spans = [span[1:] for span in state.histories if span[0] == source]
+    if len(state.histories) >= MOST_HISTORIES and not any(span[0] == start for span in spans):
+        raise InputError(
+            f"{quoted(agent.name)} has learned from {MOST_HISTORIES:,} histories, which is the "
+            "limit. Give fewer and longer ones."
+        )
+    spans = [span for span in spans if span[0] <= rows[-1].time and span[1] >= rows[0].time]
+    new, time = [], rows[0].time
+    for row in rows:
+        time, rank = row.time, rank + 1 if row.time == time else 1
+        if not any(first <= time and (time, rank) <= (last, ties) for first, last, ties in spans):
+            new.append(row)
+    if new:
+        showings = _as_array(_shown(agent, new), state.is_personal)
+        pulls = state.arrays.learner.tally.pulls.tolist()
+        for seen, arm in zip(showings["seen"], showings["arm"].tolist(), strict=True):
+            seen[SEEN_PULLS], pulls[arm] = pulls[arm], pulls[arm] + 1
+        fields = showings["context"].shape[1]
+        agent.record(Learned(now, showings.tobytes(), fields, source, start, time, rank))
+    return len(new)
+
+
+def _shown(agent: Agent, rows: list[Showing]) -> list[_Taught]:
+    """Give each person their doses, in order, and note what each showing met."""
+    state, lookup, taught = agent.state, agent.lookup, []
+    keeps, doses = state.keeps_people, state.arrays.doses
+    persons = [agent.person_hash.of(row.person) if row.person and keeps else None for row in rows]
+    lookup.load(persons)
+    for (time, _, name, reward, context, place), person in zip(rows, persons, strict=True):
+        arm = state.numbers[name]
+        until, record, showings = unpacked(lookup.people.get(person) if person else None, time)
+        doses.load(record)
+        doses.recall(time, place, person is not None)
+        taught.append(
+            _Taught(arm, reward, time, doses.show(arm, time, person is not None), context)
+        )
+        if person is not None:
+            doses.reward(time, reward)
+            record, recovered = doses.dump()
+            showings, counts_until = counted(
+                state, [*showings, (time, state.first_numbers[arm])], time
+            )
+            row = Person(max(until, recovered, counts_until), record, showings)
+            lookup.put_person(person, row.packed(), time)
+    return taught
+
+
+def in_parts(rows: Iterable[Showing]) -> Iterator[tuple[int, list[Showing]]]:
+    """Each part that `learn` takes in one transaction, with its `rank`."""
+    rows, time, rank = iter(rows), math.nan, 0
+    while part := list(islice(rows, LARGEST_BATCH)):
+        yield (rank if part[0].time == time else 0), part
+        rank = sum(row.time == part[-1].time for row in part) + rank * (part[-1].time == time)
+        time = part[-1].time
+
+
+def relearn(state: BanditState, log: Log) -> None:
+    """Teach a blank policy what is left of the log, up to the state's snapshot."""
+    arrays, rows = state.arrays, list[_Taught]()
+    oldest = arrays.queues[0].tolist()
+
+    def teach() -> None:
+        if rows:
+            arrays.teach(_as_array(rows, state.is_personal))
+            rows.clear()
+
+    # What choices saw holds the arms' pulls, so for a policy that reads it they must go on.
+    tally = arrays.learner.tally
+    kept: list[Any] = [tally.pulls.copy(), tally.received.copy()]
+    tally.pulls[:] = tally.received[:] = tally.totals[RECEIVED] = 0
+    for event, fate, reward in with_outcomes(log, [Learned]):
+        if isinstance(event, Learned):
+            teach()
+            arrays.teach(np.frombuffer(event.showings, showing_type(event.fields)))
+        elif isinstance(event, Decided) and fate != "cancelled":
+            queued = NO_DECISION != oldest[event.arm] <= event.decision
+            known = math.nan if queued or reward is None else reward
+            rows.append(
+                _Taught(event.arm, known, event.time, event.seen, context_rows(event.context))
+            )
+            if len(rows) == LARGEST_BATCH:
+                teach()
+    teach()
+    if state.is_personal:
+        tally.pulls[:], tally.received[:] = kept
+        tally.totals[RECEIVED] = tally.received.sum()

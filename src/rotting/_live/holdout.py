@@ -1,0 +1,74 @@
+"""The comparison of the policy with the holdout, in memory that does not grow with the persons.
+
+A hash puts each person in one of `BUCKETS` buckets, whatever their group. The buckets' sums are
+then independent, however much one person's rewards go together, and their scatter gives the error.
+Each decision is weighted by 1 / its group's share at the time, so that the share may change.
+"""
+
+import math
+
+import numpy as np
+
+from rotting._curves import Floats
+from rotting._live.results import Gain, Lift
+
+BUCKETS = 256
+REWARD, DECISIONS, UNWEIGHTED = range(3)
+
+_MISS_CHANCE = 0.05
+# The size of lift for which the interval is tightest. Any value keeps it valid.
+_LIKELY_LIFT = 0.1
+# With fewer buckets that have a reward, their sum is too skewed for a normal interval.
+_FEWEST_REWARDED = 30
+_UNKNOWN = Gain(math.nan, -math.inf, math.inf)
+
+
+def new_sums() -> Floats:
+    """[bucket and group, what is summed]. Odd rows are the holdout's."""
+    return np.zeros((2 * BUCKETS, 3))
+
+
+def row_of(bucket: int, held_out: bool) -> int:
+    return 2 * bucket + held_out
+
+
+def lift(sums: Floats) -> Lift:
+    treated, held = sums[0::2], sums[1::2]
+    rewarded = min(np.count_nonzero(group[:, REWARD]) for group in (treated, held))
+    totals = treated[:, REWARD].sum(), held[:, REWARD].sum()
+    # A total of 0, or of the other sign, gives no ratio.
+    too_early = bool(rewarded < _FEWEST_REWARDED or totals[0] * totals[1] <= 0)
+    per_decision = per_person = _UNKNOWN
+    if not too_early:
+        rewards = [treated[:, REWARD]], [held[:, REWARD]]
+        sign = math.copysign(1, totals[1])
+        # The weights make both groups stand for all persons, so persons need not be counted.
+        per_person = _gain(*rewards, sign)
+        per_decision = _gain(
+            [*rewards[0], held[:, DECISIONS]], [*rewards[1], treated[:, DECISIONS]], sign
+        )
+    return Lift(
+        **vars(per_decision),
+        per_person=per_person,
+        too_early=too_early,
+        decisions=int(sums[:, UNWEIGHTED].sum()),
+        held_out=int(held[:, UNWEIGHTED].sum()),
+    )
+
+
+def _gain(above: list[Floats], below: list[Floats], sign: float) -> Gain:
+    """The ratio of two products of sums, less 1.
+
+    The error of its log is by the delta method. The bound is Robbins' normal mixture, which a
+    random walk crosses at any time with at most `_MISS_CHANCE`.
+    """
+    ratio = math.prod(map(np.sum, above)) / math.prod(map(np.sum, below))
+    influence = sum(part / part.sum() for part in above) - sum(part / part.sum() for part in below)
+    variance = max(float(np.sum(np.square(influence))) * BUCKETS / (BUCKETS - 1), 1e-24)
+    evidence = _LIKELY_LIFT**2 / variance
+    reach = math.sqrt(
+        variance * (1 + 1 / evidence) * (math.log1p(evidence) - 2 * math.log(_MISS_CHANCE))
+    )
+    with np.errstate(over="ignore"):
+        low, high = sorted(sign * (ratio * np.exp([-reach, reach]) - 1))
+    return Gain(float(sign * (ratio - 1)), float(low), float(high))

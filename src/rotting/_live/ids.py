@@ -1,0 +1,37 @@
+"""Decisions' ids, and the keyed hashes that stand for persons and keys. Both are stored formats."""
+
+import struct
+import zlib
+from hashlib import blake2b
+
+_arm_and_time = struct.Struct("<qd").pack
+_as_number = struct.Struct("<q").unpack
+
+
+def decision_id(token: str, decision: int, arm: int, time: float) -> str:
+    """After a restore a number is given out again. The checksum tells the two decisions apart."""
+    return f"{token}-{decision}-{zlib.crc32(_arm_and_time(arm, time))}"
+
+
+class KeyedHash:
+    """Text as a signed 64-bit number other than 0. Each `purpose` gives unrelated numbers."""
+
+    def __init__(self, secret: str, purpose: str) -> None:
+        self._started = blake2b(key=secret.encode(), person=purpose.encode(), digest_size=8)
+
+    def of(self, text: str) -> int:
+        digest = self._started.copy()
+        digest.update(text.encode())
+        number: int = _as_number(digest.digest())[0]
+        return number or 1
+
+
+def hash_as_text(number: int) -> str:
+    """With a letter in front, or a spreadsheet would take some for numbers."""
+    return f"p{number % 2**64:016x}"
+
+
+def request_checksum(
+    count: int, eligible: list[int] | None, person: int | None, context: str, slate: bool
+) -> int:
+    return zlib.crc32(f"{count} {eligible} {person} {context} {slate}".encode())

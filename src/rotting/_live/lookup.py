@@ -1,0 +1,86 @@
+"""What is found by a keyed hash, and is no part of a bandit's state: persons, and used keys."""
+
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rotting._live.caps import DAY, Showing
+
+_HEAD = struct.Struct("<dI")
+_SHOWING = struct.Struct("<dH")
+_FEWEST_TO_SWEEP = 16
+
+
+class Person(NamedTuple):
+    """A person's row. Its bytes are part of the stored format."""
+
+    until: float  # From then on the person has wholly recovered, and counts as new.
+    record: bytes  # Their doses, for the policy's kernels.
+    showings: list[Showing]  # Those that a cap still counts.
+
+    def packed(self) -> bytes:
+        row = _HEAD.pack(self.until, len(self.record)) + self.record
+        return row + b"".join([_SHOWING.pack(*s) for s in self.showings]) if self.showings else row
+
+
+def unpacked(row: bytes | None, now: float) -> Person:
+    """A row past its time reads as no row, so that it does not matter when it is swept away."""
+    if row is not None:
+        until, length = _HEAD.unpack_from(row)
+        if until > now:
+            end = _HEAD.size + length
+            showings = list(_SHOWING.iter_unpack(row[end:])) if end < len(row) else []
+            return Person(until, row[_HEAD.size : end], showings)
+    return Person(now, b"", [])
+
+
+def kept_until(row: bytes) -> float:
+    until: float = _HEAD.unpack_from(row)[0]
+    return until
+
+
+class Keyed(NamedTuple):
+    """What a request with a key got."""
+
+    first: int
+    checksum: int  # Of the request.
+    decisions: int
+
+
+class Lookup:
+    """All of it in memory. A database keeps here only what a transaction has asked for."""
+
+    def __init__(self) -> None:
+        self.people: dict[int, bytes] = {}
+        self.keys: dict[int, Keyed] = {}
+        self._most_people = self._most_keys = _FEWEST_TO_SWEEP
+        self._swept_at = 0.0
+
+    def load(self, persons: Iterable[int | None], keys: Iterable[int | None] = ()) -> None:
+        """Due before `people` or `keys` is read for these."""
+
+    def put_person(self, person: int, row: bytes, now: float) -> None:
+        self.people[person] = row
+        if len(self.people) > self._most_people or now - self._swept_at > DAY:
+            self.sweep(now)
+
+    def put_key(self, key: int, keyed: Keyed, first_in_wait: int) -> None:
+        self.keys[key] = keyed
+        if len(self.keys) > self._most_keys:
+            self.keys = {k: each for k, each in self.keys.items() if each.first >= first_in_wait}
+            self._most_keys = max(_FEWEST_TO_SWEEP, 2 * len(self.keys))
+
+    def sweep(self, now: float) -> None:
+        """Drop the persons who have wholly recovered."""
+        for person in [person for person, row in self.people.items() if kept_until(row) <= now]:
+            del self.people[person]
+        self._most_people, self._swept_at = max(_FEWEST_TO_SWEEP, 2 * len(self.people)), now
+
+    def drop_keys(self, decisions: range | set[int]) -> None:
+        if decisions:
+            self.keys = {k: each for k, each in self.keys.items() if each.first not in decisions}
+
+    def forget(self, person: int, decisions: list[int]) -> None:
+        """Remove all trace of a person, who has these decisions inside the wait."""
+        self.people.pop(person, None)
+        self.drop_keys(set(decisions))

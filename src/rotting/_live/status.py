@@ -1,0 +1,121 @@
+"""What a bandit tells of itself."""
+
+from typing import Any
+
+from rotting._errors import InputError, quoted
+from rotting._live import holdout
+from rotting._live.counts import CANCELLED, MADE, RELEASED, TIMED_OUT
+from rotting._live.errors import ConflictError
+from rotting._live.results import (
+    ArmStatus,
+    Estimate,
+    History,
+    Interval,
+    Lift,
+    PersonalWear,
+    Status,
+    Stretch,
+)
+from rotting._live.state import BanditState
+
+_SURE_OF_WEAR = 0.95
+
+
+def status(name: str, state: BanditState) -> Status:
+    counts = state.arrays.counts
+    accepted, cancelled, timed_out, made, _ = counts.by_arm
+    pulls = made - cancelled
+    pending = pulls - accepted - timed_out
+    try:
+        estimates = {arm: estimate(state, arm) for arm in state.numbers.values()}
+    except InputError:  # The policy keeps none.
+        estimates = {}
+    arms = [
+        ArmStatus(
+            *(arm_name, state.states[arm], int(pulls[arm]), int(pending[arm])),
+            *(float(counts.reward_sum[arm]), estimates.get(arm), _personal_wear(state, arm)),
+        )
+        for arm_name, arm in state.numbers.items()
+    ]
+    return Status(
+        name=name,
+        policy=str(state.origin.policy),
+        **vars(state.settings),
+        decisions=int(made.sum()),
+        pending=int(pending.sum()),
+        timed_out=int(timed_out.sum()),
+        cancelled=int(cancelled.sum()),
+        held_out=state.held_out,
+        ended_early=state.ended_early,
+        arms=tuple(arms),
+    )
+
+
+def estimate(state: BanditState, arm: int) -> Estimate | None:
+    learner = state.arrays.learner
+    if (belief := learner.policy._estimate(learner.state, learner.tally, arm)) is None:
+        return None
+    mean, low, high, chance = map(float, belief)
+    return Estimate(mean, low, high, chance, wearing=chance >= _SURE_OF_WEAR)
+
+
+def _personal_wear(state: BanditState, arm: int) -> PersonalWear | None:
+    def plain(interval: Any) -> Interval:
+        return Interval(*map(float, interval))
+
+    learner = state.arrays.learner
+    if (wear := learner.policy._personal_wear(learner.state, arm)) is None:
+        return None
+    loss = {showings: plain(interval) for showings, interval in wear.loss.items()}
+    recovery = plain(wear.recovery_days) if wear.recovery_days else None
+    return PersonalWear(loss, recovery, bool(wear.tiring))
+
+
+def history(state: BanditState) -> History:
+    counts = state.arrays.counts
+    used = ((state.arrays.decided - 1) >> int(counts.decision_shift[0])) + 1
+    decisions = dict.fromkeys(state.numbers, 0 * counts.bin_time[:used])
+    for name, bins in zip(state.names, counts.decision_bins, strict=True):
+        decisions[name] = decisions[name] + bins[:used]
+    return History(
+        counts.bin_time[:used].tolist(),
+        {name: bins.astype(int).tolist() for name, bins in decisions.items()},
+        {name: _stretches(state, arm) for name, arm in state.numbers.items()},
+    )
+
+
+def _stretches(state: BanditState, arm: int) -> list[Stretch]:
+    counts = state.arrays.counts
+    released, width = int(counts.by_arm[RELEASED, arm]), 1 << int(counts.reward_shift[arm])
+    stretches = []
+    for before, total in zip(range(0, released, width), counts.reward_bins[arm], strict=False):
+        last = min(before + width, released)
+        stretches.append(Stretch(before + 1, last, float(total) / (last - before)))
+    return stretches
+
+
+def lift(state: BanditState) -> Lift | None:
+    if state.compared is not None:
+        return holdout.lift(state.compared)
+    return holdout.lift(holdout.new_sums()) if state.settings.holdout else None
+
+
+def required_lift(name: str, found: Lift | None) -> Lift:
+    if found is None:
+        raise ConflictError(
+            f"The bandit {quoted(name)} has no holdout to compare with. Open it with holdout=0.05, "
+            "and give each choice its person."
+        )
+    return found
+
+
+def totals(state: BanditState) -> dict[str, int]:
+    """For the service's metrics."""
+    by_row = state.arrays.counts.by_arm.sum(1).tolist()
+    return {
+        "decisions": by_row[MADE],
+        "cancellations": by_row[CANCELLED],
+        "timed_out": by_row[TIMED_OUT],
+        "held_out": state.held_out,
+        "ended_early": state.ended_early,
+    }

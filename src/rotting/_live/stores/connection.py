@@ -1,0 +1,165 @@
+"""One connection to a database. Its two kinds hold all that differs between the databases."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
+from typing import Any, TypeVar
+
+import sqlalchemy
+from sqlalchemy import CursorResult, Executable, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from rotting._live.errors import StoreError
+from rotting._live.events import COLUMNS
+from rotting._live.stores.address import Target
+
+LOCK_SECONDS = 30
+# A lock is waited for in spells of this length, so that Ctrl-C and SIGTERM are heard.
+SPELL_SECONDS = 2
+_ROWS_IN_A_STATEMENT = 100
+
+EVENT_COLUMNS = f"rotting_events (bandit, position, {', '.join(COLUMNS)})"
+PUT_PEOPLE = (
+    "INSERT INTO rotting_people (bandit, person, until, data) {} ON CONFLICT (bandit, person) "
+    "DO UPDATE SET until = excluded.until, data = excluded.data"
+)
+
+Result = TypeVar("Result")
+Rows = Sequence[tuple[Any, ...]]
+
+
+class Connection(ABC):
+    """Connects on first use, and again after `close`. One thread uses it at a time."""
+
+    placeholder: str
+    _connection: sqlalchemy.Connection | None = None
+
+    def __init__(
+        self,
+        target: Target,
+        set_up: Callable[["Connection"], None],
+        stopping: threading.Event,
+    ) -> None:
+        self.address, self._set_up, self._stopping = target.shown, set_up, stopping
+        self.spell = SPELL_SECONDS
+        self._engine = create_engine(
+            target.url,
+            poolclass=NullPool,
+            isolation_level="AUTOCOMMIT",  # Transactions are begun and ended in SQL.
+            connect_args=target.options,
+        )
+        self._errors = (SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error)
+
+    @property
+    def connected(self) -> sqlalchemy.Connection:
+        if self._connection is None:
+            self._connection = self._engine.connect()
+            try:
+                self._start()
+            except BaseException:
+                self.close()
+                raise
+        return self._connection
+
+    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
+        return self.connected.execute(statement, parameters)
+
+    def rows(self, query: Executable, parameters: Any = None) -> Sequence[Any]:
+        return self.run(query, parameters).all()
+
+    def sql(self, statement: str, parameters: Any = None) -> CursorResult[Any]:
+        return self.connected.exec_driver_sql(statement, parameters)
+
+    def commit(self) -> None:
+        self.sql("COMMIT")
+
+    def patiently(self, action: Callable[[], Result]) -> Result:
+        """Repeat an action that begins a transaction, while another holds a lock that it needs."""
+        give_up = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                return action()
+            except DBAPIError as error:
+                over = self._stopping.is_set() or time.monotonic() > give_up
+                if over or not self._is_locked_out(error.orig):
+                    raise
+                self._roll_back()
+                time.sleep(0.01)
+
+    @contextmanager
+    def guarded(self, remedy: str = "Nothing was changed.") -> Iterator[None]:
+        """On any failure, roll back. The database's own errors come out as `StoreError`."""
+        try:
+            yield
+        except BaseException as error:
+            self._roll_back()
+            if not isinstance(error, self._errors):
+                raise
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            reason = str(cause).strip().partition("\n")[0].rstrip(".")
+            advice = (
+                "Another process holds it: try again."
+                if self._is_locked_out(cause)
+                else "Check its address, that it can be reached and written, and that its disk "
+                "has room."
+            )
+            raise StoreError(
+                f"Cannot use the store {self.address}: {reason}. {remedy} {advice}"
+            ) from error
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            with suppress(SQLAlchemyError):
+                connection.close()
+
+    __del__ = close
+
+    def append_events(self, rows: Rows) -> None:
+        self._with_values(f"INSERT INTO {EVENT_COLUMNS} {{}}", rows)
+
+    def put_people(self, rows: Rows) -> None:
+        self._with_values(PUT_PEOPLE, rows)
+
+    @abstractmethod
+    def begin(self) -> None: ...
+
+    @abstractmethod
+    def begin_alone(self) -> None:
+        """Begin a transaction that no other of this kind runs beside."""
+
+    @abstractmethod
+    def look_up(self, columns: str, table: str, where: str, numbers: list[int]) -> Sequence[Any]:
+        """The rows that an index gives for `where`, which ends with a column, at these numbers."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Leave no copy of deleted rows in the files, as far as the database lets us."""
+
+    @abstractmethod
+    def _start(self) -> None: ...
+
+    @abstractmethod
+    def _is_locked_out(self, error: BaseException | None) -> bool: ...
+
+    def _with_values(self, statement: str, rows: Rows) -> None:
+        """Binding rows by name would take longer than storing them.
+
+        So would a statement for each: beside a busy thread, each waits 5 ms for the GIL.
+        """
+        marks = f"({', '.join([self.placeholder] * len(rows[0]))})"
+        for first in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+            some = rows[first : first + _ROWS_IN_A_STATEMENT]
+            values = f"VALUES {', '.join([marks] * len(some))}"
+            self.sql(statement.format(values), tuple(chain.from_iterable(some)))
+
+    def _roll_back(self) -> None:
+        # Closing would do, but on a full disk SQLite could not be opened again even to read.
+        with suppress(SQLAlchemyError):
+            if self._connection is not None and not self._connection.invalidated:
+                self._connection.rollback()
+                return
+        self.close()

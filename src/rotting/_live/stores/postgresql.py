@@ -1,0 +1,75 @@
+"""A connection to PostgreSQL."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rotting._live.stores.connection import (
+    EVENT_COLUMNS,
+    PUT_PEOPLE,
+    Connection,
+    Rows,
+)
+
+_SET_UP_LOCK = int.from_bytes(b"rotting")
+_LOCK_NOT_AVAILABLE = "55P03"
+_FEW_ROWS = 16
+_EVENT_TYPES = "int4 int8 float8 int8 int4 float8 int8 int8 bytea text text".split()  # noqa: SIM905
+_SESSION = (
+    # A frozen process must not keep a bandit from the others.
+    "SET idle_in_transaction_session_timeout = '120s'",
+    "SET extra_float_digits = 3",
+    # Every query has an index. A plan made while a table was small would outlive that.
+    "SET enable_seqscan = off",
+    "SET jit = off",
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'",
+)
+
+
+class PostgresqlConnection(Connection):
+    placeholder = "%s"
+
+    def begin(self) -> None:
+        """Takes no lock: each bandit's row is locked when it is read."""
+        self.sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+
+    def begin_alone(self) -> None:
+        self.begin()
+        self.sql(f"SELECT pg_advisory_xact_lock({_SET_UP_LOCK})")
+
+    def append_events(self, rows: Rows) -> None:
+        if len(rows) <= _FEW_ROWS:
+            super().append_events(rows)
+            return
+        driver: Any = self.connected.connection.driver_connection
+        statement = f"COPY {EVENT_COLUMNS} FROM STDIN (FORMAT BINARY)"
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            copy.set_types(_EVENT_TYPES)
+            for row in rows:
+                copy.write_row(row)
+
+    def put_people(self, rows: Rows) -> None:
+        if len(rows) <= _FEW_ROWS:
+            super().put_people(rows)
+            return
+        arrays = "SELECT * FROM unnest(%b::int4[], %b::int8[], %b::float8[], %b::bytea[])"
+        self.sql(PUT_PEOPLE.format(arrays), tuple(map(list, zip(*rows, strict=True))))
+
+    def look_up(self, columns: str, table: str, where: str, numbers: list[int]) -> Sequence[Any]:
+        # OFFSET keeps the planner from making a join, which could read all of a bandit's rows.
+        query = (
+            "SELECT found.* FROM unnest(%s::int8[]) AS wanted, "
+            f"LATERAL (SELECT {columns} FROM {table} WHERE {where} = wanted OFFSET 0) AS found"
+        )
+        return self.sql(query, (f"{{{','.join(map(str, numbers))}}}",)).all()
+
+    def scrub(self) -> None:
+        """That is left to its own vacuum."""
+
+    def _start(self) -> None:
+        for statement in (f"SET lock_timeout = '{self.spell}s'", *_SESSION):
+            self.sql(statement)
+        self._set_up(self)
+
+    def _is_locked_out(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlstate", None) == _LOCK_NOT_AVAILABLE

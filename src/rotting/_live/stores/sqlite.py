@@ -1,0 +1,117 @@
+"""A connection to a SQLite file."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any
+
+from sqlalchemy.exc import DBAPIError
+
+from rotting._live.errors import StoreError
+from rotting._live.stores.address import Target
+from rotting._live.stores.connection import Connection
+
+OLDEST = (3, 35)
+WAL_BYTES = 4 * 2**20
+_DURABLE = ("synchronous = FULL", "fullfsync = ON")
+_SESSION = (
+    *_DURABLE,
+    "secure_delete = ON",
+    "wal_autocheckpoint = 0",  # See `_checkpoint`.
+)
+
+
+class SqliteConnection(Connection):
+    placeholder = "?"
+
+    def __init__(
+        self, target: Target, set_up: Callable[[Connection], None], stopping: threading.Event
+    ) -> None:
+        if sqlite3.sqlite_version_info < OLDEST:
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and a store needs "
+                f"{'.'.join(map(str, OLDEST))} or later. Use a newer Python, or PostgreSQL."
+            )
+        super().__init__(target, set_up, stopping)
+        self._file = self._wal = str(target.file)
+        self._inodes: tuple[int, int] | None = None  # Of both, as they were at connecting.
+
+    def begin(self) -> None:
+        """Takes the write lock, which is one for the whole file."""
+        if self._connection is not None:
+            self._check_files()
+        self.sql("BEGIN IMMEDIATE")
+
+    begin_alone = begin
+
+    def commit(self) -> None:
+        super().commit()
+        if self._inodes and self._check_files() > WAL_BYTES:
+            self._checkpoint()
+
+    def look_up(self, columns: str, table: str, where: str, numbers: list[int]) -> Sequence[Any]:
+        marks = ", ".join("?" * len(numbers))
+        query = f"SELECT {columns} FROM {table} WHERE {where} IN ({marks})"
+        return self.sql(query, tuple(numbers)).all()
+
+    def scrub(self) -> None:
+        with suppress(DBAPIError):  # It needs a quiet moment, and room for a copy.
+            self.sql("VACUUM")
+            self.sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+
+    def _start(self) -> None:
+        was_open, self._inodes = self._inodes, None
+        if was_open and not _inode_and_size(self._file)[1]:
+            self._inodes = was_open
+            raise self._lost()
+        limits = f"busy_timeout = {1000 * self.spell:.0f}", f"journal_size_limit = {WAL_BYTES}"
+        for pragma in (*limits, *_SESSION):
+            self.patiently(partial(self.sql, f"PRAGMA {pragma}")).close()
+        self._set_up(self)
+        self.patiently(lambda: self.sql("PRAGMA journal_mode = WAL").close())
+        self.sql("SELECT * FROM rotting_format").close()  # Opens the -wal file.
+        self._wal = f"{os.path.realpath(self._file)}-wal"
+        self._inodes = _inode_and_size(self._file)[0], _inode_and_size(self._wal)[0]
+
+    def _check_files(self) -> int:
+        """SQLite would go on writing to a file that has no name. Returns the -wal file's size."""
+        (file, size), (wal, wal_size) = _inode_and_size(self._file), _inode_and_size(self._wal)
+        if self._inodes and ((file, wal) != self._inodes or not size):
+            self.close()
+            raise self._lost() from FileNotFoundError(self._file)
+        return wal_size
+
+    def _lost(self) -> StoreError:
+        return StoreError(
+            f"The store {self.address} was deleted, emptied or replaced while in use, and the call "
+            "was not stored. Put a back-up in its place, or open the bandit anew."
+        )
+
+    def _checkpoint(self) -> None:
+        """Move the -wal file's pages into the database, while no one can write.
+
+        Up to 3.51.2, a checkpoint that meets another process's commit can lose that commit
+        (sqlite.org/wal.html#walresetbug). So one connection holds the lock while another works.
+        """
+        with suppress(DBAPIError, sqlite3.Error):  # The next commit tries again.
+            self.sql("BEGIN IMMEDIATE")
+            try:
+                with closing(sqlite3.connect(self._file, timeout=self.spell)) as other:
+                    for pragma in (*_DURABLE, "wal_checkpoint(PASSIVE)"):
+                        other.execute(f"PRAGMA {pragma}").close()
+            finally:
+                self.sql("ROLLBACK")
+
+    def _is_locked_out(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def _inode_and_size(path: str) -> tuple[int, int]:
+    try:
+        found = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return 0, 0
+    return found.st_ino, found.st_size

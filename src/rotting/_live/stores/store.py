@@ -1,0 +1,170 @@
+"""What every store does for its named bandits."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NoReturn
+
+from rotting._errors import InputError, check_whole, quoted
+from rotting._live import history, managing
+from rotting._live.agent import Agent, Clock
+from rotting._live.errors import NotFoundError, StoreError
+from rotting._live.history import Showing
+from rotting._live.limits import check_arms, check_name, is_name
+from rotting._live.log import Log
+from rotting._live.results import RowsLearned
+from rotting._live.settings import Origin, Settings
+from rotting._live.state import BanditState
+from rotting.policies._catalogue import DEFAULT_POLICY, as_policy, supplied
+from rotting.policies._policy import Policy
+
+Address = str | os.PathLike[str]
+
+
+def no_such_bandit(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no bandit {quoted(name)}. Create it first.")
+
+
+class Agents(dict[str, Agent]):
+    """The bandits of one transaction. One that cannot be had fails only when it is asked for."""
+
+    def __init__(self) -> None:
+        self.unreadable: dict[str, StoreError] = {}
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise self.unreadable.get(name) or no_such_bandit(name)
+
+
+class Store(ABC):
+    """Safe to use from threads."""
+
+    address: str  # Safe to print.
+
+    def __init__(self, clock: Clock) -> None:
+        if not callable(clock) or not isinstance(clock(), int | float):
+            raise InputError(f"clock must be a function such as time.time, not {quoted(clock)}.")
+        self.committed: Counter[str] = Counter()  # By this process, as in `Agent.totals`.
+        self._clock = clock
+        self._counting = threading.Lock()
+        self._notices: set[str] = set()
+
+    def open(
+        self,
+        name: str,
+        arms: Iterable[str],
+        *,
+        policy: str | Policy | None = None,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> None:
+        """Make the bandit, or bring it up to date. None keeps what is stored."""
+        name, listed = check_name("A bandit's name", name), check_arms(arms)
+        chosen = None if policy is None else supplied(as_policy(policy))
+        seed = None if seed is None else check_whole("seed", seed, at_most=2**128)
+        changes = {key: value for key, value in settings.items() if value is not None}
+        if not self._has(name):
+            if not listed:
+                raise InputError(f"The bandit {quoted(name)} is new. Give it at least one arm.")
+            # This may compile, so no lock is held.
+            first = Settings(**changes)
+            changes = {key: getattr(first, key) for key in changes}  # `caps` may be an iterator.
+            origin = Origin.new(chosen or as_policy(DEFAULT_POLICY), seed)
+            if self._add(name, BanditState(origin, first, listed)):
+                return
+        with self.transaction([name]) as agents:
+            managing.reopen(agents[name], listed, chosen, changes)
+
+    @contextmanager
+    def transaction(self, names: Iterable[str]) -> Iterator[Agents]:
+        """The bandits, up to date and locked. What was done to them is durable after the block.
+
+        An agent refuses a request before it changes anything, so an `InputError` that leaves the
+        block does not undo the rest.
+        """
+        refusal, done = None, Counter[str]()
+        with self._hold(sorted(set(filter(is_name, names)))) as agents:
+            before = [agent.totals() for agent in agents.values()]
+            try:
+                yield agents
+            except InputError as error:
+                refusal = error
+            for agent, earlier in zip(agents.values(), before, strict=True):
+                for what, total in agent.totals().items():
+                    done[what] += total - earlier[what]
+        with self._counting:
+            self.committed.update(done)
+        if refusal:
+            raise refusal
+
+    def forget(self, name: str, person: str | int) -> None:
+        """In a transaction of its own, so that it meets no decision that is yet to be written."""
+        with self.transaction([name]) as agents:
+            managing.forget(agents[name], person)
+
+    def learn(self, name: str, rows: Iterable[Showing], key: str | None = None) -> RowsLearned:
+        """Learn a history, whose rows are in order of time and can be gone through twice.
+
+        All are checked first. They are then learned a part at a time, while other calls go on.
+        """
+        with self.transaction([name]) as agents:
+            agent = agents[name]
+            source = 0 if key is None else agent.key_hash.of(check_name("A key", key))
+            arms, settings, now = set(agent.state.numbers), agent.state.settings, agent.now()
+        known, unknown = history.check(rows, arms, settings.max_reward, now)
+        learned, start = 0, None
+        for rank, part in history.in_parts(row for row in rows if row.arm in arms):
+            start = part[0].time if start is None else start
+            with self.transaction([name]) as agents:
+                learned += history.learn(agents[name], source, start, rank, part)
+        return RowsLearned(learned, known - learned, unknown)
+
+    def lane(self, name: str) -> str:
+        """Bandits of one lane take turns, so they may as well share a transaction."""
+        return ""
+
+    def stop_waiting(self) -> None:  # noqa: B027
+        """From now on, a call that waits for another process's lock soon fails."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of the database. A later call connects again."""
+
+    def pause(self) -> None:
+        self._counting.acquire()
+
+    def resume(self) -> None:
+        self._counting.release()
+
+    @property
+    @abstractmethod
+    def loaded(self) -> int:
+        """How many bandits are in memory."""
+
+    @abstractmethod
+    def names(self, after: str = "", limit: int = 100) -> list[str]: ...
+
+    @abstractmethod
+    def count(self) -> int: ...
+
+    @abstractmethod
+    def log(self, name: str) -> Log:
+        """The bandit's events up to now, read a page at a time while other calls go on."""
+
+    @abstractmethod
+    def prune(self, name: str, before: float) -> int:
+        """Drop old events and recovered persons, and return how many decisions went."""
+
+    @abstractmethod
+    def delete(self, name: str) -> None: ...
+
+    @abstractmethod
+    def _has(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def _add(self, name: str, state: BanditState) -> bool:
+        """False if another caller has just taken the name."""
+
+    @abstractmethod
+    def _hold(self, names: list[str]) -> AbstractContextManager[Agents]: ...

@@ -1,0 +1,106 @@
+"""The routes that make, change and describe bandits."""
+
+from dataclasses import MISSING, fields
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from rotting._kernels.people.context import check_context
+from rotting._live import Agent, Cap, Status, limits, managing
+from rotting._live.history import Showing
+from rotting._live.moments import check_moment
+from rotting._live.recent import context_rows
+from rotting._live.requests import check_person
+from rotting._live.results import RowsLearned
+from rotting._live.status import required_lift
+from rotting._server import schemas
+from rotting._server.routes.answering import BANDIT, BanditName, as_json, committer_of, new_router
+
+router = new_router()
+
+
+def _in_use(result: Any) -> dict[str, Any]:
+    """Without optional fields at their defaults: some clients refuse a key that is new to them."""
+    return {
+        field.name: value
+        for field in fields(result)
+        if (value := getattr(result, field.name)) != field.default or field.default is MISSING
+    }
+
+
+def _as_answer(status: Status) -> Response:
+    return as_json(_in_use(status) | {"arms": [_in_use(arm) for arm in status.arms]})
+
+
+@router.put(BANDIT, response_model=Status)
+async def open_bandit(request: Request, name: BanditName, body: schemas.Opening) -> Response:
+    """Make a bandit, or add arms and change settings. No arm is ever removed or reset."""
+    settings = dict(body)
+    if body.caps:
+        settings["caps"] = [Cap(**dict(cap)) for cap in body.caps]
+    await committer_of(request).alone(lambda store: store.open(name, **settings))
+    return await get_bandit(request, name)
+
+
+@router.get(BANDIT, response_model=Status)
+async def get_bandit(request: Request, name: BanditName) -> Response:
+    """The bandit's settings and counts, and what is known of each arm."""
+    return _as_answer(await committer_of(request).together(name, Agent.status))
+
+
+@router.get(f"{BANDIT}/lift", response_model=schemas.Lift)
+async def get_lift(request: Request, name: BanditName) -> Response:
+    """What the policy earns over the holdout, with an interval that may be watched daily."""
+    return as_json(required_lift(name, await committer_of(request).together(name, Agent.lift)))
+
+
+@router.patch(f"{BANDIT}/arms", response_model=Status)
+async def change_arm(request: Request, name: BanditName, body: schemas.ArmChange) -> Response:
+    """Pause, resume or retire an arm. Retiring is for good."""
+
+    def change(agent: Agent) -> Status:
+        managing.set_arm(agent, body.name, body.state)
+        return agent.status()
+
+    return _as_answer(await committer_of(request).together(name, change))
+
+
+@router.post(f"{BANDIT}/resets", response_model=Status)
+async def reset_arm(request: Request, name: BanditName, body: schemas.Reset) -> Response:
+    """Treat an arm as new, as when its creative was replaced."""
+
+    def reset(agent: Agent) -> Status:
+        managing.reset_arm(agent, body.name)
+        return agent.status()
+
+    return _as_answer(await committer_of(request).together(name, reset))
+
+
+@router.post(f"{BANDIT}/history", response_model=RowsLearned)
+async def learn_from(request: Request, name: BanditName, body: schemas.History) -> Response:
+    """Learn from showings that were not this bandit's decisions. Sending them again is safe."""
+    rows = [
+        Showing(
+            check_moment("A row's time", row.time),
+            None if row.person is None else check_person(row.person),
+            row.arm,
+            row.reward,
+            context_rows(check_context(row.context or {})),
+        )
+        for row in body.rows
+    ]
+    rows.sort(key=lambda row: row.time)
+    return as_json(
+        await committer_of(request).alone(lambda store: store.learn(name, rows, body.key))
+    )
+
+
+@router.get("/v1/bandits")
+async def list_bandits(
+    request: Request,
+    after: Annotated[str, Query(max_length=limits.LONGEST_NAME)] = "",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> schemas.Listing:
+    """The bandits' names, in order, a page at a time."""
+    names = await committer_of(request).alone(lambda store: store.names(after, limit + 1))
+    return schemas.Listing(names=names[:limit], next=names[limit - 1] if names[limit:] else None)
