@@ -38,11 +38,10 @@ def test_goes_on_exactly_from_a_snapshot_or_from_the_log(
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_first_burst_is_spread(name, open_bandit, interpreted):
     policy = complete(name)
-    decisions = open_bandit(policy=policy).choose_many(12)
-    if policy._personal:  # It draws each decision by the chances that it logs.
-        assert [d.probability for d in decisions] == pytest.approx([1 / 3] * 12, abs=0.2)
-    else:
-        assert shares(decisions) == pytest.approx(dict.fromkeys("abc", 1 / 3))
+    # One that knows persons draws each decision, so only a larger burst is about even.
+    count, leeway = (150, 0.12) if policy._personal else (12, 1e-9)
+    decisions = open_bandit(policy=policy).choose_many(count)
+    assert shares(decisions) == pytest.approx(dict.fromkeys("abc", 1 / 3), abs=leeway)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
