@@ -2,7 +2,8 @@
 
 An ad's log click rate is the sum of its level when fresh, its wear, its own drift, the market,
 the effect of the day's volume, and noise. Each ad set spends its daily budget on its ads in
-fixed proportions, which wobble from day to day.
+fixed proportions, which wobble from day to day. A result is dated to its click, and may be
+reported days later.
 """
 
 from dataclasses import dataclass
@@ -54,6 +55,10 @@ class Kind:
     cpm_spread: float = 0.2
     conversion: float = 0.08
     conversion_spread: float = 0.3
+    lag: float = 0.0  # The mean days from a click to its result.
+    order_value: float = 0.0  # With none, the history has no revenue.
+    value_spread: float = 0.25  # Between ads.
+    order_spread: float = 1.0  # Between one ad's orders.
 
 
 class Account:
@@ -87,6 +92,9 @@ class Account:
         self._market, self._noise = market, random.normal(0, kind.noise, (days, ads))
         self._wobble = self._lognormal(kind.volume_noise, (days, ads))
         self._wobble *= np.exp(np.cumsum(random.normal(0, kind.volume_drift, (days, ads)), axis=0))
+        self.value = (kind.order_value or 1) * self._lognormal(kind.value_spread, ads)
+        self._orders = []
+        self.spent = self.expected_results = self.expected_revenue = 0.0
 
     def _lognormal(self, spread, shape):
         return np.exp(self._random.normal(0, spread, shape))
@@ -102,8 +110,7 @@ class Account:
         return np.minimum(self.fresh * np.exp(change), 0.95)
 
     def run(self, days):
-        """Spend `daily_spend` for some days, and return the expected number of results."""
-        expected = 0.0
+        """Spend `daily_spend` for some days."""
         for _ in range(days):
             age = self.today - self.start
             live = (age >= 0) & (age < (self.kind.lifetime or np.inf))
@@ -123,10 +130,24 @@ class Account:
             }
             day = pl.lit(FIRST_DAY + timedelta(self.today))
             self._rows.append(pl.DataFrame(columns).with_columns(day=day).filter(impressions > 0))
-            expected += (impressions * rates * self.conversion).sum()
+            if self.kind.lag or self.kind.order_value:
+                self._orders.append(self._draw_orders(results, random).with_columns(day=day))
+            self.spent += spend.sum()
+            self.expected_results += impressions * rates @ self.conversion
+            self.expected_revenue += impressions * rates @ (self.conversion * self.value)
             self.shown += impressions
             self.today += 1
-        return expected
+
+    def _draw_orders(self, results, random):
+        ad, spread = np.repeat(np.arange(self.kind.ads), results), self.kind.order_spread
+        clicked = self.today + random.random(len(ad))
+        return pl.DataFrame(
+            {
+                "arm": pl.Series(self.names[ad].tolist(), dtype=pl.String),
+                "reported": clicked + random.exponential(self.kind.lag, len(ad)),
+                "revenue": self.value[ad] * random.lognormal(-(spread**2) / 2, spread, len(ad)),
+            }
+        )
 
     def replace(self, ad):
         """Put a new ad of unknown quality in this one's place."""
@@ -135,6 +156,7 @@ class Account:
         self.fresh[ad] = kind.rate * np.exp(random.normal(0, kind.rate_spread))
         self.conversion[ad] = kind.conversion * np.exp(random.normal(0, kind.conversion_spread))
         self.wears[ad] = random.random() < kind.wearing
+        self.value[ad] = (kind.order_value or 1) * np.exp(random.normal(0, kind.value_spread))
         self._drift[:, ad] -= self._drift[self.today, ad]
         self.shown[ad] = 0
 
@@ -147,7 +169,16 @@ class Account:
             self.daily_spend[same_set] *= budget / left
 
     def history(self):
-        return pl.concat(self._rows)
+        """What an export would hold today."""
+        rows = pl.concat(self._rows, rechunk=True)
+        if not self._orders:
+            return rows
+        orders = pl.concat(self._orders).filter(pl.col("reported") < self.today)
+        sums = orders.group_by("day", "arm").agg(
+            pl.len().cast(pl.Float64).alias("results"), pl.sum("revenue").round(2)
+        )
+        rows = rows.drop("results").join(sums, ["day", "arm"], "left", maintain_order="left")
+        return rows.fill_null(0).drop([] if self.kind.order_value else "revenue")
 
 
 def simulate_account(seed=0, **kind):
