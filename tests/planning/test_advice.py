@@ -222,7 +222,7 @@ def test_any_history_gives_a_sound_plan(spells, extra):
 def test_following_the_plan_pays(way, rivals):
     def earned(way):
         kind = loop.KINDS["all wear"] | {"shape": "exponential"}
-        return sum(loop.play(way, kind, seed, weeks=4)[0] for seed in range(3))
+        return sum(loop.play(way, kind, seed, weeks=4).revenue for seed in range(3))
 
     assert earned(way) > max(map(earned, rivals))
 

@@ -1,6 +1,5 @@
 """`rotting plan`."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -65,11 +64,8 @@ def plan(
     if target_cost is not None and target_roas is not None:
         raise InputError("Give --target-cost or --target-roas, not both.")
     check_outputs(report, csv, exports)
-    reading = export_options.read(exports)
-    if goal == "clicks":  # Then nothing is lost by not finding the results.
-        remarks = [note for note in reading.remarks if not note.asks_for("results_column")]
-        reading = replace(reading, remarks=tuple(remarks))
     named_goal: Any = goal and goal.lower()
+    reading = export_options.read(exports).for_goal(named_goal)
     with progress_bar("Testing past weeks") as progress:
         result = fit(reading.history).plan(
             impressions=impressions,

@@ -1,7 +1,7 @@
 """The fitted model that users hold."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ class Model:
         self._posterior = estimate(self._panel)
         keys = (self._ads.labels["id"], self._ads.names)
         self._numbers = {key: number for each in keys for number, key in enumerate(each)}
-        self._planning: tuple[Planner, Backtest] | None = None
+        self._planning: tuple[Planner, Callable[..., Backtest]] | None = None
 
     @cached_property
     def goals(self) -> tuple[Goal, ...]:
@@ -159,12 +159,10 @@ class Model:
             now = Outlook(
                 self._ads, self._posterior, record.lags, record.on_clicks, record.on_results
             )
-            self._planning = (
-                Planner(now, record.outlook(self._panel.days - WEEK)),
-                record.backtest(),
-            )
+            before = record.outlook(self._panel.days - WEEK)
+            self._planning = Planner(now, before), cache(record.backtest)
         planner, backtest = self._planning
-        return planner.plan(brief, impressions, budget, backtest)
+        return planner.plan(brief, impressions, budget, backtest(for_clicks=brief.goal == "clicks"))
 
     def backtest(self, *, progress: Progress | None = None) -> Backtest:
         """Forecast each past week from the days before it, and score that against simple rules.

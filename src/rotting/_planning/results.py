@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Advice = Literal["keep", "pause", "replace", "too_early", "not_running"]
 Goal = Literal["clicks", "results", "revenue"]
-Trust = Literal["rely", "care", "too_early"]
+Trust = Literal["rely", "use_with_care", "too_early"]
 Level = Literal["ad", "ad_set", "campaign"]
 
 
@@ -69,6 +69,8 @@ class ArmPlan:
     roas: Estimate | None = None
     """The revenue that each unit of spend should bring next week."""
     last_week_spend: float | None = None
+    next_week_spend: float | None = None
+    """If the actions are taken. `planned_spend` is its spend in the full split."""
     budget_change: float | None = None
     """By how much the actions change the spend of its ad set or campaign: -0.2 is a fifth less."""
 
@@ -134,7 +136,7 @@ class Replay:
     """Past weeks in which the plan would have raised something and cut something else."""
 
     weeks: int
-    right: int
+    weeks_right: int
     """In how many of them what it raised then brought more for the money than what it cut."""
 
 
@@ -156,8 +158,8 @@ class BacktestCase:
 class Backtest:
     """How the model did on the account's own past. Scores are None when there are no cases.
 
-    `Model.backtest` makes one. `verdict` says in words what `trust` is: "rely", "care" or
-    "too_early". The scores of click rates are `known_volume` and `assumed_volume`.
+    `Model.backtest` makes one. `verdict` says in words what `trust` is: "rely", "use_with_care"
+    or "too_early". The scores of click rates are `known_volume` and `assumed_volume`.
 
     >>> import polars as pl, rotting
     >>> day = {"day": "2026-03-02", "arm": "Sale", "impressions": 900, "successes": 20}
@@ -237,6 +239,8 @@ class WeekOnWeek:
     platform: str | None
     last_week: WeekFigures
     week_before: WeekFigures | None
+    still_to_come: float
+    """The share of last week's results that seems yet to be reported. 0 if no lag is seen."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -250,6 +254,8 @@ class NewAds:
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
+    """Last week beside the one before, and the new ads to prepare."""
+
     weeks: tuple[WeekOnWeek, ...]
     changes: tuple[str, ...]
     """What differs from the plan of a week ago, and why."""
@@ -298,6 +304,8 @@ class Plan:
     campaigns: tuple[str, ...] | None = None
     """None for the whole account."""
     review: Review | None = None
+    next_week_spend: float | None = None
+    """If the actions are taken. `budget` is the total of the full split."""
 
     def plot(self, ax: "Axes | None" = None, *, name: str | None = None) -> "Axes":
         """Draw the largest ads' rates, or the named ad's, on these axes or the current ones."""

@@ -4,15 +4,15 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._planning.advice.actions import Adviser
+from rotting._planning.advice.proposal import Proposal
 from rotting._planning.advice.split import whole_numbers
-from rotting._planning.advice.week import Week
 from rotting._planning.advice.wording import Wording
 from rotting._planning.model.panel import divide
 from rotting._planning.model.posterior import Z80
 from rotting._planning.results import Advice, ArmPlan, Estimate
 
 
-def arm_plans(adviser: Adviser, week: Week, planned: Floats) -> tuple[ArmPlan, ...]:
+def arm_plans(adviser: Adviser, proposal: Proposal, planned: Floats) -> tuple[ArmPlan, ...]:
     """Running ads first, the largest first."""
     situation, words = adviser.situation, Wording(adviser.situation)
     outlook, ads, labels = situation.outlook, situation.ads, situation.ads.labels
@@ -22,14 +22,16 @@ def arm_plans(adviser: Adviser, week: Week, planned: Floats) -> tuple[ArmPlan, .
     absent = [None] * len(ads.names)
     last_week = ads.total("impressions", situation.last_week) * situation.chosen
     last_spend = ads.total("spend", situation.last_week).round(2).tolist() if has_spend else absent
+    next_spend = proposal.cost.round(2).tolist() if has_spend else absent
     last_share, share = divide(last_week, last_week.sum()), divide(planned, planned.sum())
-    counts, moves = whole_numbers(planned), {move.holder: move.share for move in week.moves}
+    counts, moves = whole_numbers(planned), {move.holder: move.share for move in proposal.moves}
     fresh, now, coming = (
         each.estimates() for each in (findings.fresh, findings.now, outlook.next_week)
     )
 
     # Whatever the goal, an ad shows its cost for a result or a click, and its ROAS if it has one.
-    costing = situation.returns_for("clicks" if situation.brief.goal == "clicks" else "results")
+    by_clicks = situation.brief.goal == "clicks" or not ads.has_results
+    costing = situation.returns_for("clicks" if by_clicks else "results")
     earning = situation.returns_for("revenue") if "revenue" in figures else costing
     costs, roas = (
         _estimates(1 / costing.efficiency, costing.doubt),
@@ -78,6 +80,7 @@ def arm_plans(adviser: Adviser, week: Week, planned: Floats) -> tuple[ArmPlan, .
             if is_priced and earning.groups[earning.group[arm]].goal == "revenue"
             else None,
             last_week_spend=last_spend[arm],
+            next_week_spend=next_spend[arm],
             budget_change=moves.get(ads.holders.of[arm]) if running else None,
         )
 

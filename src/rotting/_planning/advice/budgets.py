@@ -8,7 +8,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._planning.advice.changes import NEW_AD_DOUBT
-from rotting._planning.advice.week import Move, Week
+from rotting._planning.advice.proposal import BudgetMove, Proposal
 from rotting._planning.model.panel import WEEK, Flags, divide
 from rotting._planning.model.posterior import Z80
 from rotting._planning.model.returns import Group
@@ -26,23 +26,25 @@ WASTE, SURE_WASTE, WASTE_CUT = 2.5, 1.5, 0.5
 class Budgets:
     """Those of one group of ads, once the week's other actions are taken."""
 
-    week: Week
+    proposal: Proposal
     group: Group
 
     def total(self, values: Floats | Flags) -> Floats:
-        return self.week.situation.ads.holders.total(values)
+        return self.proposal.situation.ads.holders.total(values)
 
     @cached_property
     def cost(self) -> Floats:
-        return self.total(self.week.cost)
+        return self.total(self.proposal.cost)
 
     @cached_property
     def inside(self) -> Flags:
-        return np.isclose(self.total(self.week.cost * self.group.arms), self.cost) & (self.cost > 0)
+        return np.isclose(self.total(self.proposal.cost * self.group.arms), self.cost) & (
+            self.cost > 0
+        )
 
     @cached_property
     def yardstick(self) -> float:
-        situation = self.week.situation
+        situation = self.proposal.situation
         return situation.yardstick(self.total(situation.returns.cost))
 
     @cached_property
@@ -53,19 +55,19 @@ class Budgets:
     @cached_property
     def smallest_share(self) -> Floats:
         return np.maximum(
-            divide(self.least, WEEK * self.week.situation.binding, np.inf), SMALLEST_MOVE
+            divide(self.least, WEEK * self.proposal.situation.binding, np.inf), SMALLEST_MOVE
         )
 
     @cached_property
     def movable(self) -> Flags:
-        situation = self.week.situation
+        situation = self.proposal.situation
         is_named = np.array([name is not None for name in situation.ads.holders.names])
-        moved = np.isin(np.arange(len(self.cost)), [move.holder for move in self.week.moves])
+        moved = np.isin(np.arange(len(self.cost)), [move.holder for move in self.proposal.moves])
         return np.asarray(self.inside & is_named & ~moved & (self.smallest_share <= WASTE_CUT))
 
     @cached_property
     def units(self) -> Floats:
-        return self.total(np.add(*self.week.units()))
+        return self.total(np.add(*self.proposal.units()))
 
     @cached_property
     def efficiency(self) -> Floats:
@@ -74,8 +76,8 @@ class Budgets:
     @cached_property
     def standing(self) -> tuple[Floats, Floats, Floats]:
         """What each is held against, its log lead over that, and the doubt of the lead."""
-        situation, inside, units = self.week.situation, self.inside, self.units
-        old, new = self.week.units()
+        situation, inside, units = self.proposal.situation, self.inside, self.units
+        old, new = self.proposal.units()
         errors = self.total((old * situation.returns.doubt) ** 2 + (new * NEW_AD_DOUBT) ** 2)
         variance = divide(errors, units**2)
         if target := situation.target_of(self.group):
@@ -89,27 +91,31 @@ class Budgets:
     @cached_property
     def clear(self) -> tuple[Flags, Flags]:
         """Which are clearly ahead, and which clearly behind."""
-        situation, (_, lead, doubt) = self.week.situation, self.standing
-        judged = self.total(self.week.cost * situation.outlook.findings.judged) > self.cost / 2
+        situation, (_, lead, doubt) = self.proposal.situation, self.standing
+        judged = self.total(self.proposal.cost * situation.outlook.findings.judged) > self.cost / 2
         clear = judged & (np.abs(lead) > np.maximum(WORTH_MOVING, doubt))
-        return clear & (lead > 0), clear & (lead < 0) & ~self.protected
+        # No raise rests on an ad that is yet to be made.
+        is_proven = self.total(self.proposal.units()[1]) < self.units / 4
+        clear &= ~situation.settling
+        return clear & (lead > 0) & is_proven, clear & (lead < 0) & ~self.protected
 
     @cached_property
     def protected(self) -> Flags:
-        return self.total(self.week.situation.protected & (self.week.cost > 0)) > 0
+        return self.total(self.proposal.cost * self.proposal.situation.protected) > self.cost / 4
 
     def step(self, share: float) -> Floats:
         """The units that each would add with its spend changed by this share."""
-        return self.total(np.add(*self.week.units(1 + share))) - self.units
+        return self.total(np.add(*self.proposal.units(1 + share))) - self.units
 
-    def move(self, at: int | np.integer, share: float, worth: float) -> Move:
-        return Move(int(at), share, self.efficiency[at], self.standing[0][at], worth)
+    def move(self, at: int | np.integer, share: float, worth: float) -> BudgetMove:
+        return BudgetMove(int(at), share, self.efficiency[at], self.standing[0][at], worth)
 
-    def waste(self) -> list[Move]:
+    def waste(self) -> list[BudgetMove]:
         """Cuts that are right even if the money has nowhere to go. Clicks cannot show that."""
         others, lead, doubt = self.standing
         is_waste = (lead < -np.log(WASTE)) & (lead + Z80 * doubt < -np.log(SURE_WASTE))
-        is_waste &= self.movable & (self.group.goal != "clicks")
+        is_waste &= self.movable & ~self.protected & ~self.proposal.situation.just_lowered
+        is_waste &= self.group.goal != "clicks"
         saved = WASTE_CUT * self.cost + divide(self.step(-WASTE_CUT), others)
         # Beside one small star, all else would look like waste.
         rest = self.cost[self.inside & ~is_waste].sum()
@@ -121,9 +127,9 @@ class Budgets:
 
     @property
     def _has_target(self) -> bool:
-        return self.week.situation.target_of(self.group) is not None
+        return self.proposal.situation.target_of(self.group) is not None
 
-    def best(self, wanted: float, most: int, *, is_asked: bool) -> list[Move]:
+    def best(self, wanted: float, most: int, *, is_asked: bool) -> list[BudgetMove]:
         """At most `most` moves. Without a target they change the spend by about `wanted`, which
         the user either asked for, or which other actions have freed."""
         if not most or not self.movable.any():
@@ -132,18 +138,18 @@ class Budgets:
             return self._towards_target()[:most]
         moves = self._balance(wanted, most, is_asked)
         if is_asked or not moves:
-            return moves
-        after = replace(self.week, moves=(*self.week.moves, *moves))
-        extra, doubt = after.gain(self.group.arms, self.week)
+            return [move._replace(why="size") for move in moves]
+        after = replace(self.proposal, moves=(*self.proposal.moves, *moves))
+        extra, doubt = after.gain(self.group.arms, self.proposal)
         unit_cost = self.cost[self.inside].sum() / self.units[self.inside].sum()
         return moves if extra > max(Z80 * doubt, self.least / unit_cost) else []
 
-    def _towards_target(self) -> list[Move]:
+    def _towards_target(self) -> list[BudgetMove]:
         (ahead, behind), needed = self.clear, self.standing[0]
         amount = LARGEST_MOVE * self.cost
         # A target is for the mean cost, which a raise must leave under it.
         raised = divide(self.units + self.step(LARGEST_MOVE), self.cost + amount)
-        ahead = ahead & self.week.situation.has_room & (raised > needed)
+        ahead = ahead & self.proposal.situation.has_room & (raised > needed)
         moves = [
             self.move(
                 at, sign * LARGEST_MOVE, amount[at] * abs(self.efficiency[at] / needed[at] - 1)
@@ -153,7 +159,7 @@ class Budgets:
         ]
         return [move._replace(why="target") for move in sorted(moves, key=lambda move: -move.worth)]
 
-    def _balance(self, wanted: float, most: int, is_asked: bool) -> list[Move]:
+    def _balance(self, wanted: float, most: int, is_asked: bool) -> list[BudgetMove]:
         cost, inside, (ahead, behind) = self.cost, self.inside, self.clear
         # What a full move up or down is worth, beyond the same money at the group's own return.
         up, down = self.step(LARGEST_MOVE), self.step(-LARGEST_MOVE)
@@ -162,13 +168,13 @@ class Budgets:
         up, down = (up - usual * cost) * unit_cost, (down + usual * cost) * unit_cost
         large = self.movable & (self.smallest_share <= LARGEST_MOVE)
         more, less = is_asked and wanted > 0, is_asked and wanted < 0
-        raisable = np.flatnonzero(large & self.week.situation.has_room & (ahead | more))
+        raisable = np.flatnonzero(large & self.proposal.situation.has_room & (ahead | more))
         cuttable = np.flatnonzero(large & (behind | less))
         pull = cost * abs(wanted) / cost[inside].sum()
         raisable = raisable[np.argsort(-(up + (wanted > 0) * pull)[raisable])]
         cuttable = cuttable[np.argsort(-(down + less * pull)[cuttable])]
 
-        best: tuple[float, list[Move]] = (-abs(wanted), [])
+        best: tuple[float, list[BudgetMove]] = (-abs(wanted), [])
         for raises, cuts in product(range(most + 1), repeat=2):
             raised, cut = raisable[:raises], cuttable[:cuts]
             if raises + cuts > most or np.intersect1d(raised, cut).size:

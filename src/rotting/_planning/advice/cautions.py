@@ -7,18 +7,26 @@ import numpy as np
 
 from rotting._planning.advice.brief import Situation
 from rotting._planning.advice.budgets import LARGEST_MOVE
-from rotting._planning.advice.week import Week
-from rotting._planning.advice.wording import Wording, some, spoken
+from rotting._planning.advice.proposal import Proposal
+from rotting._planning.advice.wording import Wording
+from rotting._planning.formats import first_few, spoken
 from rotting._planning.model.outlook import MULTIPLES
+from rotting._planning.model.panel import Flags
 from rotting._planning.results import Backtest
 
 FEW_CASES = 10
 
 
-def cautions(week: Week, scale: float, reached: float, backtest: Backtest) -> Iterator[str]:
+def cautions(proposal: Proposal, scale: float, reached: float, backtest: Backtest) -> Iterator[str]:
     """`scale` is the size asked for and `reached` that of the actions, over last week's."""
-    situation = week.situation
+    situation = proposal.situation
     outlook, ads, panel = situation.outlook, situation.ads, situation.outlook.panel
+    for group, day in situation.uncounted.items():
+        where = f" on {group.kind.platform}" if group.kind.platform else ""
+        yield (
+            f"No {group.kind.name} at all have been counted{where} since "
+            f"{spoken(panel.date(day))}. Check the tracking: the plan cuts nothing there for now."
+        )
     if panel.last_day_done < 1:
         yield (
             f"The last day, {spoken(panel.date(panel.days - 1))}, looks unfinished. "
@@ -30,19 +38,19 @@ def cautions(week: Week, scale: float, reached: float, backtest: Backtest) -> It
             "that the right column was read."
         )
     score = backtest.assumed_volume
-    if score and score.ratio and score.ratio > 1:
+    if score and score.ratio and score.ratio > 1 and backtest.trust != "rely":
         few = ", though there were few to judge by" if len(backtest.cases) < FEW_CASES else ""
         yield (
             f"On this account's past weeks the model did worse than repeating last week's "
-            f"rate{few}. Treat its forecasts with care."
+            f"rate{few}. Treat its forecasts of rates with care."
         )
     if not situation.running.any():
         return
     yield from _on_the_goal(situation)
-    yield from _on_the_size(week, scale, reached)
+    yield from _on_the_size(proposal, scale, reached)
     if unpriced := list(compress(ads.names, outlook.unpriced & situation.running)):
         yield (
-            f"Last week has impressions but no spend for {some(unpriced)}. The costs shown "
+            f"Last week has impressions but no spend for {first_few(unpriced)}. The costs shown "
             "there assume the account's usual price."
         )
 
@@ -70,19 +78,19 @@ def _on_the_goal(situation: Situation) -> Iterator[str]:
         yield f"Some {nouns} are judged by results, as their kind of result has no revenue."
     if brief.target and (others := [each.unit for each in groups if not situation.target_of(each)]):
         yield (
-            f"The target was not applied to {some(list(dict.fromkeys(others)))}. Plan those "
+            f"The target was not applied to {first_few(list(dict.fromkeys(others)))}. Plan those "
             "campaigns apart."
         )
     if len(groups) > 1 and (apart := [group.kind.apart for group in groups if group.kind.apart]):
         yield (
-            f"The export does not say what its results are, and those of {some(apart)} look "
+            f"The export does not say what its results are, and those of {first_few(apart)} look "
             "like another kind, so no money is moved between them and the rest."
         )
     if len({group.kind.platform for group in groups}) > 1:
         yield "Each platform counts results in its own way, so no money is moved between them."
     for group in groups:
         lag = situation.outlook.lags.of_arm(int(group.arms.argmax()))
-        if group.goal != "clicks" and lag.is_seen:
+        if group.goal != "clicks" and lag.is_seen and group not in situation.uncounted:
             where = f" on {group.kind.platform}" if group.kind.platform else ""
             yield (
                 f"The last days have few {group.kind.name}{where}, as when they are reported late. "
@@ -91,8 +99,8 @@ def _on_the_goal(situation: Situation) -> Iterator[str]:
             )
 
 
-def _on_the_size(week: Week, scale: float, reached: float) -> Iterator[str]:
-    situation = week.situation
+def _on_the_size(proposal: Proposal, scale: float, reached: float) -> Iterator[str]:
+    situation = proposal.situation
     if not 1 / MULTIPLES[-1] <= scale <= MULTIPLES[-1]:
         yield (
             f"The plan is {scale:.2g} times the size of last week. The data cannot say how the "
@@ -101,23 +109,27 @@ def _on_the_size(week: Week, scale: float, reached: float) -> Iterator[str]:
     if not situation.outlook.has_spend:
         return
     if scale != 1 and abs(reached - scale) > 0.02:
+        rest = "Platforms start learning afresh after a larger move."
+        if reached > scale:
+            rest = f"To spend no more than that, then lower all by {1 - scale / reached:.0%}."
         yield (
-            f"The actions change spend by {reached - 1:+.0%}, not by the {scale - 1:+.0%} "
-            "asked for: they move only a few budgets, and raise each by at most "
-            f"{LARGEST_MOVE:.0%}."
+            f"The actions change spend by {reached - 1:+.0%}, not by the {scale - 1:+.0%} asked "
+            f"for: they move only a few budgets, and for this by at most {LARGEST_MOVE:.0%}. {rest}"
         )
     holders = situation.ads.holders
     cost, units = (
         holders.total(each) for each in (situation.returns.cost, situation.returns.units())
     )
     is_good = holders.total(situation.returns.units() * situation.returns.unit_cost) > 1.25 * cost
-    held_back = np.flatnonzero(is_good & ~situation.has_room & (units > 0))
-    if names := [
-        str(holders.names[at])
-        for at in held_back[np.argsort(-units[held_back])]
-        if holders.names[at]
-    ]:
+
+    def names(which: Flags) -> list[str]:
+        return [name for at in np.argsort(-cost) if which[at] and (name := holders.names[at])]
+
+    moved = np.isin(np.arange(len(cost)), [move.holder for move in proposal.moves])
+    if settling := names(situation.settling & ~moved & (holders.total(proposal.cost) > 0)):
+        yield f"The budget of {first_few(settling)} has just been changed, and is left to settle."
+    if held_back := names(is_good & ~situation.has_room & ~situation.settling & (units > 0)):
         yield (
-            f"A higher budget would add nothing to {some(names)}: the results are good, but the "
-            "present budget is not being spent. Higher bids or a wider audience might."
+            f"A higher budget would add nothing to {first_few(held_back)}: the results are good, "
+            "but the present budget is not being spent. Higher bids or a wider audience might."
         )

@@ -29,7 +29,7 @@ LIKELY_NEEDED, LARGE_SHARE, SMALL_SHARE = 1 / 3, 0.1, 0.02
 
 
 @dataclass(frozen=True)
-class Change:
+class AdChange:
     arm: int
     alternative: float  # The efficiency of the new ad, or of the ads that take over.
     extra: float  # Units a week, once the change is made.
@@ -37,12 +37,12 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
-class Changes:
+class AdChanges:
     situation: Situation
     active: Flags  # The running ads that the stop-loss leaves.
 
     @cached_property
-    def by_arm(self) -> dict[int, Change]:
+    def by_arm(self) -> dict[int, AdChange]:
         replacements = self._replacements()
         return replacements | self._pauses(replacements)
 
@@ -98,19 +98,22 @@ class Changes:
     def _changeable(self) -> Flags:
         return self.active & self.situation.outlook.findings.judged & ~self.situation.protected
 
-    def _replacements(self) -> dict[int, Change]:
+    def _replacements(self) -> dict[int, AdChange]:
         """An ad is due once it is clearly behind a new one: sooner if it declines, or wears."""
         findings, returns, new = self.situation.outlook.findings, self.situation.returns, self._new
         margin = np.where(findings.declining, WORTH_REPLACING, HOPELESS)
+        for group in self.situation.groups:
+            meets_target = returns.efficiency * (self.situation.target_of(group) or 0) >= 1
+            margin[group.arms & meets_target & ~findings.declining] = np.inf
         margin *= np.exp(np.where(findings.wearing, 0, returns.doubt))
         due = (self._ahead * margin < new) & self._changeable
         extra = np.maximum(new - self._ahead, 0).mean(axis=0) * returns.cost
         return {
-            arm: Change(arm, float(new[arm]), float(extra[arm]), int(_DAYS[due[:, arm].argmax()]))
+            arm: AdChange(arm, float(new[arm]), float(extra[arm]), int(_DAYS[due[:, arm].argmax()]))
             for arm in np.flatnonzero(due.any(axis=0)).tolist()
         }
 
-    def _pauses(self, replacements: dict[int, Change]) -> dict[int, Change]:
+    def _pauses(self, replacements: dict[int, AdChange]) -> dict[int, AdChange]:
         returns, ad_sets = self.situation.returns, defaultdict(list)
         for arm in np.argsort(returns.efficiency, kind="stable").tolist():
             if self.active[arm] and self._is_ad[arm]:
@@ -126,8 +129,8 @@ class Changes:
 
 
 def _pauses_among(
-    arms: Ints, judged: Flags, returns: Returns, replacements: dict[int, Change]
-) -> Iterator[Change]:
+    arms: Ints, judged: Flags, returns: Returns, replacements: dict[int, AdChange]
+) -> Iterator[AdChange]:
     """An ad is paused if the rest of its ad set would surely bring much more with its money.
 
     `arms` are that ad set's running ads, the dearest first.
@@ -144,7 +147,7 @@ def _pauses_among(
         alternative = float(added.sum() / (cost[at] * multiple[at]))
         new_is_better = arm in replacements and replacements[arm].alternative > alternative
         if np.log(added.sum() / lost) > SURE * doubt and not new_is_better:
-            yield Change(arm, alternative, (alternative - returns.efficiency[arm]) * cost[at])
+            yield AdChange(arm, alternative, (alternative - returns.efficiency[arm]) * cost[at])
             multiple = after
 
 

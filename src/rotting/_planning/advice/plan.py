@@ -10,12 +10,12 @@ from rotting._planning.advice.actions import Adviser
 from rotting._planning.advice.arms import arm_plans
 from rotting._planning.advice.brief import Brief, Situation
 from rotting._planning.advice.cautions import cautions
-from rotting._planning.advice.changes import Change
+from rotting._planning.advice.changes import AdChange
 from rotting._planning.advice.charts import charts
+from rotting._planning.advice.proposal import BudgetMove, Proposal, Step
 from rotting._planning.advice.review import review
 from rotting._planning.advice.split import split
 from rotting._planning.advice.stops import Stop
-from rotting._planning.advice.week import Move, Step, Week
 from rotting._planning.advice.wording import Wording, gain_text
 from rotting._planning.model.outlook import Outlook
 from rotting._planning.model.panel import divide
@@ -28,7 +28,7 @@ class Planner:
 
     def __init__(self, now: Outlook, before: Outlook | None) -> None:
         self._now, self._before = now, before
-        self._latest: tuple[Adviser, Adviser | None] | None = None
+        self._latest: tuple[Adviser, Proposal | None] | None = None
 
     def plan(
         self, brief: Brief, impressions: int | None, budget: float | None, backtest: Backtest
@@ -44,17 +44,16 @@ class Planner:
         total = impressions or budget or usual
         scale = float(divide(total, usual, 1.0))
 
-        week, words = adviser.choose(scale), Wording(situation)
-        reached = float(divide(week.cost.sum(), situation.returns.cost.sum(), 1.0))
+        proposal, words = adviser.choose(scale), Wording(situation)
+        reached = float(divide(proposal.cost.sum(), situation.returns.cost.sum(), 1.0))
         total = usual * reached if brief.target else total
         planned = split(situation, adviser.paused, price, total)
-        arms = arm_plans(adviser, week, planned)
+        arms = arm_plans(adviser, proposal, planned)
         planned_impressions = sum(arm.planned_impressions for arm in arms)
         spend = round(float(planned @ outlook.price), 2) if outlook.has_spend else None
-        left_over = (
-            len(adviser.changes.by_arm) + len(adviser.stops) - len(week.changes) - len(week.stops)
-        )
-        actions = _actions(adviser, week)
+        advised, listed = len(adviser.changes.by_arm) + len(adviser.stops), len(proposal.steps)
+        left_over = advised - listed + len(proposal.moves)
+        actions = _actions(adviser, proposal)
         return Plan(
             goal=words.goal(
                 planned_impressions,
@@ -69,9 +68,9 @@ class Planner:
             impressions=planned_impressions,
             budget=spend,
             actions=actions,
-            gains=_gains(week),
+            gains=_gains(proposal),
             arms=arms,
-            warnings=tuple(cautions(week, scale, reached, backtest)),
+            warnings=tuple(cautions(proposal, scale, reached, backtest)),
             backtest=backtest,
             charts={arm.name: self._charts[arm.name] for arm in arms if arm.name in self._charts},
             judged_by=situation.groups[0].goal if situation.groups else "clicks",
@@ -80,14 +79,15 @@ class Planner:
             if brief.target and brief.goal == "revenue"
             else None,
             campaigns=None if brief.campaigns is None else tuple(sorted(brief.campaigns)),
-            review=review(adviser, week, before),
+            review=review(adviser, proposal, before),
+            next_week_spend=round(float(proposal.cost.sum()), 2) if outlook.has_spend else None,
         )
 
-    def _advisers(self, brief: Brief) -> tuple[Adviser, Adviser | None]:
-        """Now and a week before. They are kept for a plan that differs only in its size."""
+    def _advisers(self, brief: Brief) -> tuple[Adviser, Proposal | None]:
+        """With the plan of a week before. Both are kept for a plan that differs only in size."""
         latest = self._latest
         if latest is None or latest[0].situation.brief != brief:
-            before = Adviser(Situation(self._before, brief)) if self._before else None
+            before = Adviser(Situation(self._before, brief)).choose() if self._before else None
             latest = self._latest = Adviser(Situation(self._now, brief)), before
         return latest
 
@@ -96,20 +96,23 @@ class Planner:
         return charts(self._now)
 
 
-def _actions(adviser: Adviser, week: Week) -> tuple[Action, ...]:
+def _actions(adviser: Adviser, proposal: Proposal) -> tuple[Action, ...]:
     # Moves that pay for each other stay together.
-    together = sum(move.worth for move in week.moves if move.why == "balance")
+    linked = [move for move in proposal.moves if move.why in ("balance", "size")]
 
     def worth(step: Step) -> float:
-        return together if isinstance(step, Move) and step.why == "balance" else adviser.worth(step)
+        return sum(move.worth for move in linked) if step in linked else adviser.worth(step)
 
-    words, steps = Wording(week.situation), sorted(week.steps, key=lambda step: -worth(step))
+    words, steps = (
+        Wording(proposal.situation),
+        sorted(proposal.steps, key=lambda step: -worth(step)),
+    )
     return tuple(
         _stop(words, step)
         if isinstance(step, Stop)
         else _change(words, step)
-        if isinstance(step, Change)
-        else _move(words, step, week)
+        if isinstance(step, AdChange)
+        else _move(words, step, proposal)
         for step in steps
     )
 
@@ -125,7 +128,7 @@ def _stop(words: Wording, stop: Stop) -> Action:
     )
 
 
-def _change(words: Wording, change: Change) -> Action:
+def _change(words: Wording, change: AdChange) -> Action:
     return Action(
         kind="pause" if change.days is None else "replace",
         level=words.ads.labels["level"][change.arm],
@@ -137,15 +140,17 @@ def _change(words: Wording, change: Change) -> Action:
     )
 
 
-def _move(words: Wording, move: Move, week: Week) -> Action:
-    situation, ads, at = week.situation, words.ads, move.holder
+def _move(words: Wording, move: BudgetMove, proposal: Proposal) -> Action:
+    situation, ads, at = proposal.situation, words.ads, move.holder
     arms, name = (ads.holders.of == at) & situation.running, str(ads.holders.names[at])
     spend = round(float(situation.daily_spend[at]), 2)
     now = round(float(situation.daily_budgets[at]), 2) or spend
     start = now if move.share > 0 else min(now, spend)
     # Rounded towards the present budget, so that it never moves by more than the limit.
     new = round(start + math.trunc(100 * start * move.share * (1 - 1e-9)) / 100, 2)
-    changed = [change.arm for change in week.changes] + [stop.arms[0] for stop in week.stops]
+    changed = [change.arm for change in proposal.changes] + [
+        stop.arms[0] for stop in proposal.stops
+    ]
     first = int(arms.argmax())
     is_daily = ads.labels["budget_period"][first] != "lifetime"
     return Action(
@@ -161,17 +166,17 @@ def _move(words: Wording, move: Move, week: Week) -> Action:
     )
 
 
-def _gains(week: Week) -> tuple[Gain, ...]:
-    situation, gains = week.situation, []
+def _gains(proposal: Proposal) -> tuple[Gain, ...]:
+    situation, gains = proposal.situation, []
     for unit in dict.fromkeys(group.unit for group in situation.groups):
         arms = np.any([group.arms for group in situation.groups if group.unit == unit], 0)
-        extra, doubt = week.gain(arms, Week(situation))
+        extra, doubt = proposal.gain(arms, Proposal(situation))
         if doubt > 0:
             baseline = float(situation.returns.units()[arms].sum())
             estimate = Estimate(extra, extra - Z80 * doubt, extra + Z80 * doubt)
-            spend_change = week.cost[arms].sum() / situation.returns.cost[arms].sum() - 1
+            spend_change = proposal.cost[arms].sum() / situation.returns.cost[arms].sum() - 1
             text = gain_text(unit, baseline, estimate, spend_change)
-            if any(change.days and arms[change.arm] for change in week.changes):
+            if any(change.days and arms[change.arm] for change in proposal.changes):
                 text += " Most of what a new ad adds comes in later weeks."
             gains.append(Gain(unit=unit, baseline=baseline, extra=estimate, text=text))
     return tuple(gains)

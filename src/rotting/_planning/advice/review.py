@@ -7,21 +7,22 @@ import numpy as np
 
 from rotting._planning.advice.actions import Adviser
 from rotting._planning.advice.brief import Situation
-from rotting._planning.advice.changes import LATEST, Change
+from rotting._planning.advice.changes import LATEST, AdChange
+from rotting._planning.advice.proposal import Proposal
 from rotting._planning.advice.stops import Stop
-from rotting._planning.advice.week import Week
-from rotting._planning.advice.wording import Wording, listed, some, spoken
+from rotting._planning.advice.wording import Wording
+from rotting._planning.formats import capital, first_few, listed, spoken
 from rotting._planning.model.panel import WEEK, Flags, divide
 from rotting._planning.results import NewAds, Review, WeekFigures, WeekOnWeek
 
 NOTABLE = 0.05  # A change in cost or spend that is worth a mention.
 
 
-def review(adviser: Adviser, week: Week, before: Adviser | None) -> Review:
+def review(adviser: Adviser, proposal: Proposal, before: Proposal | None) -> Review:
     new_ads = _new_ads(adviser)
     return Review(
         weeks=tuple(_weeks(adviser.situation)),
-        changes=tuple(_changes(week, before.choose())) if before else (),
+        changes=tuple(_changes(proposal, before)) if before else (),
         new_ads=new_ads,
         new_ads_text=_new_ads_text(adviser.situation, new_ads),
     )
@@ -37,7 +38,14 @@ def _weeks(situation: Situation) -> Iterator[WeekOnWeek]:
         whole = before if end >= 2 * WEEK else None
         if last.impressions or (whole and whole.impressions):
             unit = situation.ads.success_name if last.results is None else kind.name
-            yield WeekOnWeek(unit=unit, platform=kind.platform, last_week=last, week_before=whole)
+            lag = situation.outlook.lags.of_arm(int(kind.arms.argmax()))
+            yield WeekOnWeek(
+                unit=unit,
+                platform=kind.platform,
+                last_week=last,
+                week_before=whole,
+                still_to_come=round(lag.missing * 20) / 20 if lag.is_seen else 0.0,
+            )
 
 
 def _figures(situation: Situation, arms: Flags, end: int) -> WeekFigures:
@@ -75,38 +83,36 @@ def _figures(situation: Situation, arms: Flags, end: int) -> WeekFigures:
 class _Advised(NamedTuple):
     what: str  # Such as 'pause "Sale"'.
     arms: Flags
-    is_stop: bool = False
+    why: str = ""  # Where its figures are not the cause.
 
 
-def _advised(week: Week) -> dict[str, _Advised]:
-    ads, words, found = week.situation.ads, Wording(week.situation), []
+def _advised(proposal: Proposal) -> dict[str, _Advised]:
+    ads, words, found = proposal.situation.ads, Wording(proposal.situation), []
     every = np.arange(len(ads.names))
-    for step in week.steps:
+    for step in proposal.steps:
         if isinstance(step, Stop):
             name = words.placed(step.name, step.level, step.arms[0])
-            found.append(_Advised(f"pause {name}", np.isin(every, step.arms), is_stop=True))
-        elif isinstance(step, Change):
+            why = "It has now spent too much without a result."
+            found.append(_Advised(f"pause {name}", np.isin(every, step.arms), why))
+        elif isinstance(step, AdChange):
             name = words.placed(ads.names[step.arm], ads.labels["level"][step.arm], step.arm)
             found.append(
                 _Advised(f"{'replace' if step.days else 'pause'} {name}", every == step.arm)
             )
         else:
             verb, name = "raise" if step.share > 0 else "lower", str(ads.holders.names[step.holder])
-            found.append(_Advised(f'{verb} the budget of "{name}"', ads.holders.of == step.holder))
+            why = "It is for the size of week that you asked for." * (step.why == "size")
+            arms = ads.holders.of == step.holder
+            found.append(_Advised(f'{verb} the budget of "{name}"', arms, why))
     return {each.what: each for each in found}
 
 
-def _changes(week: Week, earlier: Week) -> Iterator[str]:
-    now, before = week.situation, earlier.situation
-    advised, was_advised = _advised(week), _advised(earlier)
+def _changes(proposal: Proposal, earlier: Proposal) -> Iterator[str]:
+    now, before = proposal.situation, earlier.situation
+    advised, was_advised = _advised(proposal), _advised(earlier)
     for what, each in advised.items():
         if what not in was_advised:
-            why = (
-                "It has now spent too much without a result."
-                if each.is_stop
-                else _why(now, before, each.arms)
-            )
-            yield f"New: {what}. {why}"
+            yield f"New: {what}. {each.why or _why(now, before, each.arms)}"
     for what, each in was_advised.items():
         if what not in advised:
             yield f"No longer advised: {what}. {_why(now, before, each.arms)}"
@@ -117,7 +123,7 @@ def _changes(week: Week, earlier: Week) -> Iterator[str]:
     )
     if worn.size:
         worn = worn[np.argsort(-now.returns.cost[worn])]
-        yield f"Newly showing wear: {some([now.ads.names[arm] for arm in worn])}."
+        yield f"Newly showing wear: {first_few([now.ads.names[arm] for arm in worn])}."
     if not advised and not was_advised:
         yield "Last week's plan had nothing to change either."
 
@@ -127,6 +133,10 @@ def _why(now: Situation, before: Situation, arms: Flags) -> str:
     if not cost or not earlier_cost:
         return "It was not running a week ago." if cost else "It has stopped running."
     arm, words, earlier_words = int(arms.argmax()), Wording(now), Wording(before)
+    if now.settling[now.ads.holders.of[arm]]:
+        return "Its budget has just been changed."
+    if words.group(arm) in now.uncounted:
+        return "Its results may not be counted."
     if words.group(arm).goal != earlier_words.group(arm).goal:
         return f"It is now judged by {words.group(arm).unit}."
     efficiency = float(now.returns.units()[arms].sum()) / cost
@@ -141,10 +151,7 @@ def _why(now: Situation, before: Situation, arms: Flags) -> str:
             f"its {size} {'rose' if cost > earlier_cost else 'fell'} by "
             f"{abs(cost / earlier_cost - 1):.0%}"
         )
-    text = (
-        listed(parts) or "its own figures are much the same, but its rank among the others is not"
-    )
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{capital(listed(parts)) or 'Its own figures are much as they were a week ago'}."
 
 
 def _new_ads(adviser: Adviser) -> tuple[NewAds, ...]:
@@ -170,7 +177,7 @@ def _new_ads_text(situation: Situation, weeks: tuple[NewAds, ...]) -> str:
     findings, nouns = situation.outlook.findings, Wording(situation).nouns
     pace, wearing = findings.pace * situation.running, findings.wearing & situation.running
     counts = [
-        f"{week.count} in the week from {spoken(week.first_day)}" for week in weeks if week.count
+        f"{each.count} in the week from {spoken(each.first_day)}" for each in weeks if each.count
     ]
     text = (
         f"Have new ads ready: {listed(counts)}."

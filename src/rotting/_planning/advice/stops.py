@@ -12,7 +12,7 @@ from rotting._planning.model.returns import Group
 from rotting._planning.results import Level
 
 WINDOW = 4 * WEEK
-LEAST_RESULTS = 5  # Of the others, for there to be a usual cost.
+ENOUGH_TO_COMPARE = 5  # Results of the others, for there to be a usual cost.
 # Spend without a result, in costs of one: the usual cost, the target, and either if it once sold.
 USUAL_COSTS, TARGETS, AFTER_RESULTS = 4, 3, 12
 BY_NOW = 0.6  # The part of that many results that must be due by now, when they come late.
@@ -37,7 +37,7 @@ def stops(situation: Situation) -> list[Stop]:
     each_ad = Parents(np.arange(len(ads.names)), list(ads.names), ads.labels["level"])
     left = situation.running.copy()
     for parents in (ads.holders, ads.sets, each_ad):
-        for group in situation.groups:
+        for group in filter(lambda group: group not in situation.uncounted, situation.groups):
             for stop in _among(situation, group, parents, left):
                 found.append(stop)
                 left[stop.arms] = False
@@ -61,13 +61,15 @@ def _among(situation: Situation, group: Group, parents: Parents, left: Flags) ->
     # What has no results at all would make the usual cost look higher than it is.
     selling = total(spend * outlook.reported) * (total(results) > 0)
     others = results.sum() - total(results)
-    usual = divide(selling.sum() - selling, others * (others >= LEAST_RESULTS), np.inf)
-    target = situation.target_of(group) if group.goal == "results" else None
-    usual = np.full_like(usual, target) if target else usual
+    usual = divide(selling.sum() - selling, others * (others >= ENOUGH_TO_COMPARE), np.inf)
+    target = situation.target_of(group) if group.goal != "clicks" else None
+    value, usual_value = _order_values(situation, group, parents)
+    if target:
+        usual = target * (value if group.goal == "revenue" else np.ones_like(value))
+    else:  # What sells dearer things may pay more for a sale.
+        usual = usual * np.maximum(divide(value, usual_value), 1)
     limit = np.where(last_result >= 0, AFTER_RESULTS, TARGETS if target else USUAL_COSTS) * usual
     failing = (spent >= limit) & (due >= BY_NOW * limit) & (usual > 0)
-    # If nothing at all has sold since, the counting is likelier to have stopped than the ads.
-    failing &= (last_result < last_result[total(results) > 0].max(initial=-1)) | (last_result < 0)
     failing &= (parents.total(left & group.arms) > 0) & (parents.total(left & ~group.arms) == 0)
     return [
         Stop(
@@ -82,3 +84,11 @@ def _among(situation: Situation, group: Group, parents: Parents, left: Flags) ->
         for at in np.flatnonzero(failing)
         if (name := parents.names[at])
     ]
+
+
+def _order_values(situation: Situation, group: Group, parents: Parents) -> tuple[Floats, Floats]:
+    """The revenue of one result, for each parent and for the group. 0 without revenue."""
+    revenue = parents.total(situation.ads.total("revenue") * group.arms)
+    results = parents.total(situation.outlook.by_arm(situation.ads.outcomes) * group.arms)
+    usual = divide(revenue.sum(), results.sum())
+    return divide(revenue, results, usual), usual

@@ -1,49 +1,21 @@
 """The plan's sentences."""
 
-import math
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
 from rotting._planning.advice.brief import Situation
-from rotting._planning.advice.changes import Change
+from rotting._planning.advice.changes import AdChange
+from rotting._planning.advice.proposal import BudgetMove
 from rotting._planning.advice.stops import Stop
-from rotting._planning.advice.week import Move
+from rotting._planning.formats import NOUNS, listed, money, percent, roughly, singular, spoken
 from rotting._planning.model.ads import Ads
 from rotting._planning.model.findings import Findings
 from rotting._planning.model.panel import WEEK, Panel
 from rotting._planning.model.returns import Group
 from rotting._planning.results import Estimate, Level
 from rotting._words import counted
-
-NOUNS: dict[Level, str] = {"ad": "ad", "ad_set": "ad set", "campaign": "campaign"}
-
-
-def singular(plural: str) -> str:
-    return plural.removesuffix("es" if plural.endswith("sses") else "s")
-
-
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def some(names: list[str]) -> str:
-    return listed(names[:3] + [f"{len(names) - 3} more"] * (len(names) > 3))
-
-
-def roughly(number: float, *, sign: str = "") -> str:
-    """Two significant figures, and at most one decimal."""
-    digits = min(1, 1 - math.floor(math.log10(abs(number) or 1)))
-    return f"{round(number, digits) + 0.0:{sign},.{max(digits, 0)}f}"
-
-
-def percent(rate: float) -> str:
-    return f"{rate:.{max(0, 1 - math.floor(math.log10(100 * rate or 1)))}%}"
-
-
-def spoken(day: date) -> str:
-    return f"{day.day} {day:%B}"
 
 
 def gain_text(unit: str, baseline: float, extra: Estimate, spend_change: float) -> str:
@@ -84,8 +56,7 @@ class Wording:
         return self.noun + "s"
 
     def money(self, amount: float) -> str:
-        decimals = 0 if amount >= 1000 else max(2, 1 - math.floor(math.log10(amount or 1)))
-        figure, currency = f"{amount:,.{decimals}f}", self.ads.currency or ""
+        figure, currency = money(amount), self.ads.currency or ""
         return f"{figure} {currency}" if currency.isalpha() else currency + figure
 
     def goal(self, impressions: int, budget: float | None, *, at_most: bool) -> str:
@@ -136,7 +107,7 @@ class Wording:
             text += f" A new ad is unlikely to beat {'them' if wearing > 1 else 'it'} yet."
         return f"{text} No change is clearly worth making this week."
 
-    def date(self, change: Change) -> date | None:
+    def date(self, change: AdChange) -> date | None:
         return None if change.days is None else self.panel.date(self.panel.days - 1 + change.days)
 
     def placed(self, name: str, level: Level, arm: int) -> str:
@@ -146,7 +117,7 @@ class Wording:
             return f'"{name}"'
         return f'"{name}" in "{parent}"'
 
-    def instruction(self, change: Change) -> str:
+    def instruction(self, change: AdChange) -> str:
         level, by = self.ads.labels["level"][change.arm], self.date(change)
         name = self.placed(self.ads.names[change.arm], level, change.arm)
         name = name if level == "ad" else f"the ads of {name}"
@@ -159,11 +130,12 @@ class Wording:
     def stop_reason(self, stop: Stop, arm: int | None = None) -> str:
         is_part = arm is not None and stop.level != self.ads.labels["level"][arm]
         usual = "your target for one is" if stop.by_target else "one usually costs"
+        lacking = f"a result, where {usual} {self.money(stop.usual)}"
         return (
             f"{f'Its {NOUNS[stop.level]}' if is_part else 'It'} spent {self.money(stop.spent)} in "
-            f"{counted(stop.days, 'day')} without a result, where {usual} "
-            f"{self.money(stop.usual)}. "
-            "Check first that it is meant to bring any, and that they are counted."
+            f"{counted(stop.days, 'day')} without "
+            f"{lacking if self.ads.has_results else 'any revenue'}. "
+            "Check first that it is meant to bring results, and that they are counted."
         )
 
     def budget_instruction(
@@ -182,7 +154,7 @@ class Wording:
             )
         return f'{verb} the daily budget of "{name}" by {abs(new / now - 1):.0%}, {amounts}.'
 
-    def budget_reason(self, move: Move, arm: int, after_changes: bool) -> str:
+    def budget_reason(self, move: BudgetMove, arm: int, after_changes: bool) -> str:
         standing, others = self.standing(arm, move.efficiency), self.figure(arm, move.others)
         if after_changes:
             standing = f"With the changes to its ads, {standing[0].lower()}{standing[1:]}"
@@ -196,7 +168,7 @@ class Wording:
             return f"{standing}."
         return f"This brings the week's spend nearer what you asked for. {standing}."
 
-    def reason(self, arm: int, change: Change | None) -> str:
+    def reason(self, arm: int, change: AdChange | None) -> str:
         findings = self.findings
         if not findings.running[arm]:
             rows = self.panel.starts[arm : arm + 2]

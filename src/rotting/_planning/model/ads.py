@@ -81,10 +81,14 @@ class Ads:
         return (self.day >= first) & (self.day < end)
 
     @cached_property
+    def has_results(self) -> bool:
+        return bool(np.any(self.figures.get("results", 0)))
+
+    @cached_property
     def outcomes(self) -> Floats:
         """Each row's results. Where only revenue is known, a middling day's counts as one."""
         revenue = self.figures.get("revenue", np.zeros(len(self.arm)))
-        if "results" in self.figures or not revenue.any():
+        if self.has_results or not revenue.any():
             return self.figures.get("results", np.zeros(len(self.arm)))
         return np.asarray(revenue / np.median(revenue[revenue > 0]))
 

@@ -7,7 +7,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import logsumexp, softmax
 
 from rotting._curves import Floats
@@ -132,7 +131,9 @@ def _solve(filtered: Filtered, market: Market) -> tuple[Floats, Floats, Prior, f
     score[_MEAN_CROWDING] += USUAL_CROWDING / CROWDING_SPREAD**2
 
     def weigh(kind: Prior) -> tuple[Floats, float]:
-        prior = block_diag(5.0**2, 0.5**2, CROWDING_SPREAD**2, kind.covariance)
+        prior = np.zeros((len(score), len(score)))
+        prior[range(_HEIGHTS), range(_HEIGHTS)] = 5.0**2, 0.5**2, CROWDING_SPREAD**2
+        prior[_HEIGHTS:, _HEIGHTS:] = kind.covariance
         information = products[1:, 1:] + np.linalg.inv(prior)
         misfit = products[0, 0] - score @ np.linalg.solve(information, score)
         return information, -(misfit + np.linalg.slogdet(information @ prior)[1]) / 2

@@ -69,6 +69,13 @@ class Reading:
         """The notes on figures that were lost or may be wrong."""
         return tuple(note.text for note in self.remarks if note.doubtful)
 
+    def for_goal(self, goal: str | None) -> "Reading":
+        """A plan for clicks loses nothing by results that were not found."""
+        if goal != "clicks":
+            return self
+        remarks = tuple(note for note in self.remarks if not note.asks_for("results_column"))
+        return replace(self, remarks=remarks)
+
 
 def read_export(
     source: Any,

@@ -112,7 +112,8 @@ class Record:
         mixes = Leaning.mixes(yields.forecasts[:, at]) * cost
         self.on_results = self.on_results.after(poisson_deviance(seen, mixes))
 
-    def backtest(self) -> Backtest:
+    def backtest(self, *, for_clicks: bool = False) -> Backtest:
+        """The verdict goes by the forecasts of results where there are any, unless `for_clicks`."""
         cases, results, replay = tuple(self._cases), None, None
         if self._results:
             scores = np.hstack(self._results)
@@ -126,11 +127,12 @@ class Record:
                 coverage=inside / count,
             )
         if self._replays:
-            replay = Replay(weeks=len(self._replays), right=sum(self._replays))
+            replay = Replay(weeks=len(self._replays), weeks_right=sum(self._replays))
         assumed = _score(cases, [case.assumed_volume for case in cases])
         origins = len({case.origin for case in cases})
-        leaning = self.on_results if results else self.on_clicks
-        trust, text = verdict(origins, len(cases), assumed, results, replay, leaning.weights)
+        evidence = (None, None) if for_clicks else (results, replay)
+        leaning = self.on_results if evidence[0] else self.on_clicks
+        trust, text = verdict(origins, len(cases), assumed, *evidence, leaning.weights)
         return Backtest(
             verdict=text,
             origins=origins,

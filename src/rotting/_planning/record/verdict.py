@@ -13,7 +13,7 @@ LEAST_RIGHT, LEAST_REPLAYS = 0.6, 4
 WORTH_SAYING = 0.2  # The weight on a simple rule.
 _OPENINGS: dict[Trust, str] = {
     "rely": "You can rely on this plan.",
-    "care": "Use this plan with care.",
+    "use_with_care": "Use this plan with care.",
     "too_early": "Too early to say how far to trust this plan.",
 }
 
@@ -39,13 +39,13 @@ def verdict(
             (results.last_28_days, "the last 28 days' figure"),
         )
     misleads = (
-        replay and replay.weeks >= LEAST_REPLAYS and replay.right < LEAST_RIGHT * replay.weeks
+        replay and replay.weeks >= LEAST_REPLAYS and replay.weeks_right < LEAST_RIGHT * replay.weeks
     )
     trust: Trust = "rely"
     if weeks < LEAST_WEEKS or cases < LEAST_CASES:
         trust = "too_early"
     elif score.model > best or score.coverage < LEAST_COVERAGE or misleads:
-        trust = "care"
+        trust = "use_with_care"
 
     sentences = [
         _OPENINGS[trust],
@@ -55,8 +55,8 @@ def verdict(
     ]
     if replay:
         sentences.append(
-            f"What it would have raised then beat what it would have cut in {replay.right} of "
-            f"{counted(replay.weeks, 'week')}."
+            "What it would have raised then beat what it would have cut in "
+            f"{replay.weeks_right} of {counted(replay.weeks, 'week')}."
         )
     if 1 - weights[0] > WORTH_SAYING:
         span = "last week's" if weights[1] > weights[2] else "the last 28 days'"

@@ -1,7 +1,6 @@
 """A backtest in the terminal, as a page, as JSON and for a spreadsheet."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, replace
 from functools import partial
 from typing import Any
 
@@ -13,9 +12,13 @@ from rotting._reports import document
 from rotting._reports.document import Block, Paragraph, Rows
 from rotting._reports.figures import NONE
 from rotting._reports.page import render, svg
+from rotting._reports.planning.data import backtest_csv as to_csv
+from rotting._reports.planning.data import backtest_record as record
 from rotting._reports.planning.plots import plot_backtest
-from rotting._reports.planning.text import day, spreadsheet
+from rotting._reports.planning.text import day
 from rotting._words import counted
+
+__all__ = ["notebook_table", "record", "section", "to_csv", "to_page", "to_terminal"]
 
 TITLE = "How good were the forecasts?"
 _LEGEND = (
@@ -25,7 +28,7 @@ _LEGEND = (
 )
 _TRUST = {
     "rely": ("Rely on it", "good"),
-    "care": ("Use with care", "warn"),
+    "use_with_care": ("Use with care", "warn"),
     "too_early": ("Too early to trust", ""),
 }
 
@@ -82,27 +85,6 @@ def section(backtest: Backtest) -> dict[str, Any]:
         "method": _method(backtest) if backtest.cases else None,
         "errors": [(heading, bars(each)) for heading, each in errors.items()],
     }
-
-
-def record(backtest: Backtest) -> dict[str, Any]:
-    return asdict(replace(backtest, cases=())) | {"cases": len(backtest.cases)}
-
-
-def to_csv(backtest: Backtest) -> str:
-    forecasts = [
-        f"{way}{end}" for way in ("assumed_volume", "known_volume") for end in ("", "_low", "_high")
-    ]
-    header = ["origin", "name", "impressions", "rate", *forecasts, "last_week", "lifetime"]
-    rows = (
-        (
-            *(case.origin, case.name, case.impressions, case.rate),
-            *astuple(case.assumed_volume),
-            *astuple(case.known_volume),
-            *(case.last_week, case.lifetime),
-        )
-        for case in backtest.cases
-    )
-    return spreadsheet(header, rows)
 
 
 def _blocks(backtest: Backtest) -> list[Block]:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from rotting._errors import InputError, quoted
+from rotting._planning import formats
 from rotting._planning.reading import Reading
 from rotting._planning.results import ArmPlan, Plan
 from rotting._reports.page import render
@@ -55,6 +56,7 @@ def _details(plan: Plan, ad: ArmPlan, successes: str, *, charted: bool) -> Marku
             "planning/ad.html",
             ad=ad,
             text=text,
+            formats=formats,
             frame=chart,
             drawing=chart.Drawing.of(plan.charts[ad.name]) if charted and has_chart else None,
             is_left_out=has_chart and not charted,
@@ -87,7 +89,8 @@ def _body(plan: Plan, reading: Reading, doubts: list[str], details_url: str | No
         "plan": plan,
         "doubts": doubts,
         "text": text,
-        "noun": text.LEVELS[plan.level],
+        "formats": formats,
+        "noun": formats.NOUNS[plan.level],
         "rate_name": text.rate_name(successes),
         "cost_name": text.cost_name(running, successes, plan.currency),
         "successes": successes,

@@ -1,21 +1,22 @@
-"""A plan's short version for a terminal or a notebook, and the whole of it as JSON and CSV."""
+"""A plan's short version for a terminal or a notebook, beside its other views."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, replace
-from typing import Any
 
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from rotting._planning import formats
 from rotting._planning.reading import Reading
-from rotting._planning.results import ArmPlan, Plan
+from rotting._planning.results import Plan
 from rotting._reports import document
 from rotting._reports.document import Block, Heading, Paragraph, Rows
 from rotting._reports.figures import NONE
 from rotting._reports.page import printable
-from rotting._reports.planning import backtest, review, text
+from rotting._reports.planning import review, text
+from rotting._reports.planning.data import plan_csv as to_csv
+from rotting._reports.planning.data import plan_record as record
 from rotting._reports.planning.page import ad_details, title, to_fragment, to_page
 from rotting._words import counted
 
@@ -31,18 +32,12 @@ __all__ = [
 ]
 
 MOST_ROWS, MOST_CHANGES = 20, 3
-_ESTIMATES = ("rate_fresh", "rate_now", "rate_next", "cost_per_result")
-_CSV_FIRST = ("name", "campaign", "ad_set", "advice", "reason", "replace_by")
-_CSV_LAST = (
-    *("declining", "wearing", "last_week_share", "share", "planned_impressions", "planned_spend"),
-    *("impressions", "successes", "spend", "results", "unit", "id"),
-    *("level", "platform", "revenue", "last_week_spend", "budget_change"),
-)
 
 
 def to_terminal(plan: Plan, reading: Reading) -> Iterator[RenderableType]:
     yield _line(plan.goal, "bold")
     yield _line(plan.summary)
+    yield _line(plan.backtest.verdict)
     for warning in (*reading.doubts, *plan.warnings):
         yield _line(f"Note: {warning}", "yellow")
     if plan.actions:
@@ -63,13 +58,12 @@ def to_terminal(plan: Plan, reading: Reading) -> Iterator[RenderableType]:
     _, *ads = document.to_terminal("", _ads(plan, reading.success_name))
     yield from ads
     yield ""
-    yield _line(plan.backtest.verdict)
     yield from (_line(note, "dim") for note in reading.notes if note not in reading.doubts)
     yield _line("For reasons, charts and every running ad, add --report FILE.html.", "dim")
 
 
 def notebook_table(plan: Plan) -> str:
-    sentences = [plan.goal, plan.summary, *plan.warnings]
+    sentences = [plan.goal, plan.summary, plan.backtest.verdict, *plan.warnings]
     blocks: list[Block] = [Paragraph(sentence) for sentence in sentences]
     if plan.actions:
         actions = [(action.text, action.reason) for action in plan.actions]
@@ -78,33 +72,6 @@ def notebook_table(plan: Plan) -> str:
     successes = "clicks" if any(ad.unit == "clicks" for ad in plan.arms) else "successes"
     blocks += map(Paragraph, _review(plan, successes))
     return document.to_fragment(blocks + _ads(plan, successes))
-
-
-def record(plan: Plan) -> dict[str, Any]:
-    fields = asdict(replace(plan, charts={}, backtest=replace(plan.backtest, cases=())))
-    del fields["charts"]
-    return fields | {"backtest": backtest.record(plan.backtest)}
-
-
-def to_csv(plan: Plan) -> str:
-    actions = defaultdict(list)
-    for action in plan.actions:
-        for each in action.arm_ids:
-            actions[each].append(action.text)
-
-    def row(ad: ArmPlan) -> list[object]:
-        estimates = [getattr(ad, name) for name in _ESTIMATES]
-        return [
-            *(getattr(ad, name) for name in _CSV_FIRST),
-            " ".join(actions[ad.id]),
-            *(part for each in estimates for part in (astuple(each) if each else [None] * 3)),
-            *(getattr(ad, name) for name in _CSV_LAST),
-            *(astuple(ad.roas) if ad.roas else [None] * 3),
-        ]
-
-    estimates = [name + end for name in _ESTIMATES for end in ("", "_low", "_high")]
-    header = [*_CSV_FIRST, "action", *estimates, *_CSV_LAST, "roas", "roas_low", "roas_high"]
-    return text.spreadsheet(header, map(row, text.by_urgency(plan)))
 
 
 def _line(sentence: str, style: str = "") -> Text:
@@ -125,7 +92,7 @@ def _review(plan: Plan, successes: str) -> Iterator[str]:
 
 def _ads(plan: Plan, successes: str) -> list[Block]:
     """The most urgent ads, in a table for each kind of result: costs compare only within one."""
-    noun = text.LEVELS[plan.level]
+    noun = formats.NOUNS[plan.level]
     running = [ad for ad in text.by_urgency(plan) if ad.advice != "not_running"]
     kinds = defaultdict(list)
     for ad in running[:MOST_ROWS]:
@@ -133,7 +100,7 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
     blocks: list[Block] = []
     for (unit, platform), ads in kinds.items():
         columns = {
-            text.LEVELS[ads[0].level].capitalize(): [ad.name for ad in ads],
+            formats.NOUNS[ads[0].level].capitalize(): [ad.name for ad in ads],
             "Advice": [text.short_advice(ad) for ad in ads],
             "Trend": [text.trend(ad) for ad in ads],
             "Rate": [text.rate_of(ad.rate_now) for ad in ads],
@@ -144,6 +111,8 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
             ]
         if any(ad.roas for ad in ads):
             columns["ROAS"] = [text.ratio(ad.roas.value) if ad.roas else NONE for ad in ads]
+        elif plan.budget is not None:
+            columns["Spend"] = [f"{ad.next_week_spend:,.0f}" for ad in ads]
         else:
             columns["Share"] = [text.share(ad.share) for ad in ads]
         judged_by = "revenue" if plan.judged_by == "revenue" and "ROAS" in columns else unit
@@ -159,6 +128,7 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
     legend = [
         *[f"Rate is the {text.rate_name(successes)} now."] * bool(running),
         *[f"Costs are next week's{currency}."] * any(name.startswith("Per ") for name in shown),
+        *["Spend is next week's, with the changes made."] * ("Spend" in shown),
         *["Share is of next week's impressions, if you could split them freely."]
         * ("Share" in shown),
     ]

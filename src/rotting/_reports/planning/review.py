@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from rotting._planning import formats
 from rotting._planning.results import Plan, WeekFigures, WeekOnWeek
 from rotting._reports.document import Rows
 from rotting._reports.figures import NONE
@@ -35,20 +36,20 @@ def sentences(plan: Plan, successes: str) -> Iterator[str]:
 
 def _headed(plan: Plan) -> list[tuple[str, WeekOnWeek]]:
     weeks = plan.review.weeks[:MOST_KINDS] if plan.review else ()
-    names = (": ".join(filter(None, (each.platform, text.capital(each.unit)))) for each in weeks)
+    names = (": ".join(filter(None, (each.platform, formats.capital(each.unit)))) for each in weeks)
     return [(name * (len(weeks) > 1), each) for name, each in zip(names, weeks, strict=True)]
 
 
 def _rows(plan: Plan, weeks: WeekOnWeek, successes: str) -> list[tuple[str, str, str, str]]:
     currency = f" in {plan.currency}" if plan.currency else ""
     kinds: list[tuple[str, str, Callable[[float], str]]] = [
-        (f"Spend{currency}", "spend", text.money),
+        (f"Spend{currency}", "spend", formats.money),
         ("Results", "results", text.count),
-        (f"Cost per {text.one(weeks.unit, successes)}", "cost_per_result", text.money),
-        ("Revenue", "revenue", text.money),
+        (f"Cost per {text.one(weeks.unit, successes)}", "cost_per_result", formats.money),
+        ("Revenue", "revenue", formats.money),
         ("ROAS", "roas", "{:.2f}".format),
         ("Impressions", "impressions", text.count),
-        (text.capital(successes), "successes", text.count),
+        (formats.capital(successes), "successes", text.count),
         ("Daily frequency", "frequency", "{:.2f}".format),
     ]
 
@@ -61,5 +62,7 @@ def _rows(plan: Plan, weeks: WeekOnWeek, successes: str) -> list[tuple[str, str,
         if last is not None or before is not None:
             change = text.change(last / before - 1) if before and last is not None else NONE
             one, other = (NONE if each is None else written(each) for each in (last, before))
+            if weeks.still_to_come and field in ("results", "cost_per_result", "revenue", "roas"):
+                one, change = f"{one} so far", NONE
             rows.append((name, one, other, change))
     return rows

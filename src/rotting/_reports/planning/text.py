@@ -1,14 +1,11 @@
 """A plan's figures as a marketer writes them, for the terminal, the page and a spreadsheet."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date, timedelta
 
+from rotting._planning.formats import capital, money, percent
 from rotting._planning.results import ArmPlan, Estimate, Plan, WeekFigures
 from rotting._reports.figures import NONE
-from rotting._words import FORMULA
 
 ADVICE = {
     "pause": "pause",
@@ -17,22 +14,10 @@ ADVICE = {
     "too_early": "too early",
     "not_running": "not running",
 }
-LEVELS = {"ad": "ad", "ad_set": "ad set", "campaign": "campaign"}
-
-
-def percent(rate: float) -> str:
-    """About three significant digits: click rates run from 0.05% to 50%."""
-    places = 1 if rate >= 0.09995 else 2 if rate >= 0.001 or rate == 0 else 3
-    return f"{rate:.{places}%}"
 
 
 def share(part: float) -> str:
     return "<1%" if 0 < part <= 0.005 else f"{part:.0%}"
-
-
-def money(amount: float) -> str:
-    places = 0 if amount >= 99.995 else 2 if amount >= 0.1 or not amount else 3
-    return f"{amount:,.{places}f}"
 
 
 def count(number: float) -> str:
@@ -46,14 +31,6 @@ def ratio(number: float) -> str:
 
 def change(part: float) -> str:
     return f"{part:+.0%}".replace("-", "−") if abs(part) >= 0.005 else "0%"
-
-
-def capital(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
-def first_few(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def rate_of(estimate: Estimate | None) -> str:
@@ -132,14 +109,3 @@ def by_urgency(plan: Plan) -> list[ArmPlan]:
     """Ads to change first, and otherwise the largest first."""
     urgency = {"pause": 0, "replace": 0, "not_running": 2}
     return sorted(plan.arms, key=lambda ad: urgency.get(ad.advice, 1))
-
-
-def spreadsheet(header: Iterable[str], rows: Iterable[Sequence[object]]) -> str:
-    def cell(value: object) -> object:
-        if isinstance(value, str) and re.match(FORMULA, value):
-            return f"'{value}"
-        return round(value, 6) if isinstance(value, float) else value
-
-    text = io.StringIO()
-    csv.writer(text).writerows([header, *(map(cell, row) for row in rows)])
-    return text.getvalue()

@@ -9,30 +9,30 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._planning.advice.brief import Situation
-from rotting._planning.advice.changes import NEW_AD_DOUBT, Change, without
+from rotting._planning.advice.changes import NEW_AD_DOUBT, AdChange, without
 from rotting._planning.advice.stops import Stop
 from rotting._planning.model.outlook import MULTIPLES
 from rotting._planning.model.panel import WEEK, Flags
 
 
-class Move(NamedTuple):
+class BudgetMove(NamedTuple):
     holder: int
     share: float  # Of its spend, to add or take away.
     efficiency: float
     others: float  # The efficiency of the other budgets of its group, or the target's.
     worth: float  # In money, so that kinds of result can share a list.
-    why: Literal["balance", "waste", "target"] = "balance"
+    why: Literal["balance", "waste", "target", "size"] = "balance"
 
 
-Step = Stop | Change | Move
+Step = Stop | AdChange | BudgetMove
 
 
 @dataclass(frozen=True, eq=False)
-class Week:
+class Proposal:
     situation: Situation
     stops: tuple[Stop, ...] = ()
-    changes: tuple[Change, ...] = ()
-    moves: tuple[Move, ...] = ()
+    changes: tuple[AdChange, ...] = ()
+    moves: tuple[BudgetMove, ...] = ()
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -73,7 +73,7 @@ class Week:
                 new[arm] = part * change.alternative * returns.cost[arm] * multiple[arm]
         return old, new
 
-    def gain(self, arms: Flags, over: "Week") -> tuple[float, float]:
+    def gain(self, arms: Flags, over: "Proposal") -> tuple[float, float]:
         """The units that this week adds among these ads, and the standard deviation of that."""
         returns, (old, new) = self.situation.returns, self.units()
         ratio = np.where(self.multiples * over.multiples > 0, self.multiples, 1)
