@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._live import pinned
-from rotting._live.state import BanditState
+from rotting._live.state import pinned
+from rotting._live.state.state import BanditState
 from tests.live.driving import Clock
 from tests.postgres import database, new_store, postgres  # noqa: F401
 

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rotting import ConflictError, InputError, NotFoundError
-from rotting._live import choosing, managing, open_store, rewarding
+from rotting._live import open_store
+from rotting._live.calls import choosing, managing, rewarding
 from tests.live.driving import Clock, arms_of, by_arm, untidy_traffic
 
 

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import rotting
-from rotting._live import export
-from rotting._live.stores import reading
+from rotting._live.log import export
+from rotting._live.stores.sql import reading
 from tests.live.driving import DAY
 
 

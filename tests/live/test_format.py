@@ -8,7 +8,7 @@ from sqlalchemy import NullPool, create_engine, inspect
 
 import rotting
 from rotting._live import open_store
-from rotting._live.stores.address import target_of
+from rotting._live.stores.sql.address import target_of
 from tests.live.driving import NOON, by_arm, connect, in_processes, killed_at, sql
 
 CTO = rotting.policies.Cto(

@@ -4,8 +4,8 @@ import pytest
 
 import rotting
 from rotting import Cap
-from rotting._live import history
-from rotting._live.history import Showing
+from rotting._live.calls import history
+from rotting._live.calls.history import Showing
 from rotting._live.results import RowsLearned
 from tests.live.driving import DAY, NOON, arms_of, shares
 

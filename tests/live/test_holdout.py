@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import rotting
-from rotting._live import holdout
+from rotting._live.state import holdout
 from tests.live.driving import DAY, arms_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does not learn from person")

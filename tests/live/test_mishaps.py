@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 import rotting
-from rotting._live import choosing, open_store
-from rotting._live.stores import connection, sqlite
+from rotting._live import open_store
+from rotting._live.calls import choosing
+from rotting._live.stores.sql import connection, sqlite
 from tests.live.driving import by_arm, connect, sql
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

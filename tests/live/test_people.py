@@ -11,7 +11,7 @@ import pytest
 
 import rotting
 from rotting import Cap
-from rotting._live.stores import database as durable
+from rotting._live.stores.sql import database as durable
 from tests.live.driving import DAY, Clock, arms_of, count, sql, traffic_of_people
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does not learn from person")

@@ -3,7 +3,7 @@
 import pytest
 
 import rotting
-from rotting._live.stores import database as durable
+from rotting._live.stores.sql import database as durable
 from rotting.policies._catalogue import DEFAULT_POLICY
 from tests.live.driving import Clock, shares, sql, untidy_traffic
 from tests.policies.test_every_policy import LEARNERS, complete

@@ -7,7 +7,7 @@ import pytest
 
 import rotting
 from rotting._live import Agent
-from rotting._live.stores import reading, retention
+from rotting._live.stores.sql import reading, retention
 from rotting.policies._catalogue import catalogue
 from tests.live.driving import (
     DAY,

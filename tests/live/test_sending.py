@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import rotting
 from rotting import Cap, CappedError, ConflictError, InputError, NotFoundError
 from rotting._live import Agent, agent
-from rotting._live.stores import database as durable
+from rotting._live.stores.sql import database as durable
 from tests.live.driving import DAY, Clock, arms_of, by_arm, in_processes, killed_at, sql
 
 pytestmark = [

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import rotting
-from rotting._live import choosing, open_store
-from rotting._live.stores import database as durable
-from rotting._live.stores.connection import Connection
+from rotting._live import open_store
+from rotting._live.calls import choosing
+from rotting._live.stores.sql import database as durable
+from rotting._live.stores.sql.connection import Connection
 from tests.live.driving import Clock, arms_of, by_arm, connect, in_processes, sql, untidy_traffic
 
 # Servers such as gunicorn fork their workers, threads or no threads.
@@ -176,8 +177,8 @@ def test_a_database_made_without_a_locale_takes_any_name(open_bandit, postgres):
 
 
 def test_a_lock_is_not_waited_for_without_end(open_bandit, database, monkeypatch):
-    monkeypatch.setattr("rotting._live.stores.connection.LOCK_SECONDS", 0.3)
-    monkeypatch.setattr("rotting._live.stores.connection.SPELL_SECONDS", 0.05)
+    monkeypatch.setattr("rotting._live.stores.sql.connection.LOCK_SECONDS", 0.3)
+    monkeypatch.setattr("rotting._live.stores.sql.connection.SPELL_SECONDS", 0.05)
     bandit = open_bandit(store=database)
     with closing(connect(database)) as frozen_process:
         frozen_process.execute("BEGIN")

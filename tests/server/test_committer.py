@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from rotting._live import Agent, StoreError, open_store
-from rotting._live.choosing import choose_any
+from rotting._live.calls.choosing import choose_any
 from rotting._server import committer
 
 

@@ -7,8 +7,8 @@ becomes `events`, which the `BanditState` applies and the store writes.
 from rotting._live import limits
 from rotting._live.agent import Agent
 from rotting._live.bandit import Bandit
-from rotting._live.caps import Cap
 from rotting._live.errors import CappedError, ConflictError, NotFoundError, StoreError
+from rotting._live.persons.caps import Cap
 from rotting._live.results import (
     ArmStatus,
     Decision,

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from rotting._errors import InputError, unknown
 from rotting._kernels.buffer import WAITING
-from rotting._live import status
 from rotting._live.errors import NotFoundError
-from rotting._live.events import Cancelled, Event, Expired
-from rotting._live.ids import KeyedHash
 from rotting._live.limits import MOST_HELD, check_name
-from rotting._live.lookup import Lookup
-from rotting._live.people import take_back
+from rotting._live.log.events import Cancelled, Event, Expired
+from rotting._live.log.ids import KeyedHash
+from rotting._live.persons.lookup import Lookup
+from rotting._live.persons.rows import take_back
 from rotting._live.results import Estimate, History, Lift, Status
-from rotting._live.state import BanditState
+from rotting._live.state import status
+from rotting._live.state.state import BanditState
 
 Clock = Callable[[], float]
 

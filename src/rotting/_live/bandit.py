@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
-from rotting._live import choosing, managing, rewarding
 from rotting._live.agent import Agent
-from rotting._live.caps import Cap
+from rotting._live.calls import choosing, managing, rewarding
+from rotting._live.calls.requests import Request
 from rotting._live.errors import NotCopiedError
 from rotting._live.limits import LARGEST_BATCH, check_list
-from rotting._live.moments import Moment, check_moment, check_period
-from rotting._live.requests import Request
+from rotting._live.log.moments import Moment, check_moment, check_period
+from rotting._live.persons.caps import Cap
 from rotting._live.results import Answer, Decision, Estimate, Lift, Status
-from rotting._live.status import required_lift
+from rotting._live.state.status import required_lift
 from rotting._live.stores import open_store
 from rotting._live.stores.memory import MemoryStore
 from rotting.policies._policy import Policy
@@ -334,7 +334,7 @@ class Bandit:
         ...         bandit.export(f"{folder}/log.csv", since="2026-01-01")
         1
         """
-        from rotting._live.export import export  # Only this needs polars.
+        from rotting._live.log.export import export  # Only this needs polars.
 
         period = check_period(since, until)
         return export(self._store.log(self._name), period, path)

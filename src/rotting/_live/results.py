@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from rotting._live.caps import Cap
+from rotting._live.persons.caps import Cap
 
 Answer = Literal["accepted", "duplicate", "expired"]
 ArmState = Literal["active", "paused", "retired"]

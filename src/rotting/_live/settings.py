@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from rotting._errors import InputError, check_number, quoted
-from rotting._live.caps import Cap, check_caps
 from rotting._live.limits import LARGEST_REWARD, LONGEST_WAIT
+from rotting._live.persons.caps import Cap, check_caps
 from rotting.policies._catalogue import policy_from_record, policy_to_record
 from rotting.policies._policy import Policy
 

@@ -29,7 +29,7 @@ def answer_requests(
     listener: socket.socket,
     *,
     on_listening: Callable[[], object],
-    on_stopping: Callable[[], object],
+    on_stopping: Callable[[], object] = lambda: None,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, finish what has begun, and raise `KeyboardInterrupt`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

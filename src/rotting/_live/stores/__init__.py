@@ -14,6 +14,6 @@ def open_store(
     if address is None or address == ":memory:":
         return MemoryStore(clock)
     # Imported here to spare a bandit in memory the time that SQLAlchemy takes to load.
-    from rotting._live.stores.database import DatabaseStore
+    from rotting._live.stores.sql.database import DatabaseStore
 
     return DatabaseStore(address, clock, cached)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from rotting._errors import InputError
 from rotting._live.agent import Agent, Clock
-from rotting._live.forking import pause_at_fork
-from rotting._live.log import Log
-from rotting._live.lookup import Lookup
-from rotting._live.state import BanditState
+from rotting._live.log.outcomes import Log
+from rotting._live.persons.lookup import Lookup
+from rotting._live.state.state import BanditState
+from rotting._live.stores.forking import pause_at_fork
 from rotting._live.stores.store import Agents, Store, no_such_bandit
 
 

@@ -9,15 +9,15 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NoReturn
 
 from rotting._errors import InputError, check_whole, quoted
-from rotting._live import history, managing
 from rotting._live.agent import Agent, Clock
+from rotting._live.calls import history, managing
+from rotting._live.calls.history import Showing
 from rotting._live.errors import NotFoundError, StoreError
-from rotting._live.history import Showing
 from rotting._live.limits import check_arms, check_name, is_name
-from rotting._live.log import Log
+from rotting._live.log.outcomes import Log
 from rotting._live.results import RowsLearned
 from rotting._live.settings import Origin, Settings
-from rotting._live.state import BanditState
+from rotting._live.state.state import BanditState
 from rotting.policies._catalogue import DEFAULT_POLICY, as_policy, supplied
 from rotting.policies._policy import Policy
 

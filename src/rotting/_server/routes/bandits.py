@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from rotting._kernels.people.context import check_context
-from rotting._live import Agent, Cap, Status, limits, managing
-from rotting._live.history import Showing
-from rotting._live.moments import check_moment
-from rotting._live.recent import context_rows
-from rotting._live.requests import check_person
+from rotting._live import Agent, Cap, Status, limits
+from rotting._live.calls import managing
+from rotting._live.calls.history import Showing
+from rotting._live.calls.requests import check_person
+from rotting._live.log.moments import check_moment
 from rotting._live.results import RowsLearned
-from rotting._live.status import required_lift
+from rotting._live.state.recent import context_rows
+from rotting._live.state.status import required_lift
 from rotting._server import schemas
 from rotting._server.routes.answering import BANDIT, BanditName, as_json, committer_of, new_router
 

@@ -8,7 +8,8 @@ from fastapi import Request, Response
 from pydantic import ValidationError
 
 from rotting._errors import InputError
-from rotting._live import choosing, limits, requests, rewarding
+from rotting._live import limits
+from rotting._live.calls import choosing, requests, rewarding
 from rotting._live.results import Decision
 from rotting._server import metrics, schemas
 from rotting._server.problems import first_fault

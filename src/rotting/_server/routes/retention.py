@@ -11,8 +11,8 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from rotting._live.log import Log, Period
-from rotting._live.moments import check_moment, check_period
+from rotting._live.log.moments import check_moment, check_period
+from rotting._live.log.outcomes import Log, Period
 from rotting._server import schemas
 from rotting._server.routes.answering import BANDIT, BanditName, as_json, committer_of, new_router
 
@@ -48,7 +48,7 @@ async def download_log(
 
 
 def _exported(log: Log, period: Period, file_name: str) -> Iterator[bytes]:
-    from rotting._live.export import export  # Loads polars, which few services need.
+    from rotting._live.log.export import export  # Loads polars, which few services need.
 
     with TemporaryDirectory() as folder:
         path = Path(folder, file_name)

@@ -26,7 +26,7 @@ from rotting._kernels.draws import random_bits, uniform
 from rotting._kernels.people.visit import SEEN, SEEN_TIME, Visit, draw_arm, learn_seen
 from rotting._kernels.steps import choose, count_pull, learn, refresh_all
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
-from rotting._live.counts import (
+from rotting._live.state.counts import (
     ACCEPTED,
     CANCELLED,
     Counts,

@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import Row, bindparam, or_, select
 
 from rotting._live.errors import StoreError
-from rotting._live.events import COLUMNS, KINDS, LASTING, Decided, Event, decode, encode
-from rotting._live.log import Period
-from rotting._live.lookup import Keyed, Lookup, kept_until
-from rotting._live.stores.connection import Connection
-from rotting._live.stores.tables import bandits, log, people
+from rotting._live.log.events import COLUMNS, KINDS, LASTING, Decided, Event, decode, encode
+from rotting._live.log.outcomes import Period
+from rotting._live.persons.lookup import Keyed, Lookup, kept_until
+from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.tables import bandits, log, people
 
 PAGE = 10_000
 

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 from rotting._errors import InputError, quoted
 from rotting._live.agent import Agent
-from rotting._live.caps import Allowance
+from rotting._live.calls.requests import Checked, Request, check, request_of
 from rotting._live.errors import CappedError, ConflictError
-from rotting._live.events import Decided, Requested
-from rotting._live.ids import decision_id
 from rotting._live.limits import of_item
-from rotting._live.lookup import Keyed, Person, unpacked
-from rotting._live.people import counted
-from rotting._live.recent import context_rows
-from rotting._live.requests import Checked, Request, check, request_of
+from rotting._live.log.events import Decided, Requested
+from rotting._live.log.ids import decision_id
+from rotting._live.persons.caps import Allowance
+from rotting._live.persons.lookup import Keyed, Person, unpacked
+from rotting._live.persons.rows import counted
 from rotting._live.results import Decision
+from rotting._live.state.recent import context_rows
 
 ANY = Request()
 

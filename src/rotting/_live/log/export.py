@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from rotting._errors import InputError, quoted
-from rotting._live.events import (
+from rotting._live.log.events import (
     LASTING,
     ArmReset,
     ArmsAdded,
@@ -21,8 +21,8 @@ from rotting._live.events import (
     Decided,
     Requested,
 )
-from rotting._live.ids import decision_id, hash_as_text
-from rotting._live.log import Log, Period, with_outcomes
+from rotting._live.log.ids import decision_id, hash_as_text
+from rotting._live.log.outcomes import Log, Period, with_outcomes
 from rotting._live.results import ArmState
 from rotting._words import FORMULA
 

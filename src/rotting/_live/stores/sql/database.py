@@ -18,22 +18,22 @@ from sqlalchemy.exc import DBAPIError
 
 from rotting._errors import quoted
 from rotting._live.agent import Agent, Clock
-from rotting._live.caps import DAY
 from rotting._live.errors import StoreError
-from rotting._live.events import Created, Forgotten, Learned, encode
-from rotting._live.forking import pause_at_fork
-from rotting._live.history import relearn
 from rotting._live.limits import check_name, is_name
-from rotting._live.log import Log
-from rotting._live.lookup import Lookup
-from rotting._live.state import BanditState
-from rotting._live.stores import retention
-from rotting._live.stores.connection import Connection
-from rotting._live.stores.pool import Pool
-from rotting._live.stores.reading import StoredLog, StoredLookup, every_event, latest_decisions
-from rotting._live.stores.snapshots import pack, unpack
+from rotting._live.log.events import Created, Forgotten, Learned, encode
+from rotting._live.log.outcomes import Log
+from rotting._live.persons.caps import DAY
+from rotting._live.persons.lookup import Lookup
+from rotting._live.state.state import BanditState
+from rotting._live.state.teaching import relearn
+from rotting._live.stores.forking import pause_at_fork
+from rotting._live.stores.sql import retention
+from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.pool import Pool
+from rotting._live.stores.sql.reading import StoredLog, StoredLookup, every_event, latest_decisions
+from rotting._live.stores.sql.snapshots import pack, unpack
+from rotting._live.stores.sql.tables import bandits, log, people, states
 from rotting._live.stores.store import Address, Agents, Store, no_such_bandit
-from rotting._live.stores.tables import bandits, log, people, states
 
 CACHE_BYTES = 256 * 2**20
 # A snapshot is due after this many events, or more if it would add over so many bytes to each.

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from rotting._live.stores.address import target_of
-from rotting._live.stores.connection import Connection
-from rotting._live.stores.migration import set_up
-from rotting._live.stores.postgresql import PostgresqlConnection
-from rotting._live.stores.sqlite import SqliteConnection
+from rotting._live.stores.sql.address import target_of
+from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.migration import set_up
+from rotting._live.stores.sql.postgresql import PostgresqlConnection
+from rotting._live.stores.sql.sqlite import SqliteConnection
 from rotting._live.stores.store import Address
 
 MOST_CONNECTIONS = 10

@@ -10,11 +10,11 @@ from rotting._kernels.draws import keys
 from rotting._kernels.people.context import MOST_FIELDS
 from rotting._kernels.people.visit import SEEN, new_visit
 from rotting._kernels.tally import DECIDED, KEY
-from rotting._live import steps
-from rotting._live.counts import new_counts
-from rotting._live.doses import Doses
-from rotting._live.pinned import Pinned
-from rotting._live.recent import FIELD_BYTES, PRIVATE, SHORTEST_RING, Recent
+from rotting._live.state import steps
+from rotting._live.state.counts import new_counts
+from rotting._live.state.doses import Doses
+from rotting._live.state.pinned import Pinned
+from rotting._live.state.recent import FIELD_BYTES, PRIVATE, SHORTEST_RING, Recent
 from rotting.policies._learner import Learner, memory_of
 from rotting.policies._policy import Policy
 

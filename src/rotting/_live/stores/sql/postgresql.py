@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rotting._live.stores.connection import (
+from rotting._live.stores.sql.connection import (
     EVENT_COLUMNS,
     PUT_PEOPLE,
     Connection,

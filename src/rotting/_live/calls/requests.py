@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from rotting._errors import InputError, check_whole, quoted, unknown
 from rotting._kernels.people.context import Context, check_context
 from rotting._live.agent import Agent
-from rotting._live.holdout import BUCKETS
-from rotting._live.ids import request_checksum
 from rotting._live.limits import LARGEST_BATCH, MOST_ARMS, check_list, check_name
+from rotting._live.log.ids import request_checksum
+from rotting._live.state.holdout import BUCKETS
 
 _ITEM_FIELDS = {"eligible", "key", "person", "context"}
 

@@ -8,10 +8,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.buffer import WAITING
-from rotting._live import holdout
-from rotting._live.arrays import Arrays, Named
-from rotting._live.counts import ACCEPTED, CANCELLED, TIMED_OUT
-from rotting._live.events import (
+from rotting._live.log.events import (
     ArmReset,
     ArmsAdded,
     ArmSet,
@@ -27,10 +24,13 @@ from rotting._live.events import (
     Rewarded,
     showing_type,
 )
-from rotting._live.recent import NOT_COMPARED
 from rotting._live.results import ArmState
 from rotting._live.settings import Origin, Settings
-from rotting._live.steps import SUMMED
+from rotting._live.state import holdout
+from rotting._live.state.arrays import Arrays, Named
+from rotting._live.state.counts import ACCEPTED, CANCELLED, TIMED_OUT
+from rotting._live.state.recent import NOT_COMPARED
+from rotting._live.state.steps import SUMMED
 
 _PART = np.dtype([("decision", "<i8"), ("part", "<i8"), ("reward", "<f8")])
 

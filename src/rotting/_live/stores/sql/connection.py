@@ -13,8 +13,8 @@ from sqlalchemy import CursorResult, Executable, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from rotting._live.errors import StoreError
-from rotting._live.events import COLUMNS
-from rotting._live.stores.address import Target
+from rotting._live.log.events import COLUMNS
+from rotting._live.stores.sql.address import Target
 
 LOCK_SECONDS = 30
 # A lock is waited for in spells of this length, so that Ctrl-C and SIGTERM are heard.

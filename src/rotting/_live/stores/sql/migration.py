@@ -12,13 +12,13 @@ import numpy as np
 from sqlalchemy import bindparam, func, inspect, select, text
 from sqlalchemy.schema import CreateColumn
 
-from rotting._live.arrays import Named
 from rotting._live.errors import StoreError
-from rotting._live.events import to_json
-from rotting._live.ids import KeyedHash, request_checksum
-from rotting._live.stores.connection import Connection
-from rotting._live.stores.snapshots import pack, unpack
-from rotting._live.stores.tables import FORMAT, bandits, formats, log, metadata, states
+from rotting._live.log.events import to_json
+from rotting._live.log.ids import KeyedHash, request_checksum
+from rotting._live.state.arrays import Named
+from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.snapshots import pack, unpack
+from rotting._live.stores.sql.tables import FORMAT, bandits, formats, log, metadata, states
 
 # The one release of format 1 marked its snapshots with this digest of its source.
 _FORMAT_1_CODE = "92b69de79c3d8ab9"

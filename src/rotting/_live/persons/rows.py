@@ -1,9 +1,9 @@
 """How a showing, its cancellation and its reward change a person's row."""
 
 from rotting._kernels.people.visit import SEEN_PERSON, SEEN_REST
-from rotting._live.caps import DAY, Showing
-from rotting._live.lookup import Lookup, Person, unpacked
-from rotting._live.state import BanditState
+from rotting._live.persons.caps import DAY, Showing
+from rotting._live.persons.lookup import Lookup, Person, unpacked
+from rotting._live.state.state import BanditState
 
 
 def counted(state: BanditState, showings: list[Showing], now: float) -> tuple[list[Showing], float]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from rotting._errors import InputError, quoted, unknown
 from rotting._live.agent import Agent
+from rotting._live.calls.requests import check_person
 from rotting._live.errors import ConflictError
-from rotting._live.events import ArmReset, ArmsAdded, ArmSet, Configured, Forgotten
 from rotting._live.limits import MOST_ARMS, check_arms
-from rotting._live.requests import check_person
+from rotting._live.log.events import ArmReset, ArmsAdded, ArmSet, Configured, Forgotten
 from rotting._live.results import ArmState
 from rotting.policies._policy import Policy
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, Protocol
 
-from rotting._live.caps import DAY
-from rotting._live.events import Cancelled, Decided, Event, Expired, Rewarded
+from rotting._live.log.events import Cancelled, Decided, Event, Expired, Rewarded
+from rotting._live.persons.caps import DAY
 
 Fate = Literal["rewarded", "timed_out", "pending", "cancelled"]
 Period = tuple[float | None, float | None]  # From the first time, and before the second.

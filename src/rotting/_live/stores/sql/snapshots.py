@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rotting._live.arrays import Named
-from rotting._live.events import to_json
+from rotting._live.log.events import to_json
+from rotting._live.state.arrays import Named
 
 VERSION = 2
 

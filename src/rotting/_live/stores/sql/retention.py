@@ -2,10 +2,10 @@
 
 from sqlalchemy import and_, func, or_, select
 
-from rotting._live.events import COLUMNS, KINDS, Decided, Requested, decode
-from rotting._live.stores.connection import Connection
-from rotting._live.stores.reading import IS_LASTING
-from rotting._live.stores.tables import log, people
+from rotting._live.log.events import COLUMNS, KINDS, Decided, Requested, decode
+from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.reading import IS_LASTING
+from rotting._live.stores.sql.tables import log, people
 
 # More than the events of the largest batch, so that a step keeps up and can always end between two.
 STEP = 50_000

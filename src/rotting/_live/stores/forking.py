@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Protocol
 
-from rotting._live.pinned import COMPILER
+from rotting._live.state.pinned import COMPILER
 
 
 class Pausable(Protocol):

@@ -10,14 +10,14 @@ from rotting._errors import InputError, check_number, quoted
 from rotting._kernels.buffer import SETTLED, WAITING
 from rotting._live.agent import Agent
 from rotting._live.errors import ConflictError, NotFoundError
-from rotting._live.events import Rewarded
-from rotting._live.ids import decision_id
 from rotting._live.limits import (
     MOST_REWARDS_OF_A_DECISION,
     check_name,
     of_item,
 )
-from rotting._live.people import note_reward
+from rotting._live.log.events import Rewarded
+from rotting._live.log.ids import decision_id
+from rotting._live.persons.rows import note_reward
 from rotting._live.results import Answer
 
 _NO_KEY = 0

@@ -11,8 +11,8 @@ from typing import Any
 from sqlalchemy.exc import DBAPIError
 
 from rotting._live.errors import StoreError
-from rotting._live.stores.address import Target
-from rotting._live.stores.connection import Connection
+from rotting._live.stores.sql.address import Target
+from rotting._live.stores.sql.connection import Connection
 
 OLDEST = (3, 35)
 WAL_BYTES = 4 * 2**20

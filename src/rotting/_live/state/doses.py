@@ -28,8 +28,8 @@ from rotting._kernels.people.visit import (
 )
 from rotting._kernels.tally import Tally
 from rotting._live.errors import StoreError
-from rotting._live.pinned import Pinned
-from rotting._live.steps import Singles
+from rotting._live.state.pinned import Pinned
+from rotting._live.state.steps import Singles
 
 _NEW_PERSON = bytes(4 * HEAD)
 

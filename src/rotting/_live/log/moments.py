@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
 from rotting._errors import InputError, quoted
-from rotting._live.log import Period
+from rotting._live.log.outcomes import Period
 
 Moment = datetime | date | str
 

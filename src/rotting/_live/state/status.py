@@ -3,8 +3,6 @@
 from typing import Any
 
 from rotting._errors import InputError, quoted
-from rotting._live import holdout
-from rotting._live.counts import CANCELLED, MADE, RELEASED, TIMED_OUT
 from rotting._live.errors import ConflictError
 from rotting._live.results import (
     ArmStatus,
@@ -16,7 +14,9 @@ from rotting._live.results import (
     Status,
     Stretch,
 )
-from rotting._live.state import BanditState
+from rotting._live.state import holdout
+from rotting._live.state.counts import CANCELLED, MADE, RELEASED, TIMED_OUT
+from rotting._live.state.state import BanditState
 
 _SURE_OF_WEAR = 0.95
 

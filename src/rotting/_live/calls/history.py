@@ -1,27 +1,20 @@
-"""Teaching a policy from showings that are past: a user's history, or the bandit's own log."""
+"""Learning from a history: showings that were not the bandit's own decisions."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from rotting._errors import InputError, quoted, unknown
-from rotting._kernels.buffer import NO_DECISION
 from rotting._kernels.people.visit import SEEN_PULLS
-from rotting._kernels.tally import RECEIVED
 from rotting._live.agent import Agent
-from rotting._live.caps import DAY
-from rotting._live.events import Decided, Learned, showing_type
 from rotting._live.limits import LARGEST_BATCH, MOST_HISTORIES
-from rotting._live.log import Log, with_outcomes
-from rotting._live.lookup import Person, unpacked
-from rotting._live.people import counted
-from rotting._live.recent import FIELD_BYTES, SEEN_BYTES, context_rows
-from rotting._live.state import BanditState
+from rotting._live.log.events import Learned
+from rotting._live.persons.caps import DAY
+from rotting._live.persons.lookup import Person, unpacked
+from rotting._live.persons.rows import counted
+from rotting._live.state.teaching import Taught, as_array
 
 
 class Showing(NamedTuple):
@@ -33,26 +26,6 @@ class Showing(NamedTuple):
     reward: float
     context: bytes = b""  # As `context_rows` gives it.
     place: int = 0
-
-
-class _Taught(NamedTuple):
-    arm: int
-    reward: float
-    time: float
-    seen: bytes | None
-    context: bytes
-
-
-def _as_array(rows: Sequence[_Taught], personal: bool) -> NDArray[np.void]:
-    fields = max(len(row.context) for row in rows) // FIELD_BYTES if personal else 0
-    array = np.zeros(len(rows), showing_type(fields))
-    array["arm"], array["reward"], array["time"], seen, contexts = zip(*rows, strict=True)
-    if personal:
-        joined = b"".join([each or bytes(SEEN_BYTES) for each in seen])
-        array["seen"] = np.frombuffer(joined, np.float32).reshape(array["seen"].shape)
-        joined = b"".join([context.ljust(fields * FIELD_BYTES, b"\0") for context in contexts])
-        array["context"] = np.frombuffer(joined).reshape(array["context"].shape)
-    return array
 
 
 def check(
@@ -101,7 +74,7 @@ def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Sho
         if not any(first <= time and (time, rank) <= (last, ties) for first, last, ties in spans):
             new.append(row)
     if new:
-        showings = _as_array(_shown(agent, new), state.is_personal)
+        showings = as_array(_shown(agent, new), state.is_personal)
         pulls = state.arrays.learner.tally.pulls.tolist()
         for seen, arm in zip(showings["seen"], showings["arm"].tolist(), strict=True):
             seen[SEEN_PULLS], pulls[arm] = pulls[arm], pulls[arm] + 1
@@ -110,7 +83,7 @@ def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Sho
     return len(new)
 
 
-def _shown(agent: Agent, rows: list[Showing]) -> list[_Taught]:
+def _shown(agent: Agent, rows: list[Showing]) -> list[Taught]:
     """Give each person their doses, in order, and note what each showing met."""
     state, lookup, taught = agent.state, agent.lookup, []
     keeps, doses = state.keeps_people, state.arrays.doses
@@ -121,9 +94,7 @@ def _shown(agent: Agent, rows: list[Showing]) -> list[_Taught]:
         until, record, showings = unpacked(lookup.people.get(person) if person else None, time)
         doses.load(record)
         doses.recall(time, place, person is not None)
-        taught.append(
-            _Taught(arm, reward, time, doses.show(arm, time, person is not None), context)
-        )
+        taught.append(Taught(arm, reward, time, doses.show(arm, time, person is not None), context))
         if person is not None:
             doses.reward(time, reward)
             record, recovered = doses.dump()
@@ -142,35 +113,3 @@ def in_parts(rows: Iterable[Showing]) -> Iterator[tuple[int, list[Showing]]]:
         yield (rank if part[0].time == time else 0), part
         rank = sum(row.time == part[-1].time for row in part) + rank * (part[-1].time == time)
         time = part[-1].time
-
-
-def relearn(state: BanditState, log: Log) -> None:
-    """Teach a blank policy what is left of the log, up to the state's snapshot."""
-    arrays, rows = state.arrays, list[_Taught]()
-    oldest = arrays.queues[0].tolist()
-
-    def teach() -> None:
-        if rows:
-            arrays.teach(_as_array(rows, state.is_personal))
-            rows.clear()
-
-    # What choices saw holds the arms' pulls, so for a policy that reads it they must go on.
-    tally = arrays.learner.tally
-    kept: list[Any] = [tally.pulls.copy(), tally.received.copy()]
-    tally.pulls[:] = tally.received[:] = tally.totals[RECEIVED] = 0
-    for event, fate, reward in with_outcomes(log, [Learned]):
-        if isinstance(event, Learned):
-            teach()
-            arrays.teach(np.frombuffer(event.showings, showing_type(event.fields)))
-        elif isinstance(event, Decided) and fate != "cancelled":
-            queued = NO_DECISION != oldest[event.arm] <= event.decision
-            known = math.nan if queued or reward is None else reward
-            rows.append(
-                _Taught(event.arm, known, event.time, event.seen, context_rows(event.context))
-            )
-            if len(rows) == LARGEST_BATCH:
-                teach()
-    teach()
-    if state.is_personal:
-        tally.pulls[:], tally.received[:] = kept
-        tally.totals[RECEIVED] = tally.received.sum()

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rotting._live.caps import DAY, Showing
+from rotting._live.persons.caps import DAY, Showing
 
 _HEAD = struct.Struct("<dI")
 _SHOWING = struct.Struct("<dH")

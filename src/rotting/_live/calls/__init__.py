@@ -1,0 +1,1 @@
+"""Each call checks its request, and then has the `Agent` record its events."""

@@ -1,0 +1,1 @@
+"""A bandit's events, and reading them back."""

@@ -1,0 +1,1 @@
+"""What follows from the events: the policy's memory, the counts and the waiting decisions."""
