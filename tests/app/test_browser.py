@@ -61,7 +61,8 @@ def test_from_the_example_to_the_commands_figures_by_keyboard(size, app, page, c
     assert download(page, "Download the CSV") == (tmp_path / "plan.csv").read_bytes() != before
     assert b"Barista video" in download(page, "Download the report")
 
-    tab_to(page, page.get_by_role("searchbox").last)
+    tab_to(page, page.get_by_role("button", name="Find an ad"))
+    page.keyboard.press("Enter")
     page.keyboard.type("barista")
     ad = page.locator("details[data-src]:visible")
     tab_to(page, ad.locator("summary"))
@@ -89,7 +90,8 @@ def test_it_asks_with_lists_and_remembers_for_next_weeks_file(app, page):
     assert page.get_by_role("spinbutton").input_value() == "12345"
 
     page.goto(app)
-    upload(page, EXAMPLE.read_bytes())  # Another report, to which they do not belong.
+    upload(page, UNUSUAL.replace(b"Sale", b"Gifts"))  # The same columns, but another account.
+    assert "Eyeballs" in page.locator(".read table").text_content()
     assert page.get_by_role("spinbutton").input_value() == ""
 
 

@@ -81,3 +81,12 @@ def test_only_a_users_own_files_make_room(app, client, monkeypatch):
     with browser_at(app) as other:
         assert "Try again in a few minutes" in other.post("/", files=files).text
     assert [client.get(plan).status_code for plan in (first, second)] == [404, 200]
+
+
+def test_figures_that_were_lost_are_told_above_the_plan(client):
+    with_spend = b"Day,Ad,Impressions,Clicks,Spend\n2026-03-02,Sale,900,20,5"
+    without = b"Day,Ad,Impressions,Clicks\n2026-03-03,Sale,900,20"
+    files = [("exports", ("a.csv", with_spend)), ("exports", ("b.csv", without))]
+    plan = client.post("/", files=files).url
+    client.get(f"{plan}/csv").raise_for_status()
+    assert 'role="note"><p>Ignored spend, which only some' in client.get(plan).text

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rotting._app import uploads
+from rotting._app import memory, uploads
 from rotting._app.choices import COLUMNS, LIMITS
-from rotting._app.workspace import IDLE_MINUTES, Job, Workspace, layout_of
+from rotting._app.workspace import IDLE_MINUTES, Job, Workspace
 from rotting._reports.page import render
 from rotting._reports.planning import plan as views
 from rotting._tables import ChoiceError, Question
@@ -34,6 +34,7 @@ class _Asking:
     option: str
     label: str
     answers: dict[str, str]
+    must_be_answered: bool
 
 
 def start(message: str = "") -> str:
@@ -51,7 +52,7 @@ def outcome(workspace: Workspace, job: Job) -> str:
     if job.reading is None:
         return _page("unread", **values, message=refusal)
     details_url = f"{workspace.id}/ad?id="
-    history = job.reading.history
+    history, asked = job.reading.history, {question.cause for question in questions}
     has_spend = "spend" in history.columns
     goals = job.model.goals if job.model else ()
     possible = {
@@ -66,7 +67,9 @@ def outcome(workspace: Workspace, job: Job) -> str:
         message=refusal,
         title=views.title(job.plan) if job.plan else "No plan yet",
         report=job.plan and views.to_fragment(job.plan, job.reading, details_url=details_url),
-        layout=layout_of(job.reading),
+        memory_key=memory.key_of(job.reading),
+        most_remembered=memory.MOST_REMEMBERED,
+        doubts=[n.cause for n in job.reading.remarks if n.doubtful and n.cause not in asked],
         goals={goal: _GOALS[goal] for goal in goals},
         limits={limit: label for limit, label in LIMITS.items() if possible[limit]},
         columns=COLUMNS,
@@ -85,7 +88,7 @@ def _questions(job: Job) -> Iterator[_Asking]:
     for option, (cause, question) in asked.items():
         names = {"date_order": _DATE_ORDERS, "encoding": _ENCODINGS}.get(option, {})
         answers = {choice: names.get(choice, choice) for choice in question.choices}
-        yield _Asking(cause, option, _ASKED[option], answers)
+        yield _Asking(cause, option, _ASKED[option], answers, job.reading is None)
 
 
 def _page(name: str, **values: object) -> str:

@@ -1,18 +1,16 @@
 """The files that a browser sends, within limits, and the example."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import UploadFile
 
-from rotting._app.choices import Choices
+from rotting._app.memory import MOST_REMEMBERED, Remembered
 from rotting._app.workspace import Upload
 from rotting._errors import InputError
 from rotting._tables.sources import MAX_BYTES
 
 MOST_FILES = 100
-MOST_REMEMBERED = 8
 TOO_LARGE = (
     f"That is over the limit of {MAX_BYTES // 10**6} MB for one plan. "
     "Export fewer days, campaigns or columns."
@@ -22,8 +20,8 @@ _BYTES_AROUND_THE_FILES = 10**6
 _EXAMPLE = "simulated-ads.csv"
 
 
-async def receive(request: Request) -> tuple[list[Upload], Mapping[str, Choices]]:
-    """The files, and the choices that the browser remembers for each layout of columns."""
+async def receive(request: Request) -> tuple[list[Upload], list[Remembered]]:
+    """The files, and the choices that the browser remembers."""
     # Browsers always give the length, and the server reads no further than that.
     length = request.headers.get("content-length")
     if length is None:
@@ -32,16 +30,15 @@ async def receive(request: Request) -> tuple[list[Upload], Mapping[str, Choices]
         raise HTTPException(413, TOO_LARGE)
     async with request.form(max_fields=MOST_REMEMBERED + 2) as form:
         if "example" in form:
-            return [example()], {}
+            return [example()], []
         files = [f for f in form.getlist("exports") if isinstance(f, UploadFile) and f.filename]
         if not files:
             raise InputError("No file came. Choose an export, or try the example.")
         if len(files) > MOST_FILES:
             raise HTTPException(413, TOO_MANY)
-        remembered = [str(entry).partition("?") for entry in form.getlist("remembered")]
         return (
             [Upload(str(file.filename), await file.read()) for file in files],
-            {layout: Choices.from_query(query) for layout, _, query in remembered},
+            [Remembered.from_line(str(line)) for line in form.getlist("remembered")],
         )
 
 

@@ -1,17 +1,16 @@
-"""One user's files, and the plans made from them. Nothing here is written to disk."""
+"""One user's files, and the plans made from them. They are held in memory."""
 
 import asyncio
-import hashlib
 import io
 import logging
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hmac import compare_digest
 
 from rotting._app.choices import Choices
+from rotting._app.memory import Remembered, recall
 from rotting._errors import InputError
 from rotting._planning import Model, Plan, fit
 from rotting._planning.reading import Reading, read_with_notes
@@ -51,17 +50,11 @@ class Job:
     finished: Future[None] = field(default_factory=Future)
 
 
-def layout_of(reading: Reading) -> str:
-    """The same for next week's export of the same report, and not for another report."""
-    headers = sorted({tuple(source.header) for source in reading.sources})
-    return hashlib.sha256(repr(headers).encode()).hexdigest()[:16]
-
-
 class Workspace:
     """Works on a thread of its own, so that no user waits in line behind another."""
 
     def __init__(
-        self, uploads: Sequence[Upload], *, owner: str, remembered: Mapping[str, Choices]
+        self, uploads: Sequence[Upload], *, owner: str, remembered: Sequence[Remembered]
     ) -> None:
         self.id = secrets.token_urlsafe(16)
         self.uploads = uploads
@@ -99,8 +92,9 @@ class Workspace:
         try:
             advance("Reading the files")
             if recalls:
-                self._recall(job)
-            job.reading = self._read(job.choices)
+                job.choices = recall(self._remembered, self._read)
+                job.is_recalled = job.choices != Choices()
+            job.reading = self._read(job.choices).for_goal(job.choices.goal)
             advance("Following each ad through its days")
             job.model = self._model = self._model or fit(job.reading.history)
             if job.is_recalled:  # A campaign may have ended since.
@@ -118,14 +112,6 @@ class Workspace:
             job.refusal = InputError(
                 "rotting met a fault of its own. The window where it was started has the details."
             )
-
-    def _recall(self, job: Job) -> None:
-        """Only choices made for the same columns are safe to use unasked."""
-        for layout, choices in self._remembered.items():
-            with suppress(InputError):
-                if choices != Choices() and layout_of(self._read(choices)) == layout:
-                    job.choices, job.is_recalled = choices, True
-                    return
 
     def _read(self, choices: Choices) -> Reading:
         if self._reading is None or choices.reading != self._options:

@@ -1,7 +1,7 @@
 // What the app's forms cannot do alone: dropping files, progress, memory and charts on demand.
 (() => {
-  const MEMORY = "rotting.choices.1"; // A line for each layout of columns: LAYOUT?QUERY
-  const { workspace, query, layout, mostRemembered } = document.querySelector("h1").dataset;
+  const MEMORY = "rotting.choices.1"; // As in _app/memory.py.
+  const { workspace, query, memoryKey, mostRemembered } = document.querySelector("h1").dataset;
   const GONE = "The app has stopped, or the files have been removed. Reload this page.";
 
   function remembered() {
@@ -13,9 +13,9 @@
   }
 
   function keepChoices() {
-    const others = remembered().filter((line) => !line.startsWith(layout));
+    const others = remembered().filter((line) => !line.startsWith(`${memoryKey}?`));
     try {
-      localStorage.setItem(MEMORY, [`${layout}?${query}`, ...others].slice(0, mostRemembered).join("\n"));
+      localStorage.setItem(MEMORY, [`${memoryKey}?${query}`, ...others].slice(0, mostRemembered).join("\n"));
     } catch {}
   }
 
@@ -71,7 +71,17 @@
     } else details.lastElementChild.textContent = GONE;
   }
 
-  if (layout) keepChoices();
+  function leadToSearch(button) {
+    button.hidden = false;
+    button.onclick = () => {
+      const search = document.querySelector(".plan [type=search]");
+      search.scrollIntoView();
+      search.focus();
+    };
+  }
+
+  if (memoryKey) keepChoices();
+  document.querySelectorAll("#find").forEach(leadToSearch);
   document.querySelectorAll("#add").forEach(acceptFiles);
   document.querySelectorAll("progress").forEach(followProgress);
   document.addEventListener("toggle", loadDetails, true);
