@@ -1,5 +1,7 @@
 """The page at /docs."""
 
+import json
+
 from playwright.sync_api import expect
 
 from tests.browser import PHONE, page, tab_to  # noqa: F401
@@ -28,3 +30,16 @@ def test_the_examples_work_as_they_stand_with_a_token_and_no_network(page, tmp_p
         assert execute(page, "choose")["arm"] in arms
         assert all(url.startswith(server.url) for url in requested)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_every_body_has_an_example_that_is_accepted(client):
+    base = "/v1/bandits/trial"
+    for path, operations in client.get("/openapi.json").json()["paths"].items():
+        for method, operation in operations.items():
+            if "requestBody" in operation:
+                body = json.dumps(operation["requestBody"]["content"]["application/json"]["example"])
+                client.put(base, json={"arms": ["sale", "delivery", "gifts"]})
+                decision = client.post(f"{base}/decisions", json={}).json()
+                body = body.replace("a decision's id", decision["id"])
+                answer = client.request(method, path.format(name="trial"), content=body)
+                assert answer.status_code == 200, (path, answer.text)

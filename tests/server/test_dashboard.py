@@ -89,6 +89,35 @@ def test_leads_with_what_wins_and_what_wears(either_server, page):
     check_readable(page)
 
 
+def test_shows_the_lift_and_how_people_tire(server, page):
+    draws, seen, clock = random.Random(0), Counter(), [1e9]
+    settings = {"policy": "fatigue", "holdout": 0.3, "seed": 0, "clock": lambda: clock[0]}
+    with rotting.Bandit(["loud", "calm", "dull"], name="push", store=server.store, **settings) as b:
+        visit(page, server, "push")
+        assert "The holdout has had no decision" in page.inner_text("#lift")
+        assert "give each request its person" in page.inner_text("main")
+        for _ in range(12):
+            rewards = []
+            for person, made in enumerate(b.choose_each({"person": n} for n in range(1000))):
+                rates = {"loud": 0.7 / (1 + seen[person, "loud"]), "calm": 0.3, "dull": 0.02}
+                rewards.append((made.id, int(draws.random() < rates[made.arm])))
+                seen[person, made.arm] += 1
+            b.reward_many(rewards)
+            clock[0] += 86_400
+        lift, wear = b.lift(), b.status().arms[0].fatigue
+    visit(page, server, "push")
+    assert page.inner_text("#lift strong.good") == f"{lift.value:+.1%}"
+    assert f"{lift.low:+.1%} to {lift.high:+.1%}" in page.inner_text("#lift")
+    assert "loud" in page.inner_text("#wearing")
+    cells = page.locator(".people tr", has_text="loud").locator("td").all_inner_texts()
+    shown = [float(cell.split()[0].rstrip("%")) for cell in cells]
+    assert shown[:3] == [round(100 * loss.value) for loss in wear.loss.values()]
+    assert shown[3] == pytest.approx(wear.recovery_days.value, abs=0.5)
+    check_readable(page)
+    page.goto(f"{server.url}/?search=push")
+    assert f"{lift.value:+.1%}" in page.inner_text("tbody")
+
+
 def test_a_new_arm_with_the_traffic_is_not_lost_among_old_ones(server, page):
     arms = [f"arm {number}" for number in range(200)]
     with rotting.Bandit(arms, name="crowd", policy="round-robin", store=server.store) as bandit:

@@ -8,12 +8,25 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from rotting._reports.page import page_headers, render
 
-# Bodies that work as they stand, in this order. Those that Swagger UI makes up are refused.
+_ID = "a decision's id"
+_REWARD = {"id": _ID, "reward": 1}
+# Bodies that work in this order, given an id. Those that Swagger UI makes up are refused.
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "open_bandit": {"arms": ["sale", "delivery", "gifts"]},
     "choose": {},
     "choose_batch": {"count": 3},
+    "choose_each": {"items": [{}, {"eligible": ["sale", "gifts"]}]},
+    "choose_slate": {"size": 2},
+    "reward": _REWARD,
+    "reward_batch": {"rewards": [_REWARD]},
+    "reward_each": {"rewards": [_REWARD]},
+    "cancel": {"id": _ID},
+    "cancel_batch": {"ids": [_ID]},
     "change_arm": {"name": "gifts", "state": "paused"},
+    "reset_arm": {"name": "sale"},
+    "learn_from": {"rows": [{"time": "2025-01-06T09:00", "arm": "sale", "reward": 1}]},
+    "forget": {"person": "u81"},
+    "prune": {"before": "2025-01-01"},
 }
 _SWAGGER_UI = files("fastapi_swagger") / "resources"
 

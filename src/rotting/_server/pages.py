@@ -57,7 +57,7 @@ def _html(page: str, status: int = 200) -> Response:
 
 
 def _facts(agent: Agent) -> dashboard.Facts:
-    return dashboard.Facts(agent.status(), agent.history())
+    return dashboard.Facts(agent.status(), agent.history(), agent.lift())
 
 
 async def _find(committer: Committer, search: str, after: str) -> dashboard.Listing:

@@ -9,10 +9,12 @@ from rotting._reports.dashboard.summary import Facts, Standing, Summary, pulls_f
 from rotting._reports.figures import NONE, figure, total
 from rotting._reports.page import COLOURS, render
 from rotting._words import counted
+from rotting.policies import Fatigue
 
 PLOTS_ON_A_PAGE = 12
 # The share that earns a layer of its own, whatever the arm's past.
 _NOTABLE_SHARE = 0.05
+_LARGEST_GAIN = 100
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
 
 
@@ -50,6 +52,7 @@ def one_bandit(facts: Facts, *, arm: str = "") -> str:
         "bandit",
         facts=facts,
         summary=summary,
+        learns_fatigue=facts.status.policy.partition(":")[0] == Fatigue.name,
         shares=share_plot(facts.history, _worth_a_layer(summary)),
         plots={each.place: (each, plot) for each, plot in zip(plotted, plots, strict=True)},
     )
@@ -88,8 +91,19 @@ def _duration(seconds: float) -> str:
     return "1 second" if seconds == 1 else f"{seconds:,.10g} seconds"
 
 
+def _days(days: float) -> str:
+    return f"{days:.1f}" if days < 10 else f"{days:.0f}"
+
+
 def _percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _gain(share: float) -> str:
+    """A large gain has no use for tenths, and an interval's end may be infinite."""
+    if share > _LARGEST_GAIN:
+        return f"over {_LARGEST_GAIN:+,.0%}"
+    return f"{share:+.1%}" if abs(share) < 1 else f"{max(share, -_LARGEST_GAIN):+,.0%}"
 
 
 def _page(name: str, **values: object) -> str:
@@ -98,8 +112,10 @@ def _page(name: str, **values: object) -> str:
         NONE=NONE,
         arm_colour=arm_colour,
         counted=counted,
+        days=_days,
         duration=_duration,
         figure=figure,
+        gain=_gain,
         percent=_percent,
         total=total,
         **values,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotting._live import ArmStatus, History, Status
+from rotting._live import ArmStatus, History, Lift, Status
 
 # A share or a mean of fewer decisions is mostly noise.
 _FEWEST_FOR_A_SHARE = 200
@@ -19,6 +19,7 @@ class Facts(NamedTuple):
 
     status: Status
     history: History
+    lift: Lift | None  # None without a holdout.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Standing:
     def is_wearing(self) -> bool:
         return self.arm.state != "retired" and bool(self.arm.estimate and self.arm.estimate.wearing)
 
+    @property
+    def is_tiring(self) -> bool:
+        return self.arm.state != "retired" and bool(self.arm.fatigue and self.arm.fatigue.tiring)
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -44,6 +49,10 @@ class Summary:
     @property
     def wearing(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.is_wearing]
+
+    @property
+    def tiring(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.is_tiring]
 
 
 def summarise(facts: Facts) -> Summary:

@@ -1,8 +1,11 @@
 const dark = matchMedia("screen and (prefers-color-scheme: dark)");
 dark.onchange = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
 dark.onchange();
-// Making a bandit comes first, and the routes for operators last.
-const place = (route) => (route.get("method") === "put" ? 0 : route.get("path").startsWith("/v1") ? 1 : 2);
+// The three steps of a first try come first, and the routes for operators last.
+function place(route) {
+  const step = ["open_bandit", "choose", "reward"].indexOf(route.getIn(["operation", "operationId"]));
+  return step >= 0 ? step : route.get("path").startsWith("/v1") ? 3 : 4;
+}
 SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#routes",
