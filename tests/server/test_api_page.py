@@ -37,7 +37,9 @@ def test_every_body_has_an_example_that_is_accepted(client):
     for path, operations in client.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
             if "requestBody" in operation:
-                body = json.dumps(operation["requestBody"]["content"]["application/json"]["example"])
+                body = json.dumps(
+                    operation["requestBody"]["content"]["application/json"]["example"]
+                )
                 client.put(base, json={"arms": ["sale", "delivery", "gifts"]})
                 decision = client.post(f"{base}/decisions", json={}).json()
                 body = body.replace("a decision's id", decision["id"])
