@@ -1,5 +1,7 @@
 """Learning from showings that were not the bandit's own decisions."""
 
+import numpy as np
+import polars as pl
 import pytest
 
 import rotting
@@ -7,11 +9,11 @@ from rotting import Cap
 from rotting._live.calls import history
 from rotting._live.calls.history import Showing
 from rotting._live.results import RowsLearned
-from tests.live.driving import DAY, NOON, arms_of, shares
+from tests.live.driving import DAY, NOON, Clock, arms_of, shares
 
 
 def learn(bandit, rows, key=None):
-    return bandit._store.learn("default", rows, key)
+    return bandit._store.learn("default", rows, key)[0]
 
 
 def rotated(days):
@@ -64,3 +66,34 @@ def test_a_bad_history_teaches_nothing(open_bandit, monkeypatch):
         with pytest.raises(rotting.InputError, match=message):
             learn(bandit, rows)
     assert learn(bandit, [*good, Showing(NOON, None, "old", 1.0)]) == RowsLearned(10, 0, 1)
+
+
+def test_a_file_teaches_what_the_same_showings_teach_live(open_bandit, store, tmp_path):
+    draws, clock, rows = np.random.default_rng(0), Clock(NOON - DAY), []
+    lived = open_bandit(["a"], policy="fatigue", clock=clock)
+    for _ in range(400):
+        clock.now += 60
+        person, context = int(draws.integers(40)), {"device": str(draws.choice(["p", "q"]))}
+        reward = int(draws.random() < 0.3)
+        lived.reward(lived.choose(person=person, context=context).id, reward)
+        rows.append({"When": int(clock.now), "User ID": person, "Message": "a", "Clicked": reward})
+        rows[-1] |= context
+    pl.DataFrame(rows[::-1]).write_csv(path := tmp_path / "log.csv", separator=";")
+    bandit = open_bandit(["a"], policy="fatigue", store=store, clock=clock)
+    assert bandit.learn_from(path, time_column="When") == RowsLearned(400, 0, 0)
+    assert bandit.learn_from(pl.DataFrame(rows), time_column="When") == RowsLearned(0, 400, 0)
+    ours, theirs = (each.status().arms[0].fatigue.loss[3] for each in (bandit, lived))
+    assert vars(ours) == pytest.approx(vars(theirs))
+    assert bandit.status().decisions == 0
+
+
+def test_rows_that_are_skipped_are_warned_of(open_bandit):
+    def frame(rows):
+        return pl.DataFrame([row[:4] for row in rows], Showing._fields[:4], orient="row")
+
+    with pytest.warns(UserWarning, match="10 rows of arms that the bandit lacks, such as 'c'"):
+        open_bandit(["a", "b"]).learn_from(frame(rotated(range(-3, 0))))
+    bandit = open_bandit()
+    bandit.learn_from(frame(rotated(range(-4, -1))))
+    with pytest.warns(UserWarning, match="20 rows from a time.*key of its own"):
+        assert bandit.learn_from(frame(rotated(range(-3, 0)))) == RowsLearned(10, 20, 0)

@@ -93,6 +93,8 @@ def test_a_history_is_learned_once(post):
     ]
     assert post("history", rows=rows).json() == {"learned": 1, "repeated": 0, "unknown_arm": 1}
     assert post("history", rows=rows).json() == {"learned": 0, "repeated": 1, "unknown_arm": 1}
+    next_part = [rows[0] | {"person": "bo", "place": 2}]
+    assert post("history", rows=next_part).json()["learned"] == 1
     assert "date or a time" in refusal(post("history", rows=[rows[0] | {"time": "noon"}]), 422)
 
 

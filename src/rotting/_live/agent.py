@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rotting._errors import InputError, unknown
 from rotting._kernels.buffer import WAITING
+from rotting._kernels.tally import DECIDED
 from rotting._live.errors import NotFoundError
 from rotting._live.limits import MOST_HELD, check_name
 from rotting._live.log.events import Cancelled, Event, Expired
@@ -76,7 +77,7 @@ class Agent:
     def make_way(self, count: int, now: float) -> None:
         """End the oldest waits early, if so many more decisions would be too many."""
         state = self.state
-        if (end := state.arrays.decided + count) - state.arrays.first > _LONGEST_RING:
+        if (end := state.arrays.totals[DECIDED] + count) - state.arrays.first > _LONGEST_RING:
             self.record(Expired(now, end - MOST_HELD, state.settings.default_reward, early=True))
             if f"early {self.name}" not in self.notices:
                 self.notices.add(f"early {self.name}")

@@ -2,18 +2,19 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
 from rotting._live.agent import Agent
-from rotting._live.calls import choosing, managing, rewarding
+from rotting._live.calls import choosing, history, managing, rewarding
 from rotting._live.calls.requests import Request
 from rotting._live.errors import NotCopiedError
 from rotting._live.limits import LARGEST_BATCH, check_list
 from rotting._live.log.moments import Moment, check_moment, check_period
 from rotting._live.persons.caps import Cap
-from rotting._live.results import Answer, Decision, Estimate, Lift, Status
+from rotting._live.results import Answer, Decision, Estimate, Lift, RowsLearned, Status
 from rotting._live.state.status import required_lift
 from rotting._live.stores import open_store
 from rotting._live.stores.memory import MemoryStore
@@ -234,6 +235,60 @@ class Bandit:
         ['accepted', 'accepted']
         """
         return self._run(rewarding.cancel_many, _batch(ids))
+
+    def learn_from(
+        self,
+        log: Any,
+        *,
+        key: str | None = None,
+        time_column: str | None = None,
+        person_column: str | None = None,
+        arm_column: str | None = None,
+        reward_column: str | None = None,
+        context_columns: str | Sequence[str] | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+    ) -> RowsLearned:
+        """Start from history: teach the policy, and give each person their doses and caps.
+
+        The rows are no decisions of this bandit. Those from a time that an earlier history covered
+        are skipped, so it is safe to give one twice, or again after an interrupt.
+
+        Args:
+            log: A row for each showing, with its time, person, arm, reward and any context: a CSV,
+                Excel or Parquet file, a pandas or polars frame, or a list of these.
+            key: Histories with different keys, such as two regions', may cover the same time.
+            time_column, person_column, arm_column, reward_column: A header that is not recognised.
+            context_columns: By default "context", which holds JSON, or else the other columns.
+            date_order: "dmy" or "mdy", for files in which no date shows what 01/02/2026 means.
+            encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
+
+        Returns:
+            How many rows were `learned`, `repeated` an earlier history, or had an `unknown_arm`.
+
+        >>> import io
+        >>> log = io.StringIO("time,person,arm,reward\\n2026-03-01 09:00,u81,sale,1")
+        >>> Bandit(["sale", "gifts"], policy="rotation").learn_from(log)
+        RowsLearned(learned=1, repeated=0, unknown_arm=0)
+        """
+        from rotting._logs import read_log  # Loads polars.
+        from rotting._tables import warn
+
+        read = read_log(
+            log,
+            time=time_column,
+            person=person_column,
+            arm=arm_column,
+            reward=reward_column,
+            context=context_columns,
+            date_order=date_order,
+            encoding=encoding,
+        )
+        warn(read.notes, stacklevel=2)
+        learned, doubts = self._store.learn(self._name, history.Rows(read), key)
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=2)
+        return learned
 
     def add_arm(self, arm: str) -> None:
         """Add an arm, unless the bandit has it already.

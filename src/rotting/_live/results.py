@@ -9,7 +9,7 @@ Answer = Literal["accepted", "duplicate", "expired"]
 ArmState = Literal["active", "paused", "retired"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False)
 class Decision:
     """An arm to show. Keep the `id`, to give the reward with.
 
@@ -22,6 +22,15 @@ class Decision:
     id: str
     arm: str
     probability: float  # The chance that this arm had of being chosen.
+
+    def __init__(self, id: str, arm: str, probability: float) -> None:
+        # In half the time of the one that `dataclass` writes, which is a tenth of a decision's.
+        _set_id(self, id)
+        _set_arm(self, arm)
+        _set_probability(self, probability)
+
+
+_set_id, _set_arm, _set_probability = (vars(Decision)[name].__set__ for name in Decision.__slots__)
 
 
 @dataclass(frozen=True)

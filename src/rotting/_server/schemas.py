@@ -73,11 +73,14 @@ class Showing(_Body):
     arm: Name
     reward: Amount
     context: Context | None = None
+    place: int = Field(1, ge=1, le=limits.LARGEST_BATCH, description="In a slate, from 1.")
 
 
 class History(_Body):
     rows: list[Showing] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
-    key: Name | None = Field(None, description="Histories with different keys never overlap.")
+    key: Name | None = Field(
+        None, description="Skips the times that an earlier body of this key covered."
+    )
 
 
 class Choice(_Body):

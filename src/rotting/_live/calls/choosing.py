@@ -10,21 +10,23 @@ from rotting._live.limits import of_item
 from rotting._live.log.events import Decided, Requested
 from rotting._live.log.ids import decision_id
 from rotting._live.persons.caps import Allowance
-from rotting._live.persons.lookup import Keyed, Person, unpacked
+from rotting._live.persons.lookup import Keyed, packed, unpacked
 from rotting._live.persons.rows import counted
 from rotting._live.results import Decision
-from rotting._live.state.recent import context_rows
 
 ANY = Request()
+_new = tuple.__new__  # Makes an event in half the time that its class takes.
 
 
 def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
     now = agent.now()
     checked = check(agent, request)
-    if checked.person or checked.key:
-        agent.lookup.load([checked.person] if agent.state.keeps_people else [], [checked.key])
+    if checked.key:
+        agent.lookup.load_keys([checked.key])
         if earlier := _earlier(agent, request, checked):
             return _answer_again(agent, earlier)
+    if checked.person and agent.state.keeps_people:
+        agent.lookup.load([checked.person])
     _refuse_without_arms(agent, checked)
     agent.make_way(checked.decisions, now)
     agent.unanswered = agent.state.arrays.decided
@@ -46,10 +48,7 @@ def choose_any(agent: Agent) -> Decision:
         return choose(agent)[0]
     agent.make_way(1, now)
     agent.unanswered = number = state.arrays.decided
-    arm, probability = state.arrays.select(state.settings.min_share)
-    agent.record(Decided(now, number, arm, probability))
-    id = decision_id(state.origin.token, number, arm, now)
-    decision, agent.unanswered = Decision(id, state.names[arm], probability), None
+    decision, agent.unanswered = _decide_one(agent, number, now), None
     return decision
 
 
@@ -62,7 +61,7 @@ def choose_each(agent: Agent, items: Iterable[object]) -> list[Decision | None]:
             checks.append(check(agent, request))
         except InputError as error:
             raise of_item(position, error) from None
-    agent.lookup.load((), [checked.key for checked in checks])
+    agent.lookup.load_keys([checked.key for checked in checks])
     repeats, checksums = [], dict[int, int]()
     for position, (request, checked) in enumerate(zip(requests, checks, strict=True), 1):
         try:
@@ -136,9 +135,8 @@ def _refuse_without_arms(agent: Agent, checked: Checked) -> None:
 def _allowed(agent: Agent, checked: Checked, allowance: Allowance) -> tuple[int, list[int]]:
     """How many decisions the caps allow, and the arms they rule out. Only a slate is cut short."""
     firsts, arms = agent.state.first_numbers, _open_arms(agent, checked)
-    without = [
-        arm for arm in arms if firsts[arm] in allowance.of_arm and not allowance.left(firsts[arm])
-    ]
+    spent = {arm for arm, left in allowance.of_arm.items() if left <= 0}
+    without = [arm for arm in arms if firsts[arm] in spent] if spent else []
     count, free = checked.decisions, len(arms) - len(without)
     if checked.slate or count == 1:
         return int(min(count, free, allowance.in_all)), without
@@ -148,6 +146,43 @@ def _allowed(agent: Agent, checked: Checked, allowance: Allowance) -> tuple[int,
 
 def _decide(agent: Agent, checked: Checked, now: float) -> list[Decision]:
     """Make the decisions of a request that has passed every check. None if it is capped."""
+    count, eligible, key, checksum, person, context, slate, _, _ = checked
+    state, first = agent.state, agent.state.arrays.decided
+    if person is not None or context or slate or state.is_personal:
+        decisions = _decide_for_visitor(agent, checked, now)
+    else:
+        if eligible is not None:
+            agent.record(Requested(now, count, eligible))
+            state.offer(eligible)
+        decisions = [_decide_one(agent, first, now, key, (checksum, count) if key else None)]
+        decisions += [_decide_one(agent, number, now) for number in range(first + 1, first + count)]
+        if eligible is not None:
+            state.offer()
+    if key and decisions:
+        agent.lookup.put_key(key, Keyed(first, checksum, len(decisions)), state.arrays.first)
+    return decisions
+
+
+def _decide_one(
+    agent: Agent,
+    number: int,
+    now: float,
+    key: int | None = None,
+    keyed: tuple[int, int] | None = None,
+) -> Decision:
+    state = agent.state
+    arm, chance = state.arrays.select(state.settings.min_share)
+    agent.record(
+        _new(
+            Decided,
+            (now, number, arm, chance, None, key, None, keyed, None, None, None, None, False),
+        )
+    )
+    return Decision(decision_id(state.origin.token, number, arm, now), state.names[arm], chance)
+
+
+def _decide_for_visitor(agent: Agent, checked: Checked, now: float) -> list[Decision]:
+    """With all that depends on who is looking: their doses, caps, context and slate."""
     count, eligible, key, checksum, person, context, slate, bucket, held_out = checked
     state, lookup, allowance = agent.state, agent.lookup, None
     arrays, settings = state.arrays, state.settings
@@ -166,48 +201,45 @@ def _decide(agent: Agent, checked: Checked, now: float) -> list[Decision]:
         arrays.doses.load(record)  # It refuses a damaged one, so it comes before any change.
     if eligible is not None:
         agent.record(Requested(now, count, eligible))
-    rows = context_rows(context) if context and state.is_personal else b""
-    first, decisions = arrays.decided, []
+    first, decisions = arrays.decided, list[Decision]()
     keyed = (checksum, count) if key else None
-    narrowed = eligible is not None or bool(without)
-    if narrowed:
+    if narrowed := eligible is not None or bool(without):
         state.offer(eligible, without)
-    for index in range(count):
-        seen = None
+    for number in range(first, first + count):
+        place, seen = number - first if slate else None, None
         if has_doses or state.is_personal:
             doses = arrays.doses  # Another, once the arrays have grown.
-            if has_doses and index:
+            if has_doses and decisions:
                 doses.load(record)
-            doses.recall(now, index if slate else 0, has_doses)
-            arm, chance = doses.rotate() if held_out else arrays.select(settings.min_share, rows)
+            doses.recall(now, place or 0, has_doses)
+            arm, chance = (
+                doses.rotate()
+                if held_out
+                else arrays.select_seen(settings.min_share, context.rows if context else b"")
+            )
             seen = doses.show(arm, now, has_doses)
             if has_doses:
                 record, recovered = doses.dump()
                 until = max(until, recovered)
         else:
             arm, chance = arrays.select(settings.min_share)
-        agent.record(
-            Decided(
-                *(now, first + index, arm, chance, person, None if index else key, seen),
-                *(None if index else keyed, context, without or None, index if slate else None),
-                *(bucket, held_out),
-            )
-        )
+        event = now, number, arm, chance, person, key, seen, keyed, context, without or None, place
+        agent.record(_new(Decided, (*event, bucket, held_out)))
+        key = keyed = None
+        id = decision_id(state.origin.token, number, arm, now)
+        decisions.append(Decision(id, state.names[arm], chance))
         if allowance:
             showings.append((now, state.first_numbers[arm]))
-            allowance.spend(state.first_numbers[arm])
-        if index + 1 < count and (
-            slate or (allowance and not allowance.left(state.first_numbers[arm]))
-        ):
-            without, narrowed = [*without, arm], True
-            arrays.learner.tally.eligible[arm] = 0
-        id = decision_id(state.origin.token, first + index, arm, now)
-        decisions.append(Decision(id, state.names[arm], chance))
+        if len(decisions) < count:
+            is_spent = allowance and not allowance.spend(state.first_numbers[arm])
+            if slate or is_spent:
+                without, narrowed = [*without, arm], True
+                arrays.learner.tally.eligible[arm] = 0
     if narrowed:
         state.offer()
     if person is not None and (has_doses or has_caps):
-        showings, counts_until = counted(state, showings, now)
-        lookup.put_person(person, Person(max(until, counts_until), record, showings).packed(), now)
-    if key:
-        lookup.put_key(key, Keyed(first, checksum, count), arrays.first)
+        if has_caps or showings:
+            showings, counts_until = counted(state, showings, now)
+            until = max(until, counts_until)
+        lookup.put_person(person, packed(until, record, showings), now)
     return decisions

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rotting._errors import InputError, quoted, unknown
 from rotting._kernels.people.visit import SEEN_PULLS
@@ -12,9 +12,13 @@ from rotting._live.agent import Agent
 from rotting._live.limits import LARGEST_BATCH, MOST_HISTORIES
 from rotting._live.log.events import Learned
 from rotting._live.persons.caps import DAY
-from rotting._live.persons.lookup import Person, unpacked
+from rotting._live.persons.lookup import packed, unpacked
 from rotting._live.persons.rows import counted
 from rotting._live.state.teaching import Taught, as_array
+from rotting._words import counted as amount
+
+if TYPE_CHECKING:
+    from rotting._logs import Log
 
 
 class Showing(NamedTuple):
@@ -28,16 +32,44 @@ class Showing(NamedTuple):
     place: int = 0
 
 
-def check(
-    rows: Iterable[Showing], arms: set[str], max_reward: float, now: float
-) -> tuple[int, int]:
-    """How many rows have one of these arms, and how many have another."""
+class Rows:
+    """The rows of a log that was read from a file. They can be gone through more than once."""
+
+    def __init__(self, log: "Log") -> None:
+        self._log = log
+
+    def __iter__(self) -> Iterator[Showing]:
+        log = self._log
+        for start in range(0, len(log), LARGEST_BATCH):
+            some = slice(start, start + LARGEST_BATCH)
+            columns = (log.time, log.person, log.arm, log.reward, log.place)
+            times, persons, arms, rewards, places = (each[some].tolist() for each in columns)
+            yield from map(
+                Showing,
+                times,
+                [log.persons[person] if person >= 0 else None for person in persons],
+                [log.arms[arm] for arm in arms],
+                rewards,
+                [context.tobytes() for context in log.contexts(some.start, some.stop)],
+                places,
+            )
+
+
+class Outline(NamedTuple):
+    known: int  # Rows that have an arm of the bandit.
+    strangers: Counter[str]  # The other rows' arms.
+    span: list[float]  # The first and last times of the known, and how many have the last.
+
+
+def check(rows: Iterable[Showing], arms: set[str], max_reward: float, now: float) -> Outline:
     known, strangers = 0, Counter[str]()
+    start, end, at_end = math.inf, math.nan, 0
     for row in rows:
         if row.arm not in arms:
             strangers[row.arm] += 1
             continue
         known += 1
+        start, end, at_end = min(start, row.time), row.time, at_end + 1 if row.time == end else 1
         if not abs(row.reward) <= max_reward:
             raise InputError(
                 f"The history has a reward of {row.reward:g}, beyond the max_reward of "
@@ -51,7 +83,22 @@ def check(
     if strangers and not known:
         error = unknown("arm", strangers.most_common(1)[0][0], sorted(arms))
         raise InputError(f"No row of the history has an arm of this bandit. {error}")
-    return known, strangers.total()
+    return Outline(known, strangers, [start, end, at_end])
+
+
+def doubts(outline: Outline, learned: int, *, is_repeat: bool) -> list[str]:
+    """What a user may not have meant to be skipped."""
+    found = []
+    if strangers := outline.strangers:
+        arms = ", ".join(quoted(arm) for arm, _ in strangers.most_common(3))
+        rows = amount(strangers.total(), "row")
+        found.append(f"Skipped {rows} of arms that the bandit lacks, such as {arms}.")
+    if learned < outline.known and not is_repeat:
+        found.append(
+            f"Skipped {amount(outline.known - learned, 'row')} from a time that an earlier history "
+            "covered. If they are other showings, give this history a key of its own."
+        )
+    return found
 
 
 def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Showing]) -> int:
@@ -101,8 +148,8 @@ def _shown(agent: Agent, rows: list[Showing]) -> list[Taught]:
             showings, counts_until = counted(
                 state, [*showings, (time, state.first_numbers[arm])], time
             )
-            row = Person(max(until, recovered, counts_until), record, showings)
-            lookup.put_person(person, row.packed(), time)
+            until = max(until, recovered, counts_until)
+            lookup.put_person(person, packed(until, record, showings), time)
     return taught
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from rotting._errors import InputError, check_whole, quoted, unknown
-from rotting._kernels.people.context import Context, check_context
 from rotting._live.agent import Agent
 from rotting._live.limits import LARGEST_BATCH, MOST_ARMS, check_list, check_name
 from rotting._live.log.ids import request_checksum
+from rotting._live.persons.contexts import Context, checked_context
 from rotting._live.state.holdout import BUCKETS
 
 _ITEM_FIELDS = {"eligible", "key", "person", "context"}
@@ -68,7 +68,7 @@ def check(agent: Agent, request: Request) -> Checked:
     if count > LARGEST_BATCH:
         raise InputError(f"A batch holds at most {LARGEST_BATCH:,} decisions. Ask for fewer.")
     arms = None if eligible is None else _eligible_arms(agent, eligible)
-    fields = None if context is None else check_context(context) or None
+    fields = None if context is None else checked_context(context) or None
     person_hash = key_hash = bucket = None
     checksum, held_out = 0, False
     if person is not None:
@@ -79,11 +79,11 @@ def check(agent: Agent, request: Request) -> Checked:
             bucket = bucket if share < 1 else None
     if key is not None:
         key_hash = agent.key_hash.of(check_name("A key", key))
-        # 1 and 1.0 are one value, as JSON may not tell them apart.
-        plain = fields and sorted((f, float(v) if type(v) is int else v) for f, v in fields.items())
         # By first numbers, so that a retry is known for one after an arm's reset.
         named = arms and sorted(agent.state.first_numbers[arm] for arm in arms)
-        checksum = request_checksum(count, named, person_hash, ascii(plain) if plain else "", slate)
+        checksum = request_checksum(
+            count, named, person_hash, fields.spelling if fields else "", slate
+        )
     if not agent.state.is_personal and (person is not None or fields):
         _say_once_that_it_is_not_learned(agent)
     return Checked(count, arms, key_hash, checksum, person_hash, fields, slate, bucket, held_out)

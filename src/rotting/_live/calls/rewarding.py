@@ -8,6 +8,7 @@ import numpy as np
 
 from rotting._errors import InputError, check_number, quoted
 from rotting._kernels.buffer import SETTLED, WAITING
+from rotting._kernels.tally import DECIDED
 from rotting._live.agent import Agent
 from rotting._live.errors import ConflictError, NotFoundError
 from rotting._live.limits import (
@@ -126,11 +127,8 @@ def _check(agent: Agent, id: str, value: Any, key: Any = None) -> tuple[int, flo
         value = check_number("A reward", value, at_least=-limit, at_most=limit)
     value = float(value)
     if state.settings.sum_rewards or number in state.parts:
-        return (
-            number,
-            value,
-            _NO_KEY if key is None else agent.key_hash.of(check_name("A key", key)),
-        )
+        part = _NO_KEY if key is None else agent.key_hash.of(check_name("A key", key))
+        return number, value, part
     if key is not None:
         raise InputError(
             f"A reward takes a key only where rewards add up. Open {quoted(agent.name)} with "
@@ -210,7 +208,7 @@ def _number(agent: Agent, id: str) -> int:
         if (number := int(digits)) < arrays.first:
             if token == agent.state.origin.token:  # It has expired, whatever the rest says.
                 return number
-        elif number < arrays.decided and id == _id(agent, number):
+        elif number < arrays.totals[DECIDED] and id == _id(agent, number):
             return number
     except (AttributeError, TypeError, ValueError):
         pass

@@ -176,6 +176,7 @@ class _Layout:
             for at, field in enumerate(event_type._fields)
             if at >= len(stored)
         ]
+        self.defaults = tuple(default for _, _, default in self.details)
 
 
 _BY_TYPE = {event_type: _Layout(event_type) for event_type in KINDS}
@@ -185,8 +186,11 @@ _BY_KIND = {layout.kind: layout for layout in _BY_TYPE.values()}
 def encode(event: Event) -> tuple[Any, ...]:
     """The event's values for `COLUMNS`."""
     layout = _BY_TYPE[type(event)]
-    detail = {name: event[at] for at, name, default in layout.details if event[at] is not default}
-    return (*layout.to_columns((*event, None)), layout.kind, to_json(detail) if detail else None)
+    detail = None
+    if event[len(layout.columns) :] != layout.defaults:
+        given = {name: event[at] for at, name, usual in layout.details if event[at] is not usual}
+        detail = to_json(given)
+    return (*layout.to_columns((*event, None)), layout.kind, detail)
 
 
 def decode(row: Sequence[Any]) -> Event:

@@ -71,5 +71,7 @@ class Allowance:
     def left(self, arm: int) -> float:
         return max(0, min(self.of_arm.get(arm, math.inf), self.of_unseen_arm))
 
-    def spend(self, arm: int) -> None:
-        self.of_arm[arm] = self.left(arm) - 1
+    def spend(self, arm: int) -> float:
+        """Returns what is left."""
+        self.of_arm[arm] = left = self.left(arm) - 1
+        return left

@@ -11,27 +11,27 @@ _SHOWING = struct.Struct("<dH")
 _FEWEST_TO_SWEEP = 16
 
 
-class Person(NamedTuple):
-    """A person's row. Its bytes are part of the stored format."""
+def packed(until: float, record: bytes, showings: list[Showing]) -> bytes:
+    """A person's row, which is part of the stored format.
 
-    until: float  # From then on the person has wholly recovered, and counts as new.
-    record: bytes  # Their doses, for the policy's kernels.
-    showings: list[Showing]  # Those that a cap still counts.
+    Args:
+        until: From then on the person has wholly recovered, and counts as new.
+        record: Their doses, for the policy's kernels.
+        showings: Those that a cap still counts.
+    """
+    row = _HEAD.pack(until, len(record)) + record
+    return row + b"".join([_SHOWING.pack(*each) for each in showings]) if showings else row
 
-    def packed(self) -> bytes:
-        row = _HEAD.pack(self.until, len(self.record)) + self.record
-        return row + b"".join([_SHOWING.pack(*s) for s in self.showings]) if self.showings else row
 
-
-def unpacked(row: bytes | None, now: float) -> Person:
+def unpacked(row: bytes | None, now: float) -> tuple[float, bytes, list[Showing]]:
     """A row past its time reads as no row, so that it does not matter when it is swept away."""
     if row is not None:
         until, length = _HEAD.unpack_from(row)
         if until > now:
             end = _HEAD.size + length
             showings = list(_SHOWING.iter_unpack(row[end:])) if end < len(row) else []
-            return Person(until, row[_HEAD.size : end], showings)
-    return Person(now, b"", [])
+            return until, row[_HEAD.size : end], showings
+    return now, b"", []
 
 
 def kept_until(row: bytes) -> float:
@@ -56,8 +56,11 @@ class Lookup:
         self._most_people = self._most_keys = _FEWEST_TO_SWEEP
         self._swept_at = 0.0
 
-    def load(self, persons: Iterable[int | None], keys: Iterable[int | None] = ()) -> None:
-        """Due before `people` or `keys` is read for these."""
+    def load(self, persons: Iterable[int | None]) -> None:
+        """Due before `people` is read for these."""
+
+    def load_keys(self, keys: Iterable[int | None]) -> None:
+        """Due before `keys` is read for these."""
 
     def put_person(self, person: int, row: bytes, now: float) -> None:
         self.people[person] = row

@@ -2,7 +2,7 @@
 
 from rotting._kernels.people.visit import SEEN_PERSON, SEEN_REST
 from rotting._live.persons.caps import DAY, Showing
-from rotting._live.persons.lookup import Lookup, Person, unpacked
+from rotting._live.persons.lookup import Lookup, packed, unpacked
 from rotting._live.state.state import BanditState
 
 
@@ -30,7 +30,7 @@ def take_back(state: BanditState, lookup: Lookup, decision: int, now: float) -> 
     if (showing := (time, state.first_numbers[arm])) in showings:
         showings.remove(showing)
     if until > now:
-        lookup.put_person(person, Person(until, record, showings).packed(), now)
+        lookup.put_person(person, packed(until, record, showings), now)
 
 
 def note_reward(
@@ -46,4 +46,4 @@ def note_reward(
             doses = state.arrays.doses
             doses.load(record)
             doses.reward(recent.time[slot], reward)
-            lookup.put_person(person, Person(until, doses.dump()[0], showings).packed(), now)
+            lookup.put_person(person, packed(until, doses.dump()[0], showings), now)

@@ -1,5 +1,6 @@
 """A bandit's arrays, and how they grow and shrink. Arms and decisions are numbers here."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ class Arrays:
     """
 
     _doses: Doses | None
+    _select: Callable[..., tuple[int, float]]
 
     def __init__(self, policy: Policy, arms: int, seed: int) -> None:
         self.learner = Learner(policy, arms, int(keys(seed, 0, 1)[0]))
@@ -49,14 +51,14 @@ class Arrays:
             self._doses = Doses(self._visit, self.learner.tally)
         return self._doses
 
-    def select(self, min_share: float, context: bytes = b"") -> tuple[int, float]:
-        """An eligible arm and its chance. A personal policy reads the visit of `doses`."""
-        if self._trials:
-            arm, probability = self._select(self._at, min_share, self._trials, self.taught)
-        else:
-            self._context[: len(context)] = context
-            arm, probability = self._select(self._at, min_share, len(context) // FIELD_BYTES)
-        return int(arm), float(probability)  # Without the compiler they are NumPy's.
+    def select(self, min_share: float) -> tuple[int, float]:
+        """An eligible arm and its chance."""
+        return self._select(self._at, min_share, self._trials, self.taught)
+
+    def select_seen(self, min_share: float, context: bytes) -> tuple[int, float]:
+        """The same of a personal policy, for the visit of `doses` and a context's rows."""
+        self._context[: len(context)] = context
+        return self._select(self._at, min_share, len(context) // FIELD_BYTES)
 
     def reshape(self, spare: int, *, has_persons: bool = False, fields: int = 0) -> None:
         """Give the rings room for `spare` more decisions, and keep all that they have."""

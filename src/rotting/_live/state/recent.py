@@ -1,12 +1,10 @@
 """The decisions inside the wait, as rings of equal length that are indexed by number & mask."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rotting._kernels.people.context import context_row
 from rotting._kernels.people.visit import SEEN
 
 SHORTEST_RING = 64
@@ -27,12 +25,6 @@ _WITH_PERSONS = {"person": np.int64, "row": np.int16, "weight": np.float32}
 PRIVATE = ("person", "seen", "context")
 
 _NOTHING_SEEN = bytes(SEEN_BYTES)
-
-
-def context_rows(context: Mapping[str, Any] | None, fields: int = 0) -> bytes:
-    """A checked context as the kernels take it, filled up to so many fields."""
-    rows = b"".join([context_row(*item) for item in sorted(context.items())]) if context else b""
-    return rows.ljust(fields * FIELD_BYTES, b"\0")
 
 
 class Recent:
@@ -58,12 +50,12 @@ class Recent:
             self._context = views["context"].cast("B")
 
     def note_person(
-        self, slot: int, person: int | None, seen: bytes | None, context: Mapping[str, Any] | None
+        self, slot: int, person: int | None, seen: bytes | None, context: bytes
     ) -> None:
         self.person[slot] = person or 0
         self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES] = seen or _NOTHING_SEEN
         if width := self.fields * FIELD_BYTES:
-            self._context[slot * width : (slot + 1) * width] = context_rows(context, self.fields)
+            self._context[slot * width : (slot + 1) * width] = context.ljust(width, b"\0")
 
     def reshaped(
         self, first: int, end: int, spare: int, has_persons: bool, fields: int

@@ -24,6 +24,7 @@ from rotting._live.log.events import (
     Rewarded,
     showing_type,
 )
+from rotting._live.persons.contexts import context_rows
 from rotting._live.results import ArmState
 from rotting._live.settings import Origin, Settings
 from rotting._live.state import holdout
@@ -153,10 +154,23 @@ class BanditState:
 
     def _note_person(self, event: Decided) -> None:
         arrays, context = self.arrays, event.context if self.is_personal else None
-        if context and len(context) > arrays.recent.fields:
-            arrays.reshape(1, fields=len(context))
+        fields = len(context) if context else 0
+        if fields > arrays.recent.fields or not arrays.recent.has_persons:
+            arrays.reshape(1, has_persons=True, fields=fields)
         slot = event.decision & arrays.recent.mask
-        arrays.recent.note_person(slot, event.person, event.seen, context)
+        arrays.recent.note_person(slot, event.person, event.seen, context_rows(context))
+
+    def _note_group(self, slot: int, bucket: int | None, held_out: bool) -> None:
+        recent, share = self.arrays.recent, self.settings.holdout
+        self.held_out += held_out
+        if bucket is None:
+            recent.row[slot] = NOT_COMPARED
+            return
+        recent.row[slot] = holdout.row_of(bucket, held_out)
+        recent.weight[slot] = 1 / (share if held_out else 1 - share)
+        if self.compared is None:
+            self.compared = holdout.new_sums()
+        self._compare(slot, holdout.DECISIONS, 1)
 
     def _compare(self, slot: int, column: int, amount: float) -> None:
         recent = self.arrays.recent
@@ -167,29 +181,19 @@ class BanditState:
                 sums[row, holdout.UNWEIGHTED] += amount
 
     def _decided(self, event: Decided) -> None:
-        arrays, time = self.arrays, event.time
-        is_full = event.decision - arrays.first > arrays.recent.mask
-        has_person = event.person is not None or event.bucket is not None or bool(event.seen)
-        if is_full or (has_person and not arrays.recent.has_persons):
-            arrays.reshape(1, has_persons=has_person)
-        if arrays.recent.has_persons:
+        time, decision, arm, probability, person, _, seen, _, _, _, _, bucket, held_out = event
+        arrays = self.arrays
+        if decision - arrays.first > arrays.recent.mask:
+            arrays.reshape(1)
+        if arrays.recent.has_persons or person or seen or bucket is not None:
             self._note_person(event)
+            self._note_group(decision & arrays.recent.mask, bucket, held_out)
         recent = arrays.recent
-        slot = event.decision & recent.mask
-        recent.time[slot], recent.probability[slot] = time, event.probability
-        if event.bucket is not None:
-            share = self.settings.holdout
-            recent.row[slot] = holdout.row_of(event.bucket, event.holdout)
-            recent.weight[slot] = 1 / (share if event.holdout else 1 - share)
-            if self.compared is None:
-                self.compared = holdout.new_sums()
-            self._compare(slot, holdout.DECISIONS, 1)
-        elif recent.has_persons:
-            recent.row[slot] = NOT_COMPARED
-        self.held_out += event.holdout
+        recent.time[slot := decision & recent.mask] = time
+        recent.probability[slot] = probability
         if time < self.oldest_at:
             self.oldest_at = time
-        arrays.record(event.arm, time)
+        arrays.record(arm, time)
 
     def _rewarded(self, event: Rewarded) -> None:
         arrays, (_, decision, reward, part) = self.arrays, event

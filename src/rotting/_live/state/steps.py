@@ -88,7 +88,7 @@ def select(at: At, min_share: float, trials: int, taught: int) -> tuple[int, flo
         tally.totals[KEY] = np.int64(random_bits(draws, 2 + trial) >> np.uint64(1))
     tally.totals[KEY] = key
     tally.totals[DECIDED] -= taught
-    return arm, min(1.0, share + left * agreed / trials)
+    return int(arm), float(min(1.0, share + left * agreed / trials))  # Not NumPy's, if interpreted.
 
 
 def select_seen(at: At, min_share: float, fields: int) -> tuple[int, float]:
@@ -99,7 +99,7 @@ def select_seen(at: At, min_share: float, fields: int) -> tuple[int, float]:
     at[0].state.weigh(tally, visit, at[0].context[:fields])
     if arm == NO_ARM:
         arm = draw_arm(visit, tally)
-    return arm, min(1.0, share + left * visit.chances[arm])
+    return int(arm), float(min(1.0, share + left * visit.chances[arm]))
 
 
 @kernel

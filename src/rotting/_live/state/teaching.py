@@ -12,7 +12,8 @@ from rotting._kernels.tally import RECEIVED
 from rotting._live.limits import LARGEST_BATCH
 from rotting._live.log.events import Decided, Learned, showing_type
 from rotting._live.log.outcomes import Log, with_outcomes
-from rotting._live.state.recent import FIELD_BYTES, SEEN_BYTES, context_rows
+from rotting._live.persons.contexts import context_rows
+from rotting._live.state.recent import FIELD_BYTES, SEEN_BYTES
 from rotting._live.state.state import BanditState
 
 

@@ -104,22 +104,25 @@ class Store(ABC):
         with self.transaction([name]) as agents:
             managing.forget(agents[name], person)
 
-    def learn(self, name: str, rows: Iterable[Showing], key: str | None = None) -> RowsLearned:
+    def learn(
+        self, name: str, rows: Iterable[Showing], key: str | None = None
+    ) -> tuple[RowsLearned, list[str]]:
         """Learn a history, whose rows are in order of time and can be gone through twice.
 
         All are checked first. They are then learned a part at a time, while other calls go on.
+        Returns what became of them, and warnings.
         """
         with self.transaction([name]) as agents:
             agent = agents[name]
             source = 0 if key is None else agent.key_hash.of(check_name("A key", key))
             arms, settings, now = set(agent.state.numbers), agent.state.settings, agent.now()
-        known, unknown = history.check(rows, arms, settings.max_reward, now)
-        learned, start = 0, None
+            earlier = list(agent.state.histories)
+        outline, learned = history.check(rows, arms, settings.max_reward, now), 0
         for rank, part in history.in_parts(row for row in rows if row.arm in arms):
-            start = part[0].time if start is None else start
             with self.transaction([name]) as agents:
-                learned += history.learn(agents[name], source, start, rank, part)
-        return RowsLearned(learned, known - learned, unknown)
+                learned += history.learn(agents[name], source, outline.span[0], rank, part)
+        doubts = history.doubts(outline, learned, is_repeat=[source, *outline.span] in earlier)
+        return RowsLearned(learned, outline.known - learned, outline.strangers.total()), doubts
 
     def lane(self, name: str) -> str:
         """Bandits of one lane take turns, so they may as well share a transaction."""

@@ -1,18 +1,18 @@
 """The routes that make, change and describe bandits."""
 
+import hashlib
 from dataclasses import MISSING, fields
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from rotting._kernels.people.context import check_context
 from rotting._live import Agent, Cap, Status, limits
 from rotting._live.calls import managing
 from rotting._live.calls.history import Showing
 from rotting._live.calls.requests import check_person
 from rotting._live.log.moments import check_moment
+from rotting._live.persons.contexts import checked_context
 from rotting._live.results import RowsLearned
-from rotting._live.state.recent import context_rows
 from rotting._live.state.status import required_lift
 from rotting._server import schemas
 from rotting._server.routes.answering import BANDIT, BanditName, as_json, committer_of, new_router
@@ -86,14 +86,16 @@ async def learn_from(request: Request, name: BanditName, body: schemas.History) 
             None if row.person is None else check_person(row.person),
             row.arm,
             row.reward,
-            context_rows(check_context(row.context or {})),
+            checked_context(row.context or {}).rows,
+            row.place - 1,
         )
         for row in body.rows
     ]
-    rows.sort(key=lambda row: row.time)
-    return as_json(
-        await committer_of(request).alone(lambda store: store.learn(name, rows, body.key))
-    )
+    rows.sort(key=lambda row: (row.time, row.person or ""))
+    # A long history comes in parts, whose times may overlap. So by default each stands alone.
+    key = body.key or hashlib.sha256(ascii(rows).encode()).hexdigest()
+    learned, _ = await committer_of(request).alone(lambda store: store.learn(name, rows, key))
+    return as_json(learned)
 
 
 @router.get("/v1/bandits")

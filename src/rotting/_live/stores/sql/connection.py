@@ -21,7 +21,7 @@ LOCK_SECONDS = 30
 SPELL_SECONDS = 2
 _ROWS_IN_A_STATEMENT = 100
 
-EVENT_COLUMNS = f"rotting_events (bandit, position, {', '.join(COLUMNS)})"
+EVENT_COLUMNS = ("bandit", "position", *COLUMNS)
 PUT_PEOPLE = (
     "INSERT INTO rotting_people (bandit, person, until, data) {} ON CONFLICT (bandit, person) "
     "DO UPDATE SET until = excluded.until, data = excluded.data"
@@ -119,7 +119,11 @@ class Connection(ABC):
     __del__ = close
 
     def append_events(self, rows: Rows) -> None:
-        self._with_values(f"INSERT INTO {EVENT_COLUMNS} {{}}", rows)
+        # Binding None is slow, so the columns that no row uses are left out.
+        columns = zip(EVENT_COLUMNS, zip(*rows, strict=True), strict=True)
+        used = {name: values for name, values in columns if values.count(None) < len(rows)}
+        statement = f"INSERT INTO rotting_events ({', '.join(used)}) {{}}"
+        self._with_values(statement, list(zip(*used.values(), strict=True)))
 
     def put_people(self, rows: Rows) -> None:
         self._with_values(PUT_PEOPLE, rows)

@@ -42,7 +42,7 @@ class PostgresqlConnection(Connection):
             super().append_events(rows)
             return
         driver: Any = self.connected.connection.driver_connection
-        statement = f"COPY {EVENT_COLUMNS} FROM STDIN (FORMAT BINARY)"
+        statement = f"COPY rotting_events ({', '.join(EVENT_COLUMNS)}) FROM STDIN (FORMAT BINARY)"
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
             copy.set_types(_EVENT_TYPES)
             for row in rows:

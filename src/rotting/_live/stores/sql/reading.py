@@ -82,13 +82,16 @@ class StoredLookup(Lookup):
         self._changed: set[int] = set()
         self.erased_context = False
 
-    def load(self, persons: Iterable[int | None], keys: Iterable[int | None] = ()) -> None:
-        look_up = self._connection.look_up
+    def load(self, persons: Iterable[int | None]) -> None:
         if wanted := self._not_yet_asked(persons):
             where = f"bandit = {self._bandit} AND person"
-            self.people.update(look_up("person, data", people.name, where, wanted))
+            self.people.update(self._connection.look_up("person, data", people.name, where, wanted))
+
+    def load_keys(self, keys: Iterable[int | None]) -> None:
         if wanted := self._not_yet_asked(keys):
-            found = look_up(f"bandit, {', '.join(COLUMNS)}", log.name, "key", wanted)
+            found = self._connection.look_up(
+                f"bandit, {', '.join(COLUMNS)}", log.name, "key", wanted
+            )
             ours: list[Any] = [decode(row) for row in found if row[0] == self._bandit]
             for event in sorted(ours, key=lambda event: event.decision):  # The latest use counts.
                 if event.key is not None and event.keyed:
