@@ -149,7 +149,7 @@ class Situation:
         if budget is not None:
             other = (budget > 0) & ~np.isclose(budget, self.daily_budgets[holder], rtol=0.02)
             np.maximum.at(days, holder[other], ads.day[other] + 1)
-        return self.outlook.panel.whole_days - days
+        return np.asarray(self.outlook.panel.whole_days - days)
 
     @cached_property
     def settling(self) -> Flags:
