@@ -39,6 +39,22 @@ def measure(path):
     print(json.dumps([time.process_time() - seconds, peak_megabytes() - megabytes]))
 
 
+def changed_budget(ads=2_000):
+    """The time of a second plan, for another budget, over that of the first."""
+    import rotting
+    from benchmarks.accounts import simulate_account
+
+    rotting.fit(rotting.read_export(EXAMPLE)).plan()
+    for days in (30, 90, 365):
+        history = simulate_account(ads=ads, ad_sets=ads // 5, days=days).history()
+        start = time.process_time()
+        model = rotting.fit(history)
+        budget, middle = model.plan().budget, time.process_time()
+        model.plan(budget=1.1 * budget)
+        ratio = (time.process_time() - middle) / (middle - start)
+        print(f"A changed budget, {ads:,} ads over {days} days: {ratio:.2f} (target: at most 0.2)")
+
+
 def write_account(ads, path):
     from benchmarks.accounts import simulate_account
 
@@ -73,6 +89,7 @@ def main():
                     sheet.write(b" " * 10**6)
         (seconds, _), refusal = apart(path)
         print(f"A workbook that unpacks to 501 MB, {seconds:.3f} CPU seconds: {refusal}")
+    changed_budget()
 
 
 if __name__ == "__main__":

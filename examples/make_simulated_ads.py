@@ -24,8 +24,19 @@ ADS = [
 ]
 SALE, SALE_ENDS = 6, 24
 
+BUDGETS = {"Broad": 250, "Lookalikes": 100, "Past visitors": 105}
+
 kind = Kind(
-    ads=len(ADS), days=56, drift=0.015, noise=0.06, weekend=0.08, crowding=0.1, cpm_spread=0.05
+    ads=len(ADS),
+    days=56,
+    drift=0.015,
+    noise=0.06,
+    weekend=0.08,
+    crowding=0.1,
+    cpm_spread=0.05,
+    order_value=32,
+    order_spread=0.5,
+    value_spread=0.1,
 )
 account = Account(kind, seed=0)
 names, ad_sets, *figures, halving = zip(*ADS, strict=True)
@@ -47,6 +58,9 @@ account.history().select(
     pl.when(pl.col("results") > 0).then(pl.lit("Purchases")).alias("Result type"),
     pl.col("results").cast(pl.Int64).replace(0, None).alias("Results"),
     pl.col("spend").alias("Amount spent (USD)"),
+    pl.col("revenue").replace(0, None).alias("Purchases conversion value"),
+    pl.col("arm").replace_strict(names, [BUDGETS[each] for each in ad_sets]).alias("Ad set budget"),
+    pl.lit("Daily").alias("Ad set budget type"),
 ).sort("Day", descending=True, maintain_order=True).write_csv(
     Path(__file__).with_name("simulated-ads.csv"), include_bom=True, float_precision=2
 )

@@ -152,3 +152,15 @@ def test_prints_to_a_terminal_that_has_only_ascii():
     done = subprocess.run(arguments, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("Goal:")
+
+
+def test_goals_targets_and_campaigns(command):
+    amazon, unknown = (EXPORTS / "goals" / f"{name}.csv" for name in ("amazon", "unknown-names"))
+    plan = command("plan", amazon, "--target-roas", 3, "--json").json
+    assert (plan["judged_by"], plan["target_roas"]) == ("revenue", 3)
+    name = plan["arms"][0]["campaign"]
+    plan = command("plan", amazon, "--target-cost", 9, "--campaign", name, "--json").json
+    assert (plan["target_cost"], plan["campaigns"]) == (9, [name])
+    for options, is_asked in [([], True), (["--goal", "clicks"], False)]:
+        warnings = command("plan", unknown, *options, "--json").json["warnings"]
+        assert any("--results-column" in each for each in warnings) == is_asked

@@ -54,6 +54,7 @@ class AdChanges:
         share = divide(returns.cost, self.situation.yardstick(returns.cost))
         wanted = (is_likely.any(axis=0) & (share > SMALL_SHARE)) | (share > LARGE_SHARE)
         days = np.where(is_likely.any(axis=0), _DAYS[is_likely.argmax(axis=0)], LATEST)
+        days = np.maximum(days, WEEK + SOONEST)  # No plan before next week's can call for these.
         arms = np.flatnonzero(wanted & findings.wearing & self.active).tolist()
         due = {arm: int(days[arm]) for arm in arms} | {
             arm: change.days for arm, change in self.by_arm.items()

@@ -148,9 +148,9 @@ def _move(words: Wording, move: BudgetMove, proposal: Proposal) -> Action:
     start = now if move.share > 0 else min(now, spend)
     # Rounded towards the present budget, so that it never moves by more than the limit.
     new = round(start + math.trunc(100 * start * move.share * (1 - 1e-9)) / 100, 2)
-    changed = [change.arm for change in proposal.changes] + [
-        stop.arms[0] for stop in proposal.stops
-    ]
+    # Waste is judged before any ad is replaced.
+    changes = [each for each in proposal.changes if not each.days or move.why != "waste"]
+    changed = [each.arm for each in changes] + [stop.arms[0] for stop in proposal.stops]
     first = int(arms.argmax())
     is_daily = ads.labels["budget_period"][first] != "lifetime"
     return Action(

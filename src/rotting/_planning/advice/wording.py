@@ -184,7 +184,7 @@ class Wording:
         standing = self.standing(arm, self.situation.returns.efficiency[arm])
         if change is None:
             if findings.wearing[arm]:
-                standing += ", and a new ad is unlikely to do clearly better within four weeks"
+                standing += ", and a new ad would not yet do clearly better"
             return f"{self._trend(arm)} {standing}."
         alternative = self.figure(arm, change.alternative)
         if change.days is not None:

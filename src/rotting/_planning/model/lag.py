@@ -104,7 +104,11 @@ class Lags:
     def of_arm(self, arm: int) -> Lag:
         return self.each[int(self.kind[arm])]
 
-    def reported(self, ads: Ads) -> Floats:
-        """For each of these rows, the share of its results that the export holds."""
+    def reported(self, ads: Ads, *, if_seen: bool = False) -> Floats:
+        """For each of these rows, the share of its results that the export holds.
+
+        With `if_seen`, a lag that is only possible counts as none.
+        """
         shares = np.array([lag.reported(np.arange(lag.days)) for lag in self.each])
+        shares[[if_seen and not lag.is_seen for lag in self.each]] = 1
         return np.asarray(shares[self.kind[ads.arm], ads.day])

@@ -19,6 +19,7 @@ from rotting._planning.model.rules import SPANS, Leaning, recent_rates
 
 TOO_MANY_FOR_FREE = 100  # Impressions. The spend on fewer may round to 0.
 HALF_LIFE = 28  # Days, for the value of orders.
+MOST_VARIANCE = 9  # Of a log. It already says that nothing is known.
 LAST_DAYS = 3  # They count extra in the volume to expect.
 # The volumes, as multiples of an ad's own, that its past can speak for.
 MULTIPLES = np.linspace(0, 3, 61)
@@ -170,7 +171,7 @@ class Outlook:
                 lag = self.lags.of_arm(int(at.argmax()))
                 variance[at] = found.variance + lag.doubt(recency[:, at], panel.days) ** 2
                 variance[at] += found.follows_clicks**2 * self.coming.variance[at]
-        forecasts = np.array([mean, *rules])
+        forecasts, variance = np.array([mean, *rules]), np.minimum(variance, MOST_VARIANCE)
         return Yields(self.on_results.weights @ forecasts, variance, noise, saturation, forecasts)
 
     @cached_property

@@ -68,11 +68,12 @@ class Record:
             return
         ads, rows = self.ads, self.ads.between(origin, origin + WEEK)
         cost = ads.figures["spend" if outlook.has_spend else "impressions"] * rows
-        if (right := was_right(outlook, ads, rows, cost, self.lags.reported(ads))) is not None:
+        reported = self.lags.reported(ads, if_seen=True)
+        if (right := was_right(outlook, ads, rows, cost, reported)) is not None:
             self._replays.append(right)
         self._score_clicks(outlook, tested, shown, panel.total(panel.successes * week))
         # Where results are still to come, less is expected of the money, by model and rules alike.
-        cost = np.bincount(ads.arm, cost * self.lags.reported(ads), panel.arms).astype(float)
+        cost = np.bincount(ads.arm, cost * reported, panel.arms).astype(float)
         if "results" in ads.figures:
             self._score_results(outlook, tested & (cost > 0), cost, ads.total("results", rows))
 

@@ -3,11 +3,14 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, poisson
 
 import rotting
 from benchmarks.accounts import FIRST_DAY, simulate_account
+from rotting._planning.model.rules import Leaning, poisson_deviance
 from rotting._planning.record import backtest
+from rotting._planning.record.verdict import verdict
+from rotting._planning.results import Replay, ResultsScore, Score
 
 
 def totals(rows):
@@ -72,3 +75,47 @@ def test_a_large_accounts_plan_tests_only_the_latest_weeks(steady, monkeypatch):
     assert steps == [(done, 8) for done in range(1, 9)]
     latest = [case.known_volume for case in model.plan().backtest.cases]
     assert latest == [case.known_volume for case in whole.cases[-3:]]
+
+
+def test_the_rules_for_results_are_last_weeks_and_the_last_28_days(steady):
+    results = np.repeat([10, 20, 15], 7)
+    score = rotting.fit(steady("a", days=21, spend=100, results=results)).backtest().results
+    # Each rule is steadied by one result, which moves it a little.
+    expected = [2 * (poisson.logpmf(105, 105) - poisson.logpmf(105, mean)) for mean in (140, 105)]
+    assert score.cases == 1
+    assert [score.last_week, score.last_28_days] == pytest.approx(expected, abs=1)
+
+
+@pytest.mark.parametrize("turns", [False, True])
+def test_past_plans_are_replayed(steady, turns):
+    good = np.where((np.arange(21) >= 14) & turns, 5, 20)
+    ads = [steady(n, days=21, spend=100, results=r, ad_set=n) for n, r in [("a", good), ("b", 10)]]
+    backtest = rotting.fit(pl.concat(ads, how="vertical_relaxed")).backtest()
+    assert backtest.replay == Replay(weeks=1, weeks_right=not turns)
+
+
+@pytest.mark.parametrize(
+    ("weeks", "error", "coverage", "right", "trust"),
+    [
+        (8, 80, 0.8, 7, "rely"),
+        (3, 80, 0.8, 7, "too_early"),
+        (8, 95, 0.8, 7, "use_with_care"),
+        (8, 80, 0.5, 7, "use_with_care"),
+        (8, 80, 0.8, 3, "use_with_care"),
+    ],
+)
+def test_the_verdict_goes_by_results_and_the_better_rule(weeks, error, coverage, right, trust):
+    clicks = Score(model=1, last_week=9, lifetime=9, ratio=1 / 9, coverage=0.8)
+    results = ResultsScore(cases=50, model=error, last_week=100, last_28_days=90, coverage=coverage)
+    found = verdict(weeks, 50, clicks, results, Replay(weeks=8, weeks_right=right), np.eye(3)[0])
+    assert found[0] == trust
+    assert "the last 28 days' figure" in found[1]
+
+
+def test_a_rule_with_the_better_record_is_leaned_on():
+    forecasts, seen = np.array([[14.0], [20.0], [30.0]]).repeat(10, axis=1), np.full(10, 20)
+    leaning = Leaning()
+    assert leaning.weights[0] > 0.95
+    for _ in range(8):
+        leaning = leaning.after(poisson_deviance(seen, Leaning.mixes(forecasts)))
+    assert leaning.weights @ forecasts[:, 0] == pytest.approx(20, abs=1)

@@ -1,4 +1,3 @@
-import json
 from datetime import date, timedelta
 
 import numpy as np
@@ -10,49 +9,15 @@ from hypothesis import strategies as st
 import rotting
 from benchmarks import planning_loop as loop
 from benchmarks.accounts import simulate_account
-from rotting._reports.planning.plan import record, to_csv
+from tests.planning.plans import advice, check, plan_of
 
 HALVING = 0.03 * 0.5 ** (np.arange(28) / 20)
-
-
-def plan_of(*ads, **size):
-    return rotting.fit(pl.concat(ads)).plan(**size)
-
-
-def advice(plan):
-    return {ad.name: ad.advice for ad in plan.arms}
-
-
-def check(plan):
-    """What holds for every plan."""
-    json.dumps(record(plan), allow_nan=False, default=str)
-    assert "nan" not in to_csv(plan).replace(",", " ").split()
-    assert len(plan.actions) <= 5
-    assert all(ad.reason.endswith(".") for ad in plan.arms)
-    running = [ad for ad in plan.arms if ad.advice != "not_running"]
-    assert sum(ad.share for ad in running) == pytest.approx(1 if running else 0)
-    assert sum(ad.planned_impressions for ad in running) == plan.impressions
-    for ad in plan.arms:
-        assert ad.declining or not ad.wearing
-        assert (ad.advice == "replace") == (ad.replace_by is not None)
-        for rate in filter(None, (ad.rate_fresh, ad.rate_now, ad.rate_next)):
-            assert 0 <= rate.low <= rate.high <= 1
-            assert 0 <= rate.value <= 1
-    for action in plan.actions:
-        if action.kind == "budget":
-            assert 0 < abs(action.daily_budget / action.daily_budget_now - 1) <= 0.2
-        else:
-            assert advice(plan)[action.target] == action.kind
-    week_end = plan.last_day + timedelta(7)
-    assert bool(plan.gains) == any(not each.by or each.by < week_end for each in plan.actions)
-    assert all("observational data" in gain.text for gain in plan.gains)
 
 
 def test_a_wearing_ad_is_replaced_and_the_rest_kept(steady):
     plan = plan_of(
         *(steady(n, r, ad_set=n) for n, r in [("worn", HALVING), ("b", 0.03), ("c", 0.03)])
     )
-    check(plan)
     assert advice(plan) == {"worn": "replace", "b": "keep", "c": "keep"}
     (action,) = plan.actions
     assert action.text == 'Replace "worn" by about 1 April.'
@@ -65,7 +30,6 @@ def test_cost_per_result_decides_and_not_the_click_rate(steady):
         steady("plain", 0.02, cpm=10, conversion=0.1),
         steady("other", 0.02, cpm=10, conversion=0.1),
     )
-    check(plan)
     assert plan.goal == "Goal: the most results for a spend of 1,050 next week."
     assert advice(plan) == {"bait": "pause", "plain": "keep", "other": "keep"}
     ads = {ad.name: ad for ad in plan.arms}
@@ -84,7 +48,6 @@ def test_a_few_lucky_results_are_pooled(steady):
 
 def test_budget_moves_from_the_dear_to_the_cheap_and_the_total_stays(steady):
     plan = plan_of(*(steady(n, cpm=cpm, ad_set=f"Set {n}") for n, cpm in [("a", 10), ("b", 20)]))
-    check(plan)
     cheap, dear = plan.actions
     assert (cheap.target, cheap.daily_budget_now, dear.daily_budget_now) == ("Set a", 50, 100)
     assert [cheap.daily_budget, dear.daily_budget] == pytest.approx([60, 90], abs=0.02)
@@ -141,7 +104,6 @@ def test_the_split_levels_marginal_returns():
 @pytest.mark.parametrize(("budget", "verb"), [(2_000, "Raise"), (100, "Lower")])
 def test_a_budget_far_from_last_weeks_moves_by_a_fifth_and_warns(steady, budget, verb):
     plan = plan_of(*(steady(name, cpm=10, ad_set=name) for name in "ab"), budget=budget)
-    check(plan)
     assert plan.budget == pytest.approx(budget)
     assert [action.text.split()[0] for action in plan.actions] == [verb, verb]
     assert any("not by the" in warning for warning in plan.warnings)
@@ -191,8 +153,11 @@ def test_an_ad_with_no_clicks_is_paused_or_if_alone_in_its_ad_set_replaced(stead
         max_size=6,
     ).filter(lambda spells: any(spell[3] for spell in spells)),
     st.sampled_from([(), ("spend",), ("results", "ad_set"), ("spend", "results", "ad_set")]),
+    st.sampled_from(
+        [{}, {"goal": "revenue"}, {"target_cost": 3}, {"target_roas": 2}, {"budget": 50}]
+    ),
 )
-def test_any_history_gives_a_sound_plan(spells, extra):
+def test_any_history_gives_a_sound_plan(spells, extra, brief):
     rows = [
         (
             date(2026, 3, 2) + timedelta(day),
@@ -208,14 +173,19 @@ def test_any_history_gives_a_sound_plan(spells, extra):
     ]
     columns = ["day", "arm", "impressions", "successes", "spend", "results", "ad_set"]
     history = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+    history = history.select(*columns[:4], *extra)
+    if {"spend", "results"} <= set(extra) and min(history["spend"].sum(), history["results"].sum()):
+        history = history.with_columns(revenue=7 * pl.col("results"), daily_budget=80)
+    else:
+        brief = {}
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        check(rotting.fit(history.select(*columns[:4], *extra)).plan())
+        check(rotting.fit(history).plan(**brief))
 
 
 @pytest.mark.parametrize(
     ("way", "rivals"),
     [
-        (loop.take_actions, [loop.change_nothing, loop.pause_under_peak]),
+        (loop.take_actions, [loop.change_nothing, loop.pause_under_peak, loop.target_cost_rule]),
         (loop.full_split, [loop.even_split, loop.all_on_the_best]),
     ],
 )
