@@ -16,6 +16,8 @@ nav:
       - planning-model.md
   - For engineers:
       - live.md
+      - sending.md
+      - stores.md
       - service.md
       - dashboard.md
   - For researchers:

@@ -1,4 +1,4 @@
-"""The holdout and the lift. benchmarks/lift.py measures the interval at length."""
+"""The holdout and the lift. benchmarks/live_lift.py measures the interval at length."""
 
 import math
 
@@ -53,7 +53,10 @@ def test_the_lift_is_what_the_log_shows(open_bandit, database, clock, tmp_path):
     lift = bandit.lift()
     assert (lift.decisions, lift.held_out, lift.too_early) == (len(log), len(held), False)
     assert lift.value == pytest.approx(treated.mean() / held.mean() - 1)
-    assert lift.per_person.value == pytest.approx(treated.sum() / 0.75 / (held.sum() / 0.25) - 1)
+    # Those whose decisions were all cancelled are in their group, but not in the log.
+    persons = len(held_out(open_bandit(holdout=0.25), range(500)))
+    each = treated.sum() / (500 - persons), held.sum() / persons
+    assert lift.per_person.value == pytest.approx(each[0] / each[1] - 1)
     assert 0 < lift.low < lift.value < lift.high
     assert str(lift).endswith("a person")
 
@@ -80,6 +83,7 @@ def test_with_no_difference_daily_looks_rarely_find_one(revenue):
         rows = 2 * draws.integers(holdout.BUCKETS, size=people) + held
         weights, keenness = np.where(held, 1 / 0.2, 1 / 0.8), draws.lognormal(-3, 1, people)
         sums, alarmed = holdout.new_sums(), False
+        sums[:, holdout.PERSONS] = np.bincount(rows, weights, len(sums))
         for _ in range(60):
             rewards = (draws.random(people) < keenness) * draws.lognormal(0, 0.8 * revenue, people)
             for column, amounts in [(holdout.REWARD, rewards), (holdout.DECISIONS, 1)]:

@@ -7,6 +7,7 @@ import pytest
 
 import rotting
 from rotting._live import Agent
+from rotting._live.stores.sql import database as durable
 from rotting._live.stores.sql import reading, retention
 from rotting.policies._catalogue import catalogue
 from tests.live.driving import (
@@ -165,6 +166,24 @@ def test_a_pruned_bandit_goes_on_when_its_policys_memory_changes(
     assert bandit.choose(person="ada", key="k") == waiting
     assert bandit.reward(waiting.id, 1) == "accepted"
     assert [d.arm for d in bandit.choose_many(50, eligible=["a", "b", "c"])].count("c") > 45
+
+
+def test_learning_again_reads_the_end_of_the_log_and_all_that_waits(
+    open_bandit, database, clock, monkeypatch
+):
+    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 1)
+    monkeypatch.setattr(durable, "_SNAPSHOT_BYTES_AN_EVENT", 10**9)
+    monkeypatch.setattr(durable, "RELEARNED_EVENTS", 10)
+    bandit = open_bandit(policy="thompson", store=database)
+    bandit.choose_many(200, eligible=["a"])
+    clock.now += DAY
+    waiting = bandit.choose_many(30, eligible=["b"])
+    raise_version(monkeypatch, "thompson")
+    bandit.close()
+    assert bandit.reward_many((decision.id, 1) for decision in waiting) == ["accepted"] * 30
+    tally = bandit._run(lambda agent: agent.state.arrays.learner.tally)
+    assert tally.pulls.tolist() == tally.received.tolist() == [0, 30, 0]
+    assert by_arm(bandit, "pulls") == {"a": 200, "b": 30, "c": 0}
 
 
 def test_a_reset_arm_starts_anew_and_its_decisions_still_take_rewards(open_bandit, store):

@@ -9,13 +9,15 @@ from rotting._live.errors import CappedError, ConflictError
 from rotting._live.limits import of_item
 from rotting._live.log.events import Decided, Requested
 from rotting._live.log.ids import decision_id
-from rotting._live.persons.caps import Allowance
+from rotting._live.persons.caps import DAY, Allowance
 from rotting._live.persons.lookup import Keyed, packed, unpacked
 from rotting._live.persons.rows import counted
 from rotting._live.results import Decision
+from rotting._live.state.holdout import REMEMBERED_DAYS
 
 ANY = Request()
 _new = tuple.__new__  # Makes an event in half the time that its class takes.
+_NO_VISITOR = Decided(0.0, 0, 0, 0.0)[Decided._fields.index("context") :]
 
 
 def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
@@ -172,12 +174,7 @@ def _decide_one(
 ) -> Decision:
     state = agent.state
     arm, chance = state.arrays.select(state.settings.min_share)
-    agent.record(
-        _new(
-            Decided,
-            (now, number, arm, chance, None, key, None, keyed, None, None, None, None, False),
-        )
-    )
+    agent.record(_new(Decided, (now, number, arm, chance, None, key, None, keyed, *_NO_VISITOR)))
     return Decision(decision_id(state.origin.token, number, arm, now), state.names[arm], chance)
 
 
@@ -189,8 +186,8 @@ def _decide_for_visitor(agent: Agent, checked: Checked, now: float) -> list[Deci
     has_doses = person is not None and (state.is_personal or held_out)
     has_caps = person is not None and bool(settings.caps)
     without: list[int] = []
-    if person is not None and (has_doses or has_caps):
-        until, record, showings = unpacked(lookup.people.get(person), now)
+    has_row = has_doses or has_caps or bucket is not None
+    until, record, showings, compared = unpacked(lookup.people.get(person or 0), now)
     if has_caps:
         allowance = Allowance(settings.caps, showings, now)
         count, without = _allowed(agent, checked, allowance)
@@ -224,8 +221,9 @@ def _decide_for_visitor(agent: Agent, checked: Checked, now: float) -> list[Deci
         else:
             arm, chance = arrays.select(settings.min_share)
         event = now, number, arm, chance, person, key, seen, keyed, context, without or None, place
-        agent.record(_new(Decided, (*event, bucket, held_out)))
-        key = keyed = None
+        newcomer = bucket is not None and not compared
+        agent.record(_new(Decided, (*event, bucket, held_out, newcomer)))
+        key, keyed, compared = None, None, compared or newcomer
         id = decision_id(state.origin.token, number, arm, now)
         decisions.append(Decision(id, state.names[arm], chance))
         if allowance:
@@ -237,9 +235,11 @@ def _decide_for_visitor(agent: Agent, checked: Checked, now: float) -> list[Deci
                 arrays.learner.tally.eligible[arm] = 0
     if narrowed:
         state.offer()
-    if person is not None and (has_doses or has_caps):
+    if person is not None and has_row:
+        if bucket is not None:
+            until = max(until, now + REMEMBERED_DAYS * DAY)
         if has_caps or showings:
             showings, counts_until = counted(state, showings, now)
             until = max(until, counts_until)
-        lookup.put_person(person, packed(until, record, showings), now)
+        lookup.put_person(person, packed(until, record, showings, compared), now)
     return decisions

@@ -138,7 +138,8 @@ def _shown(agent: Agent, rows: list[Showing]) -> list[Taught]:
     lookup.load(persons)
     for (time, _, name, reward, context, place), person in zip(rows, persons, strict=True):
         arm = state.numbers[name]
-        until, record, showings = unpacked(lookup.people.get(person) if person else None, time)
+        row = lookup.people.get(person) if person else None
+        until, record, showings, compared = unpacked(row, time)
         doses.load(record)
         doses.recall(time, place, person is not None)
         taught.append(Taught(arm, reward, time, doses.show(arm, time, person is not None), context))
@@ -149,7 +150,7 @@ def _shown(agent: Agent, rows: list[Showing]) -> list[Taught]:
                 state, [*showings, (time, state.first_numbers[arm])], time
             )
             until = max(until, recovered, counts_until)
-            lookup.put_person(person, packed(until, record, showings), time)
+            lookup.put_person(person, packed(until, record, showings, compared), time)
     return taught
 
 

@@ -13,6 +13,7 @@ from rotting._live.errors import ConflictError
 from rotting._live.limits import MOST_ARMS, check_arms
 from rotting._live.log.events import ArmReset, ArmsAdded, ArmSet, Configured, Forgotten
 from rotting._live.results import ArmState
+from rotting._live.state.counts import MADE
 from rotting.policies._policy import Policy
 
 
@@ -52,7 +53,8 @@ def reset_arm(agent: Agent, arm: str) -> None:
     now, number = agent.now(), agent.number_of(arm)
     _refuse_retired(agent, number)
     # One that has had no pull is as new already, so a call that is repeated uses up no number.
-    if agent.state.arrays.learner.tally.pulls[number]:
+    arrays = agent.state.arrays
+    if arrays.learner.tally.pulls[number] or arrays.counts.by_arm[MADE, number]:
         _refuse_too_many(agent, 1)
         agent.record(ArmReset(now, number))
 

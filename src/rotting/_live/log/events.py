@@ -67,6 +67,7 @@ class Decided(NamedTuple):
     place: int | None = None  # In a slate, from 0.
     bucket: int | None = None  # The person's, in the comparison with the holdout.
     holdout: bool = False
+    newcomer: bool = False  # It is the person's first in the comparison.
 
 
 class Rewarded(NamedTuple):

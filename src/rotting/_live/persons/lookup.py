@@ -6,32 +6,33 @@ from typing import NamedTuple
 
 from rotting._live.persons.caps import DAY, Showing
 
-_HEAD = struct.Struct("<dI")
+_HEAD = struct.Struct("<dI?")
 _SHOWING = struct.Struct("<dH")
 _FEWEST_TO_SWEEP = 16
 
 
-def packed(until: float, record: bytes, showings: list[Showing]) -> bytes:
+def packed(until: float, record: bytes, showings: list[Showing], compared: bool) -> bytes:
     """A person's row, which is part of the stored format.
 
     Args:
         until: From then on the person has wholly recovered, and counts as new.
         record: Their doses, for the policy's kernels.
         showings: Those that a cap still counts.
+        compared: The lift has counted them.
     """
-    row = _HEAD.pack(until, len(record)) + record
+    row = _HEAD.pack(until, len(record), compared) + record
     return row + b"".join([_SHOWING.pack(*each) for each in showings]) if showings else row
 
 
-def unpacked(row: bytes | None, now: float) -> tuple[float, bytes, list[Showing]]:
+def unpacked(row: bytes | None, now: float) -> tuple[float, bytes, list[Showing], bool]:
     """A row past its time reads as no row, so that it does not matter when it is swept away."""
     if row is not None:
-        until, length = _HEAD.unpack_from(row)
+        until, length, compared = _HEAD.unpack_from(row)
         if until > now:
             end = _HEAD.size + length
             showings = list(_SHOWING.iter_unpack(row[end:])) if end < len(row) else []
-            return until, row[_HEAD.size : end], showings
-    return now, b"", []
+            return until, row[_HEAD.size : end], showings, compared
+    return now, b"", [], False
 
 
 def kept_until(row: bytes) -> float:

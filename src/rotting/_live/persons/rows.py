@@ -20,7 +20,7 @@ def take_back(state: BanditState, lookup: Lookup, decision: int, now: float) -> 
     if not recent.has_persons or not (person := recent.person[slot]):
         return
     lookup.load([person])
-    until, record, showings = unpacked(lookup.people.get(person), now)
+    until, record, showings, compared = unpacked(lookup.people.get(person), now)
     arm, time = recent.arm[slot], recent.time[slot]
     if record and recent.seen[slot, SEEN_PERSON]:
         doses = state.arrays.doses
@@ -30,7 +30,7 @@ def take_back(state: BanditState, lookup: Lookup, decision: int, now: float) -> 
     if (showing := (time, state.first_numbers[arm])) in showings:
         showings.remove(showing)
     if until > now:
-        lookup.put_person(person, packed(until, record, showings), now)
+        lookup.put_person(person, packed(until, record, showings, compared), now)
 
 
 def note_reward(
@@ -41,9 +41,9 @@ def note_reward(
     slot = decision & recent.mask
     if person := recent.person[slot]:
         lookup.load([person])
-        until, record, showings = unpacked(lookup.people.get(person), now)
+        until, record, showings, compared = unpacked(lookup.people.get(person), now)
         if record:
             doses = state.arrays.doses
             doses.load(record)
             doses.reward(recent.time[slot], reward)
-            lookup.put_person(person, packed(until, doses.dump()[0], showings), now)
+            lookup.put_person(person, packed(until, doses.dump()[0], showings, compared), now)

@@ -37,7 +37,7 @@ class Arrays:
         self.counts = new_counts(arms)
         self.queues = np.full((2, arms), NO_DECISION)  # Each arm's oldest and newest.
         self.first = 0
-        self.taught = 0  # Pulls from a history.
+        self.taught = 0  # How many more pulls the policy knows of than there were decisions.
         self.lay_out(arms)
 
     @property

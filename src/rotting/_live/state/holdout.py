@@ -13,7 +13,9 @@ from rotting._curves import Floats
 from rotting._live.results import Gain, Lift
 
 BUCKETS = 256
-REWARD, DECISIONS, UNWEIGHTED = range(3)
+REWARD, DECISIONS, PERSONS, UNWEIGHTED = range(4)
+# A person who stays away so long may be counted again, so that none takes room for good.
+REMEMBERED_DAYS = 180
 
 _MISS_CHANCE = 0.05
 # The size of lift for which the interval is tightest. Any value keeps it valid.
@@ -25,7 +27,7 @@ _UNKNOWN = Gain(math.nan, -math.inf, math.inf)
 
 def new_sums() -> Floats:
     """[bucket and group, what is summed]. Odd rows are the holdout's."""
-    return np.zeros((2 * BUCKETS, 3))
+    return np.zeros((2 * BUCKETS, 4))
 
 
 def row_of(bucket: int, held_out: bool) -> int:
@@ -38,14 +40,13 @@ def lift(sums: Floats) -> Lift:
     totals = treated[:, REWARD].sum(), held[:, REWARD].sum()
     # A total of 0, or of the other sign, gives no ratio.
     too_early = bool(rewarded < _FEWEST_REWARDED or totals[0] * totals[1] <= 0)
+    too_early |= not (treated[:, PERSONS].any() and held[:, PERSONS].any())
     per_decision = per_person = _UNKNOWN
     if not too_early:
-        rewards = [treated[:, REWARD]], [held[:, REWARD]]
         sign = math.copysign(1, totals[1])
-        # The weights make both groups stand for all persons, so persons need not be counted.
-        per_person = _gain(*rewards, sign)
-        per_decision = _gain(
-            [*rewards[0], held[:, DECISIONS]], [*rewards[1], treated[:, DECISIONS]], sign
+        per_decision, per_person = (
+            _gain([treated[:, REWARD], held[:, unit]], [held[:, REWARD], treated[:, unit]], sign)
+            for unit in (DECISIONS, PERSONS)
         )
     return Lift(
         **vars(per_decision),

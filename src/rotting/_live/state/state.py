@@ -160,8 +160,9 @@ class BanditState:
         slot = event.decision & arrays.recent.mask
         arrays.recent.note_person(slot, event.person, event.seen, context_rows(context))
 
-    def _note_group(self, slot: int, bucket: int | None, held_out: bool) -> None:
+    def _note_group(self, event: Decided) -> None:
         recent, share = self.arrays.recent, self.settings.holdout
+        slot, bucket, held_out = event.decision & recent.mask, event.bucket, event.holdout
         self.held_out += held_out
         if bucket is None:
             recent.row[slot] = NOT_COMPARED
@@ -171,6 +172,8 @@ class BanditState:
         if self.compared is None:
             self.compared = holdout.new_sums()
         self._compare(slot, holdout.DECISIONS, 1)
+        if event.newcomer:
+            self._compare(slot, holdout.PERSONS, 1)
 
     def _compare(self, slot: int, column: int, amount: float) -> None:
         recent = self.arrays.recent
@@ -181,19 +184,18 @@ class BanditState:
                 sums[row, holdout.UNWEIGHTED] += amount
 
     def _decided(self, event: Decided) -> None:
-        time, decision, arm, probability, person, _, seen, _, _, _, _, bucket, held_out = event
-        arrays = self.arrays
+        arrays, time, decision = self.arrays, event.time, event.decision
         if decision - arrays.first > arrays.recent.mask:
             arrays.reshape(1)
-        if arrays.recent.has_persons or person or seen or bucket is not None:
+        if arrays.recent.has_persons or event.person or event.seen or event.bucket is not None:
             self._note_person(event)
-            self._note_group(decision & arrays.recent.mask, bucket, held_out)
+            self._note_group(event)
         recent = arrays.recent
         recent.time[slot := decision & recent.mask] = time
-        recent.probability[slot] = probability
+        recent.probability[slot] = event.probability
         if time < self.oldest_at:
             self.oldest_at = time
-        arrays.record(arm, time)
+        arrays.record(event.arm, time)
 
     def _rewarded(self, event: Rewarded) -> None:
         arrays, (_, decision, reward, part) = self.arrays, event

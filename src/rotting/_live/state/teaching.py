@@ -13,6 +13,7 @@ from rotting._live.limits import LARGEST_BATCH
 from rotting._live.log.events import Decided, Learned, showing_type
 from rotting._live.log.outcomes import Log, with_outcomes
 from rotting._live.persons.contexts import context_rows
+from rotting._live.state.counts import CANCELLED
 from rotting._live.state.recent import FIELD_BYTES, SEEN_BYTES
 from rotting._live.state.state import BanditState
 
@@ -38,7 +39,7 @@ def as_array(rows: Sequence[Taught], personal: bool) -> NDArray[np.void]:
 
 
 def relearn(state: BanditState, log: Log) -> None:
-    """Teach a blank policy what is left of the log, up to the state's snapshot."""
+    """Teach a blank policy the end of the log, with every decision inside the state's wait."""
     arrays, rows = state.arrays, list[Taught]()
     oldest = arrays.queues[0].tolist()
 
@@ -67,3 +68,5 @@ def relearn(state: BanditState, log: Log) -> None:
     if state.is_personal:
         tally.pulls[:], tally.received[:] = kept
         tally.totals[RECEIVED] = tally.received.sum()
+    cancelled = arrays.counts.by_arm[CANCELLED].sum()
+    arrays.taught = int(tally.pulls.sum() + cancelled) - arrays.decided

@@ -30,7 +30,13 @@ from rotting._live.stores.forking import pause_at_fork
 from rotting._live.stores.sql import retention
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.pool import Pool
-from rotting._live.stores.sql.reading import StoredLog, StoredLookup, every_event, latest_decisions
+from rotting._live.stores.sql.reading import (
+    StoredLog,
+    StoredLookup,
+    every_event,
+    latest_decisions,
+    position_of,
+)
 from rotting._live.stores.sql.snapshots import pack, unpack
 from rotting._live.stores.sql.tables import bandits, log, people, states
 from rotting._live.stores.store import Address, Agents, Store, no_such_bandit
@@ -39,6 +45,8 @@ CACHE_BYTES = 256 * 2**20
 # A snapshot is due after this many events, or more if it would add over so many bytes to each.
 SNAPSHOT_EVENTS = 2000
 _SNAPSHOT_BYTES_AN_EVENT = 200
+# A policy whose memory has changed learns again from so many, so that an upgrade's time is bounded.
+RELEARNED_EVENTS = 1_000_000
 # Retention runs with so many events, or at the first call after so many seconds.
 _TIDY_EVENTS = 2000
 _TIDY_SECONDS = 3600
@@ -93,7 +101,7 @@ class DatabaseStore(Store):
         with self.transaction([name]) as agents:
             agents[name].now()
         for row in self._read(_NAMED, {"names": [name]}):
-            return StoredLog(self._read, row, row.logged)
+            return StoredLog(self._read, row, 0, row.logged)
         raise no_such_bandit(name)
 
     def prune(self, name: str, before: float) -> int:
@@ -272,7 +280,9 @@ class DatabaseStore(Store):
                     latest_decisions(connection, row.id, state.arrays.first, position)
                 )
                 if not whole:
-                    relearn(state, StoredLog(connection.rows, row, position))
+                    waiting = position_of(connection, row.id, state.arrays.first) or 0
+                    start = max(0, min(position - RELEARNED_EVENTS, waiting))
+                    relearn(state, StoredLog(connection.rows, row, start, position))
                 return _Loaded(self._agent(row.name, state), row, position, unsaved=not whole)
         if row.pruned:
             raise LookupError("Its log is pruned and its snapshot lost. Restore it from a back-up.")

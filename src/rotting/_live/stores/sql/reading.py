@@ -47,11 +47,18 @@ def latest_decisions(connection: Connection, bandit: int, first: int, end: int) 
     raise LookupError("Decisions inside the wait are missing from its log.")
 
 
-class StoredLog:
-    """A `Log` of the events before position `end`."""
+def position_of(connection: Connection, bandit: int, decision: int) -> int | None:
+    """Searched from the end of the log, so it is quick for a decision inside the wait."""
+    its = log.c.bandit == bandit, log.c.kind == KINDS[Decided], log.c.decision <= decision
+    query = select(log.c.position).where(*its).order_by(log.c.position.desc()).limit(1)
+    return connection.run(query).scalar()
 
-    def __init__(self, fetch: Fetch, bandit: Row[Any], end: int) -> None:
-        self._fetch, self._bandit, self._end = fetch, bandit, end
+
+class StoredLog:
+    """A `Log` of the events from position `start`, and before `end`."""
+
+    def __init__(self, fetch: Fetch, bandit: Row[Any], start: int, end: int) -> None:
+        self._fetch, self._bandit, self._start, self._end = fetch, bandit, start, end
         self.pruned: int = bandit.pruned
 
     def read(self, types: Iterable[type[Event]], period: Period) -> Iterator[tuple[int, Event]]:
@@ -61,7 +68,7 @@ class StoredLog:
         if period[1] is not None:
             query = query.where(log.c.time < period[1])
         itself = select(bandits).where(bandits.c.id == self._bandit.id)
-        start = 0
+        start = self._start
         while start < self._end:
             stop = min(max(start, self.pruned) + PAGE, self._end)
             page = self._fetch(query, {"id": self._bandit.id, "first": start, "end": stop})

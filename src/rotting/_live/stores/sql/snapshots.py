@@ -30,4 +30,6 @@ def unpack(snapshot: bytes) -> tuple[dict[str, Any], Named] | None:
         facts = json.loads(arrays.pop("facts").tobytes())
     except (zipfile.BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError):
         return None
+    if facts.get("version", 1) > VERSION:
+        raise ValueError(f"Its snapshot has version {facts['version']}.")
     return facts, arrays

@@ -1,0 +1,78 @@
+"""A daily notification, with a store, caps and a holdout. The people are simulated.
+
+Usage: python examples/daily_sender.py [DAYS]
+
+Each day could be a run of its own, as from cron: all that is known lies in the store.
+"""
+
+import random
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import rotting
+
+MESSAGES = ["streak", "new lesson", "friends", "goal", "tip"]
+PEOPLE = 3000
+BATCH = 1000  # At most 10,000.
+DAY = 86_400
+
+
+def send(bandit, day, people, deliver):
+    """Safe to run again after a crash: a key gets the same decision, and counts once."""
+    for first in range(0, len(people), BATCH):
+        batch = people[first : first + BATCH]
+        decisions = bandit.choose_each(
+            {"person": person, "context": {"plan": plan}, "key": f"{day} {person}"}
+            for person, plan in batch
+        )
+        for (person, plan), decision in zip(batch, decisions, strict=True):
+            if decision is not None:  # None: the caps leave nothing to send today.
+                deliver(person, plan, decision)
+
+
+class SimulatedPeople:
+    """Stands in for the phones. Each plan has a message that suits it, and people tire of any."""
+
+    def __init__(self):
+        self.now = 1_767_600_000.0
+        self.opened = []  # Decisions' ids, as they would come back with the opens.
+        self._doses, self._luck = Counter(), random.Random(0)
+
+    def deliver(self, person, plan, decision):
+        fresh = 0.3 if decision.arm == {"free": "streak", "paid": "goal"}[plan] else 0.12
+        if self._luck.random() < fresh / (1 + 0.5 * self._doses[person, decision.arm]):
+            self.opened.append(decision.id)
+        self._doses[person, decision.arm] += 1
+
+    def sleep(self):
+        self.now, self.opened = self.now + DAY, []
+        for seen in self._doses:
+            self._doses[seen] *= 0.8
+
+
+def main(store, days):
+    people = [(f"u{number}", "paid" if number % 3 else "free") for number in range(PEOPLE)]
+    phones = SimulatedPeople()
+    for day in range(1, days + 1):
+        with rotting.Bandit(
+            MESSAGES,
+            policy="fatigue",
+            store=store,
+            wait=20 * 3600,  # What is not opened by then counts as 0.
+            caps=[rotting.Cap(3, days=7), rotting.Cap(6, days=7, per="person")],
+            holdout=0.2,
+            keep_days=90,
+            seed=1,
+            clock=lambda: phones.now,  # Leave this out in real use.
+        ) as bandit:
+            send(bandit, day, people, phones.deliver)
+            bandit.reward_many((id, 1) for id in phones.opened)
+            print(f"Day {day}: {len(phones.opened)} opened. Lift: {bandit.lift()}")
+        phones.sleep()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder, "bandits.db"), int(sys.argv[1]) if sys.argv[1:] else 20)
