@@ -40,7 +40,10 @@ def sums_by_look(treated, held, draws):
     shape, sums = (2 * holdout.BUCKETS, people), 0
     for group, weights in [(treated, ~is_held / (1 - SHARE)), (held, is_held / SHARE)]:
         sums += (sparse.csr_array((weights, (rows, np.arange(people))), shape) @ group).toarray()
-    return sums.reshape(-1, LOOKS, COLUMNS).cumsum(1).swapaxes(0, 1)
+    sums = sums.reshape(-1, LOOKS, COLUMNS).cumsum(1).swapaxes(0, 1)
+    shares = np.tile([1 - SHARE, SHARE], holdout.BUCKETS)
+    sums[..., holdout.UNWEIGHTED] = sums[..., holdout.DECISIONS] * shares
+    return sums
 
 
 def outcomes(audience, world):

@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
 from sqlalchemy import NullPool, create_engine, inspect
 
@@ -100,6 +101,14 @@ def test_a_migrated_bandit_chooses_as_the_release_that_stored_it(open_bandit, cl
         ("a", 0.8515625),
         ("a", 0.828125),
     ]
+
+
+def test_a_migrated_log_keeps_its_eligible_arms(open_bandit, clock, database, tmp_path):
+    load_sample(database)
+    # On a real clock, that release gave a request a later time than its decisions.
+    sql(database, "UPDATE rotting_events SET time = time + 0.001 WHERE kind = 'request'")
+    open_bandit([], name="home", store=database).export(tmp_path / "log.csv")
+    assert pl.read_csv(tmp_path / "log.csv")["eligible"][-1] == '["c"]'
 
 
 def test_a_migration_leaves_no_key_in_the_files(open_bandit, tmp_path):

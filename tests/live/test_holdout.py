@@ -88,9 +88,28 @@ def test_with_no_difference_daily_looks_rarely_find_one(revenue):
             rewards = (draws.random(people) < keenness) * draws.lognormal(0, 0.8 * revenue, people)
             for column, amounts in [(holdout.REWARD, rewards), (holdout.DECISIONS, 1)]:
                 sums[:, column] += np.bincount(rows, amounts * weights, len(sums))
+            sums[:, holdout.UNWEIGHTED] += np.bincount(rows, minlength=len(sums))
             lift = holdout.lift(sums)
             alarmed |= not lift.low <= 0 <= lift.high
         alarms += alarmed
         informed += math.isfinite(lift.high) and lift.high - lift.low < 0.8
     assert alarms <= 5
     assert informed > 90
+
+
+def test_rare_orders_among_clicks_raise_few_false_alarms():
+    """For weeks the holdout has many clicks and no order, and so looks steadier than it is."""
+    draws, people, alarms = np.random.default_rng(0), 1000, 0
+    for _ in range(60):
+        sums, alarmed = holdout.new_sums(), False
+        for _ in range(60):
+            held = draws.random(people) < 0.05
+            rows = holdout.row_of(draws.integers(holdout.BUCKETS, size=people), held)
+            weights = np.where(held, 1 / 0.05, 1 / 0.95)
+            rewards = (draws.random(people) < 0.05) + 100 * (draws.random(people) < 0.001)
+            amounts = np.c_[rewards * weights, weights, weights, np.ones(people)]
+            np.add.at(sums, rows, amounts)
+            lift = holdout.lift(sums)
+            alarmed |= not lift.low <= 0 <= lift.high
+        alarms += alarmed
+    assert alarms <= 3

@@ -11,6 +11,7 @@ import pytest
 
 import rotting
 from rotting import Cap
+from rotting._kernels.people.visit import SEEN_PULLS
 from rotting._live.stores.sql import database as durable
 from tests.live.driving import DAY, Clock, arms_of, count, sql, traffic_of_people
 
@@ -116,6 +117,7 @@ def test_forgetting_leaves_nothing_of_the_person(open_bandit, database, tmp_path
     ((hashed,),) = sql(database, "SELECT person FROM rotting_people")
     bandit.choose(person="bo", context={"street": "Oak Row"})
     bandit.forget("ada")
+    assert not any(b"Elm Row" in file.read_bytes() for file in tmp_path.glob("bandits.db*"))
     bandit.close()
     assert bandit.reward(ada.id, 1) == "accepted"
     bandit.export(tmp_path / "log.csv")
@@ -130,8 +132,17 @@ def test_forgetting_leaves_nothing_of_the_person(open_bandit, database, tmp_path
         assert (
             not isinstance(value, bytes) or hashed.to_bytes(8, "little", signed=True) not in value
         )
-    if "://" not in database:
-        assert b"Elm Row" not in (tmp_path / "bandits.db").read_bytes()
+
+
+def test_a_forgotten_persons_decisions_cannot_be_linked(open_bandit, tmp_path, clock):
+    bandit = open_bandit(["a"], policy="rotation", store=(path := tmp_path / "b.db"), holdout=0.5)
+    for person in ("ada", "ada", "ada", None):
+        bandit.choose(person=person)
+        clock.now += 60
+    bandit.forget("ada")
+    rows = sql(str(path), "SELECT data, detail FROM rotting_events WHERE kind = 'decide'")
+    assert len({seen[: 4 * SEEN_PULLS] for seen, _ in rows}) == 1
+    assert "bucket" not in str([detail for _, detail in rows])
 
 
 def test_people_who_have_recovered_take_no_room(open_bandit, database, clock):

@@ -71,6 +71,15 @@ def test_a_store_that_is_pruned_by_age_stops_growing(open_bandit, database, cloc
     assert exported(bandit, tmp_path)["timestamp"].min() == day(21)
 
 
+def test_a_clock_that_was_wrong_does_not_stop_pruning(open_bandit, database, clock):
+    bandit = open_bandit(policy="rotation", store=database)
+    clock.now = NOON + 3650 * DAY
+    bandit.choose()
+    clock.now = NOON
+    play_days(bandit, clock, 3)
+    assert bandit.prune(before=day(2)) == 1 + 8
+
+
 def test_pruning_that_is_killed_loses_nothing(open_bandit, database, clock, tmp_path, monkeypatch):
     monkeypatch.setattr(retention, "STEP", 12)
     bandit = open_bandit(policy="rotation", store=database, wait=1.5 * DAY)

@@ -10,7 +10,7 @@ import pytest
 import rotting
 from rotting._live import open_store
 from rotting._live.calls import choosing
-from rotting._live.stores.sql import database as durable
+from rotting._live.stores.sql import cache
 from rotting._live.stores.sql.connection import Connection
 from tests.live.driving import Clock, arms_of, by_arm, connect, in_processes, sql, untidy_traffic
 
@@ -101,7 +101,7 @@ def test_a_rebuild_applies_the_recorded_choices(open_bandit, database):
 @pytest.mark.parametrize("bound", ["number", "bytes"])
 def test_few_bandits_stay_in_memory_and_none_forgets(database, monkeypatch, bound):
     if bound == "bytes":
-        monkeypatch.setattr(durable, "CACHE_BYTES", 10_000)
+        monkeypatch.setattr(cache, "CACHE_BYTES", 10_000)
     with closing(open_store(database, cached=2 if bound == "number" else 100)) as store:
         for arm in "abca":
             for name in "vwxyz":

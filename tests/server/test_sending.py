@@ -65,6 +65,7 @@ def test_a_send_a_slate_and_their_outcomes(client, post):
     assert answer["statuses"] == ["accepted", "refused", "refused", "refused", "accepted"]
     causes = {1: "made no decision", 2: "valid number", 3: "JSON object"}
     assert [causes[each["index"]] in each["detail"] for each in answer["refused"]] == [True] * 3
+    assert answer["refused"][0]["type"] == "urn:rotting:problem:not-found"
     assert post("rewards", **rewards[4]).json() == {"status": "duplicate"}
     assert log(client, post)["reward"].to_list() == [10]
 

@@ -144,6 +144,9 @@ class Bandit:
     def choose_each(self, items: Iterable[Mapping[str, Any]]) -> list[Decision | None]:
         """`choose` for each item, with one write to the store. If one is refused, none is made.
 
+        Keys last for the bandit's `wait`, so make that longer than a send and its retries. An item
+        that was capped uses up no key, and may get a decision when it comes again.
+
         Args:
             items: Up to 10,000 dicts of the arguments of `choose`.
 

@@ -87,15 +87,21 @@ def first_fault(faults: Sequence[Mapping[str, Any]], *, fields: Iterable[str] = 
     return f"{quoted(place[1:])}: {fault['msg']}."
 
 
+def type_of(refusal: InputError) -> str:
+    return _TYPE_PREFIX + getattr(refusal, "problem_type", _TYPES[_status_of(refusal)])
+
+
+def _status_of(refusal: InputError) -> int:
+    if isinstance(refusal, NotFoundError):
+        return 404
+    return 409 if isinstance(refusal, ConflictError) else 422
+
+
 async def _answer(request: Request, error: Exception) -> Response:
     problem = partial(ProblemResponse, problem_type=getattr(error, "problem_type", None))
     match error:
-        case NotFoundError():
-            return problem(404, str(error))
-        case ConflictError():
-            return problem(409, str(error))
         case InputError():
-            return problem(422, str(error))
+            return problem(_status_of(error), str(error))
         case StoreError():
             return problem(503, str(error), {"Retry-After": "1"})
         case RequestValidationError():

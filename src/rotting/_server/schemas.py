@@ -153,6 +153,7 @@ class Receipts(BaseModel):
 
 class Refusal(BaseModel):
     index: int = Field(description="The item's, from 0.")
+    type: str = Field(description="As a problem's.")
     detail: str
 
 

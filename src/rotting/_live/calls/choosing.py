@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from rotting._errors import InputError, quoted
+from rotting._kernels.people.record import DAY
 from rotting._live.agent import Agent
 from rotting._live.calls.requests import Checked, Request, check, request_of
 from rotting._live.errors import CappedError, ConflictError
 from rotting._live.limits import of_item
 from rotting._live.log.events import Decided, Requested
 from rotting._live.log.ids import decision_id
-from rotting._live.persons.caps import DAY, Allowance
+from rotting._live.persons.caps import Allowance
 from rotting._live.persons.lookup import Keyed, packed, unpacked
 from rotting._live.persons.rows import counted
 from rotting._live.results import Decision

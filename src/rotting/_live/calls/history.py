@@ -7,11 +7,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from rotting._errors import InputError, quoted, unknown
+from rotting._kernels.people.record import DAY
 from rotting._kernels.people.visit import SEEN_PULLS
 from rotting._live.agent import Agent
 from rotting._live.limits import LARGEST_BATCH, MOST_HISTORIES
 from rotting._live.log.events import Learned
-from rotting._live.persons.caps import DAY
 from rotting._live.persons.lookup import packed, unpacked
 from rotting._live.persons.rows import counted
 from rotting._live.state.teaching import Taught, as_array
@@ -108,8 +108,8 @@ def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Sho
     `rank` counts the history's earlier rows that have the time of the first.
     """
     state, now = agent.state, agent.now()
-    spans = [span[1:] for span in state.histories if span[0] == source]
-    if len(state.histories) >= MOST_HISTORIES and not any(span[0] == start for span in spans):
+    spans = [span[1:] for span in state.learned_spans if span[0] == source]
+    if len(state.learned_spans) >= MOST_HISTORIES and not any(span[0] == start for span in spans):
         raise InputError(
             f"{quoted(agent.name)} has learned from {MOST_HISTORIES:,} histories, which is the "
             "limit. Give fewer and longer ones."

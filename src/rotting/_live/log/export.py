@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from rotting._errors import InputError, quoted
+from rotting._live.log.arms import changed_arms
 from rotting._live.log.events import (
     LASTING,
     ArmReset,
@@ -52,7 +53,7 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
     token, min_share = "", 0.0
     names: list[str] = []
     states: list[ArmState] = []
-    request, left = Requested(0.0, 0, None), 0
+    requested_at = left = 0  # The latest request's position, and its decisions still to come.
 
     @lru_cache(1000)
     def listed(eligible: tuple[int, ...] | None, without: tuple[int, ...]) -> tuple[str, int]:
@@ -61,10 +62,10 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
         return _as_json(arms), len(arms)
 
     eligible: tuple[int, ...] | None = None
-    for event, fate, reward in with_outcomes(log, [Requested, *LASTING], period):
+    for position, event, fate, reward in with_outcomes(log, [Requested, *LASTING], period):
         match event:
             case Decided():
-                left = left - 1 if event.time == request.time else -1
+                left = left - 1 if requested_at >= log.pruned else -1
                 limited = eligible if left >= 0 else None
                 available, count = listed(limited, tuple(event.without or ()))
                 if fate != "cancelled":
@@ -85,23 +86,16 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
                     )
                 continue
             case Requested():
-                request, left = event, event.count
+                requested_at, left = position, event.count
                 eligible = tuple(event.eligible) if event.eligible else None
                 continue
             case Created():
                 token, min_share = event.origin["token"], event.settings["min_share"]
-                names += event.arms
+                names, states = event.arms, ["active"] * len(event.arms)
             case Configured():
                 min_share = event.settings["min_share"]
-            case ArmsAdded():
-                names += event.names
-            case ArmSet():
-                states[event.arm] = event.state
-            case ArmReset():
-                names.append(names[event.arm])
-                states.append(states[event.arm])
-                states[event.arm] = "retired"
-        states += ["active"] * (len(names) - len(states))
+            case ArmsAdded() | ArmSet() | ArmReset():
+                names, states = changed_arms(names, states, event)
         listed.cache_clear()
 
 

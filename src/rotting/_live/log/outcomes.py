@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, Protocol
 
+from rotting._kernels.people.record import DAY
 from rotting._live.log.events import Cancelled, Decided, Event, Expired, Rewarded
-from rotting._live.persons.caps import DAY
 
 Fate = Literal["rewarded", "timed_out", "pending", "cancelled"]
 Period = tuple[float | None, float | None]  # From the first time, and before the second.
@@ -21,8 +21,8 @@ class Log(Protocol):
 
 def with_outcomes(
     log: Log, others: Iterable[type[Event]], period: Period = (None, None)
-) -> Iterator[tuple[Event, Fate | None, float | None]]:
-    """The period's decisions, each with its fate and reward, and other events between them.
+) -> Iterator[tuple[int, Event, Fate | None, float | None]]:
+    """The period's decisions, each with its position, fate and reward, and other events between.
 
     A second reader runs one wait ahead, so only the rewards of one wait are ever held.
     """
@@ -32,7 +32,7 @@ def with_outcomes(
     expiry = Expired(0.0, 0, 0.0)
     for position, event in log.read([Decided, *others], period):
         if not isinstance(event, Decided):
-            yield event, None, None
+            yield position, event, None, None
             continue
         number = event.decision
         while expiry.decision <= number and (later := next(ahead, None)):
@@ -47,8 +47,8 @@ def with_outcomes(
             continue
         if number in rewards:
             total = rewards.pop(number)
-            yield event, "cancelled" if total is None else "rewarded", total
+            yield position, event, "cancelled" if total is None else "rewarded", total
         elif number < expiry.decision:
-            yield event, "timed_out", expiry.reward
+            yield position, event, "timed_out", expiry.reward
         else:
-            yield event, "pending", None
+            yield position, event, "pending", None

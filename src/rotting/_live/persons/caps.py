@@ -6,16 +6,18 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from rotting._errors import InputError, check_number, check_whole, quoted, unknown
+from rotting._kernels.people.record import DAY
 from rotting._live.limits import LARGEST_CAP, LONGEST_CAP_DAYS, MOST_CAPS, check_list
 
-DAY = 86_400
-
-Showing = tuple[float, int]  # Its time, and the arm's first number, which outlasts a reset.
+CappedShowing = tuple[float, int]  # Its time, and the arm's first number, which outlasts a reset.
 
 
 @dataclass(frozen=True)
 class Cap:
     """At most `count` decisions for one person in any `days` days.
+
+    A call without a person is not capped. A new or longer cap knows only of the showings that an
+    earlier cap still counted.
 
     Args:
         count: From 1 to 1,000.
@@ -52,7 +54,7 @@ def check_caps(caps: Iterable[Cap]) -> tuple[Cap, ...]:
 class Allowance:
     """How many more showings the caps allow a person now."""
 
-    def __init__(self, caps: Iterable[Cap], showings: list[Showing], now: float) -> None:
+    def __init__(self, caps: Iterable[Cap], showings: list[CappedShowing], now: float) -> None:
         self.in_all = self.of_unseen_arm = math.inf
         self.of_arm: dict[int, float] = {}
         for cap in caps:

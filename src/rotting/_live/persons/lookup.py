@@ -4,14 +4,15 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rotting._live.persons.caps import DAY, Showing
+from rotting._kernels.people.record import DAY
+from rotting._live.persons.caps import CappedShowing
 
 _HEAD = struct.Struct("<dI?")
 _SHOWING = struct.Struct("<dH")
 _FEWEST_TO_SWEEP = 16
 
 
-def packed(until: float, record: bytes, showings: list[Showing], compared: bool) -> bytes:
+def packed(until: float, record: bytes, showings: list[CappedShowing], compared: bool) -> bytes:
     """A person's row, which is part of the stored format.
 
     Args:
@@ -24,7 +25,7 @@ def packed(until: float, record: bytes, showings: list[Showing], compared: bool)
     return row + b"".join([_SHOWING.pack(*each) for each in showings]) if showings else row
 
 
-def unpacked(row: bytes | None, now: float) -> tuple[float, bytes, list[Showing], bool]:
+def unpacked(row: bytes | None, now: float) -> tuple[float, bytes, list[CappedShowing], bool]:
     """A row past its time reads as no row, so that it does not matter when it is swept away."""
     if row is not None:
         until, length, compared = _HEAD.unpack_from(row)

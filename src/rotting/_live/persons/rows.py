@@ -1,12 +1,15 @@
 """How a showing, its cancellation and its reward change a person's row."""
 
+from rotting._kernels.people.record import DAY
 from rotting._kernels.people.visit import SEEN_PERSON, SEEN_REST
-from rotting._live.persons.caps import DAY, Showing
+from rotting._live.persons.caps import CappedShowing
 from rotting._live.persons.lookup import Lookup, packed, unpacked
 from rotting._live.state.state import BanditState
 
 
-def counted(state: BanditState, showings: list[Showing], now: float) -> tuple[list[Showing], float]:
+def counted(
+    state: BanditState, showings: list[CappedShowing], now: float
+) -> tuple[list[CappedShowing], float]:
     """The showings that a cap may still count, and the time at which the last stops counting."""
     if not showings or not state.settings.caps:
         return [], now

@@ -43,11 +43,7 @@ def lift(sums: Floats) -> Lift:
     too_early |= not (treated[:, PERSONS].any() and held[:, PERSONS].any())
     per_decision = per_person = _UNKNOWN
     if not too_early:
-        sign = math.copysign(1, totals[1])
-        per_decision, per_person = (
-            _gain([treated[:, REWARD], held[:, unit]], [held[:, REWARD], treated[:, unit]], sign)
-            for unit in (DECISIONS, PERSONS)
-        )
+        per_decision, per_person = (_gain(treated, held, unit) for unit in (DECISIONS, PERSONS))
     return Lift(
         **vars(per_decision),
         per_person=per_person,
@@ -57,15 +53,23 @@ def lift(sums: Floats) -> Lift:
     )
 
 
-def _gain(above: list[Floats], below: list[Floats], sign: float) -> Gain:
-    """The ratio of two products of sums, less 1.
+def _gain(treated: Floats, held: Floats, unit: int) -> Gain:
+    """The ratio of the groups' rewards for each unit, less 1.
 
     The error of its log is by the delta method. The bound is Robbins' normal mixture, which a
     random walk crosses at any time with at most `_MISS_CHANCE`.
     """
-    ratio = math.prod(map(np.sum, above)) / math.prod(map(np.sum, below))
-    influence = sum(part / part.sum() for part in above) - sum(part / part.sum() for part in below)
-    variance = max(float(np.sum(np.square(influence))) * BUCKETS / (BUCKETS - 1), 1e-24)
+    means, variances, sizes = [], [], []
+    for group in (treated, held):
+        rewards, units = group[:, REWARD], group[:, unit]
+        means.append(rewards.sum() / units.sum())
+        influence = rewards / rewards.sum() - units / units.sum()
+        variances.append(influence @ influence * BUCKETS / (BUCKETS - 1))
+        sizes.append(group[:, UNWEIGHTED].sum())
+    # The smaller group may not yet have had one of the rare large rewards that the larger shows.
+    implied = variances[int(np.argmax(sizes))] * sum(sizes) / min(sizes)
+    variance = max(sum(variances), implied, 1e-24)
+    ratio, sign = means[0] / means[1], math.copysign(1, means[1])
     evidence = _LIKELY_LIFT**2 / variance
     reach = math.sqrt(
         variance * (1 + 1 / evidence) * (math.log1p(evidence) - 2 * math.log(_MISS_CHANCE))

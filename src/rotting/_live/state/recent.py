@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rotting._kernels.people.visit import SEEN
+from rotting._kernels.people.record import NEVER
+from rotting._kernels.people.visit import SEEN, SEEN_PERSON, SEEN_REST
 
 SHORTEST_RING = 64
 NOT_COMPARED = -1
@@ -25,6 +26,13 @@ _WITH_PERSONS = {"person": np.int64, "row": np.int16, "weight": np.float32}
 PRIVATE = ("person", "seen", "context")
 
 _NOTHING_SEEN = bytes(SEEN_BYTES)
+
+
+def without_person(seen: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What choices would have seen of nobody. Doses and rests would link a person's decisions."""
+    seen = seen.copy()
+    seen[..., SEEN_PERSON:SEEN_REST], seen[..., SEEN_REST] = 0.0, NEVER
+    return seen
 
 
 class Recent:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.buffer import WAITING
+from rotting._live.log.arms import changed_arms
 from rotting._live.log.events import (
     ArmReset,
     ArmsAdded,
@@ -30,7 +31,7 @@ from rotting._live.settings import Origin, Settings
 from rotting._live.state import holdout
 from rotting._live.state.arrays import Arrays, Named
 from rotting._live.state.counts import ACCEPTED, CANCELLED, TIMED_OUT
-from rotting._live.state.recent import NOT_COMPARED
+from rotting._live.state.recent import NOT_COMPARED, without_person
 from rotting._live.state.steps import SUMMED
 
 _PART = np.dtype([("decision", "<i8"), ("part", "<i8"), ("reward", "<f8")])
@@ -46,7 +47,7 @@ class BanditState:
         self.arrays = Arrays(origin.policy, len(names), origin.seed)
         self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.
         self.compared: Floats | None = None  # The holdout's sums, once there are any.
-        self.histories: list[list[Any]] = []  # The source, start, end and at_end of each.
+        self.learned_spans: list[list[Any]] = []  # The source, start, end and at_end of each.
         self.held_out = self.ended_early = 0
         self.oldest_at = -math.inf  # No decision inside the wait was made before this.
         self.applying = False  # Still true after an interrupt, until `settle_down`.
@@ -117,7 +118,7 @@ class BanditState:
             "room": arrays.learner.room,
             "first": arrays.first,
             "taught": arrays.taught,
-            "histories": self.histories,
+            "learned_spans": self.learned_spans,
             "held_out": self.held_out,
             "ended_early": self.ended_early,
         }
@@ -130,7 +131,7 @@ class BanditState:
         state = cls(origin, Settings.from_record(facts["settings"]), facts["arms"])
         same_version = facts["memory_version"] == origin.policy._memory_version
         whole = state.arrays.restore(named, facts["first"], facts["room"], same_version)
-        state.states, state.histories = facts["states"], facts["histories"]
+        state.states, state.learned_spans = facts["states"], facts["learned_spans"]
         state.held_out, state.ended_early = facts["held_out"], facts["ended_early"]
         state.arrays.taught, state.compared = facts["taught"], named.get("compared")
         for decision, part, reward in named.get("parts", np.zeros(0, _PART)).tolist():
@@ -233,28 +234,21 @@ class BanditState:
         if recent.has_persons:
             slots = [decision & recent.mask for decision in event.decisions]
             recent.rings["person"][slots] = recent.rings["context"][slots] = 0
+            recent.rings["seen"][slots] = without_person(recent.rings["seen"][slots])
 
     def _learned(self, event: Learned) -> None:
         showings = np.frombuffer(event.showings, showing_type(event.fields))
-        others = [span for span in self.histories if span[:2] != [event.source, event.start]]
-        self.histories = [*others, [event.source, event.start, event.end, event.at_end]]
+        others = [span for span in self.learned_spans if span[:2] != [event.source, event.start]]
+        self.learned_spans = [*others, [event.source, event.start, event.end, event.at_end]]
         self.arrays.taught += len(showings)
         self.arrays.teach(showings)
 
-    def _arms_added(self, event: ArmsAdded) -> None:
-        added: list[ArmState] = ["active"] * len(event.names)
-        self.names, self.states = self.names + event.names, self.states + added
-        self.settle_down()
-
-    def _arm_set(self, event: ArmSet) -> None:
-        self.states[event.arm] = event.state
-        self._index_arms()
-
-    def _arm_reset(self, event: ArmReset) -> None:
-        states = [*self.states, self.states[event.arm]]
-        states[event.arm] = "retired"
-        self.names, self.states = [*self.names, self.names[event.arm]], states
-        self.settle_down()
+    def _arms_changed(self, event: ArmsAdded | ArmSet | ArmReset) -> None:
+        self.names, self.states = changed_arms(self.names, self.states, event)
+        if isinstance(event, ArmSet):
+            self._index_arms()
+        else:
+            self.settle_down()
 
     def _configured(self, event: Configured) -> None:
         self.settings = Settings.from_record(event.settings)
@@ -267,9 +261,9 @@ _APPLY: dict[type, Callable[[BanditState, Any], None]] = {
     Expired: BanditState._expired,
     Forgotten: BanditState._forgotten,
     Learned: BanditState._learned,
-    ArmsAdded: BanditState._arms_added,
-    ArmSet: BanditState._arm_set,
-    ArmReset: BanditState._arm_reset,
+    ArmsAdded: BanditState._arms_changed,
+    ArmSet: BanditState._arms_changed,
+    ArmReset: BanditState._arms_changed,
     Configured: BanditState._configured,
     Requested: lambda state, event: None,  # Only an export reads it.
 }

@@ -52,7 +52,7 @@ def relearn(state: BanditState, log: Log) -> None:
     tally = arrays.learner.tally
     kept: list[Any] = [tally.pulls.copy(), tally.received.copy()]
     tally.pulls[:] = tally.received[:] = tally.totals[RECEIVED] = 0
-    for event, fate, reward in with_outcomes(log, [Learned]):
+    for _, event, fate, reward in with_outcomes(log, [Learned]):
         if isinstance(event, Learned):
             teach()
             arrays.teach(np.frombuffer(event.showings, showing_type(event.fields)))

@@ -116,7 +116,7 @@ class Store(ABC):
             agent = agents[name]
             source = 0 if key is None else agent.key_hash.of(check_name("A key", key))
             arms, settings, now = set(agent.state.numbers), agent.state.settings, agent.now()
-            earlier = list(agent.state.histories)
+            earlier = list(agent.state.learned_spans)
         outline, learned = history.check(rows, arms, settings.max_reward, now), 0
         for rank, part in history.in_parts(row for row in rows if row.arm in arms):
             with self.transaction([name]) as agents:

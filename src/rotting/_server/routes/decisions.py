@@ -12,7 +12,7 @@ from rotting._live import limits
 from rotting._live.calls import choosing, requests, rewarding
 from rotting._live.results import Decision
 from rotting._server import metrics, schemas
-from rotting._server.problems import first_fault
+from rotting._server.problems import first_fault, type_of
 from rotting._server.routes.answering import BANDIT, BanditName, as_json, committer_of, new_router
 
 _KEY = "Idempotency-Key"
@@ -110,7 +110,11 @@ async def reward_each(
         name, lambda agent: rewarding.reward_each(agent, rewards), size=len(rewards)
     )
     statuses = [answer if isinstance(answer, str) else "refused" for answer in answers]
-    refused = [{"index": i, "detail": str(a)} for i, a in enumerate(answers) if a != statuses[i]]
+    refused = [
+        {"index": index, "type": type_of(answer), "detail": str(answer)}
+        for index, answer in enumerate(answers)
+        if isinstance(answer, InputError)
+    ]
     _count_rewards(statuses)
     return as_json({"statuses": statuses, "refused": refused})
 

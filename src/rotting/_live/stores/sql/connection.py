@@ -139,9 +139,11 @@ class Connection(ABC):
     def look_up(self, columns: str, table: str, where: str, numbers: list[int]) -> Sequence[Any]:
         """The rows that an index gives for `where`, which ends with a column, at these numbers."""
 
-    @abstractmethod
-    def scrub(self) -> None:
-        """Leave no copy of deleted rows in the files, as far as the database lets us."""
+    def flush(self) -> None:  # noqa: B027
+        """Leave no copy of the rows just deleted in the files, as far as the database lets us."""
+
+    def scrub(self) -> None:  # noqa: B027
+        """The same for all rows ever deleted, which may take long."""
 
     @abstractmethod
     def _start(self) -> None: ...

@@ -4,11 +4,9 @@ A transaction locks its bandits, applies what other processes have logged since 
 and appends its own events. If that fails, what is in memory is dropped: the database is the truth.
 """
 
-import threading
-from collections import OrderedDict
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,17 +15,18 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
 from rotting._errors import quoted
+from rotting._kernels.people.record import DAY
 from rotting._live.agent import Agent, Clock
 from rotting._live.errors import StoreError
 from rotting._live.limits import check_name, is_name
 from rotting._live.log.events import Created, Forgotten, Learned, encode
 from rotting._live.log.outcomes import Log
-from rotting._live.persons.caps import DAY
 from rotting._live.persons.lookup import Lookup
 from rotting._live.state.state import BanditState
 from rotting._live.state.teaching import relearn
 from rotting._live.stores.forking import pause_at_fork
 from rotting._live.stores.sql import retention
+from rotting._live.stores.sql.cache import Cache, Loaded
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.pool import Pool
 from rotting._live.stores.sql.reading import (
@@ -41,7 +40,6 @@ from rotting._live.stores.sql.snapshots import pack, unpack
 from rotting._live.stores.sql.tables import bandits, log, people, states
 from rotting._live.stores.store import Address, Agents, Store, no_such_bandit
 
-CACHE_BYTES = 256 * 2**20
 # A snapshot is due after this many events, or more if it would add over so many bytes to each.
 SNAPSHOT_EVENTS = 2000
 _SNAPSHOT_BYTES_AN_EVENT = 200
@@ -58,15 +56,7 @@ _UPDATE = bandits.update().where(bandits.c.id == bindparam("at"))
 _UNSURE = "The call may not have been stored: it is safe to repeat a reward or a keyed choice."
 
 Result = TypeVar("Result")
-
-
-@dataclass
-class _Loaded:
-    agent: Agent
-    row: Row[Any]  # As it was last read.
-    applied: int  # How many of the log's events it has.
-    unsaved: bool = False  # The stored snapshot and the log would not give this state at once.
-    size: int = 0
+_log = logging.getLogger("rotting")
 
 
 class DatabaseStore(Store):
@@ -75,10 +65,7 @@ class DatabaseStore(Store):
     def __init__(self, address: Address, clock: Clock, cached: int) -> None:
         super().__init__(clock)
         self._pool = Pool(address)
-        self.address, self._most_cached = self._pool.address, cached
-        self._cache: OrderedDict[str, _Loaded] = OrderedDict()
-        self._size = 0
-        self._caching = threading.RLock()  # Only taken with a connection, so never at a fork.
+        self.address, self._cache = self._pool.address, Cache(cached)
         pause_at_fork(self)
         self._has("")  # A store that cannot be used is refused now.
 
@@ -122,6 +109,11 @@ class DatabaseStore(Store):
             if person is None or not held:
                 return removed
 
+    def forget(self, name: str, person: str | int) -> None:
+        super().forget(name, person)
+        with self._pool.connection() as connection:
+            connection.flush()
+
     def delete(self, name: str) -> None:
         """The bandit is not loaded, so a damaged one can be deleted."""
         if not is_name(name):
@@ -134,7 +126,8 @@ class DatabaseStore(Store):
                         connection.run(table.delete().where(table.c.bandit == row.id))
                     connection.run(bandits.delete().where(bandits.c.id == row.id))
                 connection.commit()
-            self._take(name)
+            connection.flush()
+            self._cache.take(name)
         if not rows:
             raise no_such_bandit(name)
 
@@ -144,7 +137,7 @@ class DatabaseStore(Store):
     def close(self) -> None:
         self._pool.pause()
         try:
-            self._drop_all()
+            self._cache.clear()
         finally:
             self._pool.resume()
 
@@ -171,7 +164,7 @@ class DatabaseStore(Store):
                 for row in rows:
                     connection.append_events([(row.id, 0, *encode(created))])
                 connection.commit()
-            self._keep([_Loaded(self._agent(name, state), row, 1) for row in rows])
+            self._cache.keep([Loaded(self._agent(name, state), row, 1) for row in rows])
         return bool(rows)
 
     @contextmanager
@@ -183,12 +176,12 @@ class DatabaseStore(Store):
             yield agents
             for loaded, lookup in zip(held, lookups, strict=True):
                 lookup.write()
-                loaded.unsaved |= lookup.erased_context and loaded.agent.state.is_personal
+                loaded.unsaved |= lookup.latest_altered >= loaded.row.saved_first
                 loaded.agent.lookup = Lookup()
             self._write(connection, held)
 
     @contextmanager
-    def _locked(self, names: list[str]) -> Iterator[tuple[Connection, list[_Loaded], Agents]]:
+    def _locked(self, names: list[str]) -> Iterator[tuple[Connection, list[Loaded], Agents]]:
         # Bandits leave the cache here, and come back only once their events are committed.
         with self._pool.connection(names) as connection:
             held, agents = self._attempt(connection, partial(self._lock, connection, names))
@@ -198,9 +191,9 @@ class DatabaseStore(Store):
                     connection.commit()
             except StoreError as error:
                 if error.__cause__:
-                    self._drop_all()
+                    self._cache.clear()
                 raise
-            self._keep(held)
+            self._cache.keep(held)
 
     def _attempt(self, connection: Connection, action: Callable[[], Result]) -> Result:
         """For what has written nothing, so that a connection lost while idle does no harm."""
@@ -211,7 +204,7 @@ class DatabaseStore(Store):
             cause = error.__cause__
             lost = isinstance(cause, DBAPIError) and cause.connection_invalidated
             if lost or isinstance(cause, FileNotFoundError):
-                self._drop_all()  # The database may come back from a back-up.
+                self._cache.clear()  # The database may come back from a back-up.
             if not lost:
                 raise
         with connection.guarded():
@@ -228,11 +221,11 @@ class DatabaseStore(Store):
 
         return connection.patiently(begin)
 
-    def _lock(self, connection: Connection, names: list[str]) -> tuple[list[_Loaded], Agents]:
-        found = {name: self._take(name) for name in names}
+    def _lock(self, connection: Connection, names: list[str]) -> tuple[list[Loaded], Agents]:
+        found = {name: self._cache.take(name) for name in names}
         agents = Agents()
 
-        def up_to_date(rows: Sequence[Row[Any]]) -> Iterator[_Loaded]:
+        def up_to_date(rows: Sequence[Row[Any]]) -> Iterator[Loaded]:
             for row in rows:
                 try:
                     loaded = self._caught_up(connection, found.pop(row.name, None), row)
@@ -254,7 +247,7 @@ class DatabaseStore(Store):
         agents.update((loaded.agent.name, loaded.agent) for loaded in held)
         return held, agents
 
-    def _caught_up(self, connection: Connection, loaded: _Loaded | None, row: Row[Any]) -> _Loaded:
+    def _caught_up(self, connection: Connection, loaded: Loaded | None, row: Row[Any]) -> Loaded:
         fresh = (
             loaded is None
             or (loaded.row.id, loaded.row.token) != (row.id, row.token)
@@ -264,13 +257,13 @@ class DatabaseStore(Store):
             loaded = self._load(connection, row)
         for event in every_event(connection, row.id, loaded.applied, row.logged):
             if isinstance(event, Forgotten) and row.saved > loaded.applied and not fresh:
-                # The snapshot has learned from contexts that are no longer in the log.
+                # The snapshot has learned from what is no longer in the log.
                 return self._caught_up(connection, None, row)
             loaded.agent.state.replay(event)
         loaded.row, loaded.applied = row, max(loaded.applied, row.logged)
         return loaded
 
-    def _load(self, connection: Connection, row: Row[Any]) -> _Loaded:
+    def _load(self, connection: Connection, row: Row[Any]) -> Loaded:
         query = select(bandits.c.saved, states.c.snapshot)
         query = query.where(bandits.c.id == row.id, states.c.bandit == bandits.c.id)
         for position, snapshot in connection.rows(query):
@@ -280,19 +273,23 @@ class DatabaseStore(Store):
                     latest_decisions(connection, row.id, state.arrays.first, position)
                 )
                 if not whole:
+                    _log.warning(
+                        "This release has changed what %s keeps, so %r learns again from its log.",
+                        *(state.origin.policy.name, row.name),
+                    )
                     waiting = position_of(connection, row.id, state.arrays.first) or 0
                     start = max(0, min(position - RELEARNED_EVENTS, waiting))
                     relearn(state, StoredLog(connection.rows, row, start, position))
-                return _Loaded(self._agent(row.name, state), row, position, unsaved=not whole)
+                return Loaded(self._agent(row.name, state), row, position, unsaved=not whole)
         if row.pruned:
             raise LookupError("Its log is pruned and its snapshot lost. Restore it from a back-up.")
         (created,) = every_event(connection, row.id, 0, 1)
-        return _Loaded(self._agent(row.name, BanditState.of(created)), row, 1, bool(row.saved))
+        return Loaded(self._agent(row.name, BanditState.of(created)), row, 1, bool(row.saved))
 
     def _agent(self, name: str, state: BanditState) -> Agent:
         return Agent(name, state, self._clock, Lookup(), self._notices, logged=True)
 
-    def _write(self, connection: Connection, held: list[_Loaded]) -> None:
+    def _write(self, connection: Connection, held: list[Loaded]) -> None:
         rows, advances, untidy = [], [], []
         for loaded in held:
             id, unwritten = loaded.row.id, loaded.agent.unwritten
@@ -316,7 +313,7 @@ class DatabaseStore(Store):
         for loaded in untidy:
             self._tidy(connection, loaded)
 
-    def _save(self, connection: Connection, loaded: _Loaded) -> None:
+    def _save(self, connection: Connection, loaded: Loaded) -> None:
         id, snapshot = loaded.row.id, pack(*loaded.agent.state.snapshot())
         connection.run(states.delete().where(states.c.bandit == id))
         connection.run(states.insert(), {"bandit": id, "snapshot": snapshot})
@@ -324,32 +321,37 @@ class DatabaseStore(Store):
         connection.run(_UPDATE, {"at": id, "saved": loaded.applied, "saved_first": first})
         loaded.unsaved = False
 
-    def _tidy(self, connection: Connection, loaded: _Loaded) -> None:
+    def _tidy(self, connection: Connection, loaded: Loaded) -> None:
         """One step of retention, if it is due."""
         state, row = loaded.agent.state, loaded.row
-        if not (state.settings.keep_days or state.keeps_people):
+        had_people = state.arrays.recent.has_persons or state.learned_spans
+        if not (state.settings.keep_days or state.keeps_people or had_people):
             return
         now, done = self._clock(), True
         busy = loaded.applied // _TIDY_EVENTS > row.logged // _TIDY_EVENTS
-        if busy or abs(now - row.tidied) >= _TIDY_SECONDS:
+        if busy or abs(now - row.retention_at) >= _TIDY_SECONDS:
             if state.settings.keep_days:
                 # A busy bandit soon has a new snapshot anyway, and a large one takes long.
                 before = now - state.settings.keep_days * DAY
                 _, done = self._prune_step(connection, loaded, before, may_save=not busy)
             # Twice as many as can have come, so that the sweep goes round.
             count = 2 * max(_TIDY_EVENTS, loaded.applied - row.logged) if busy else retention.STEP
-            swept = retention.sweep_people(connection, row.id, row.swept, count, now)
-            connection.run(_UPDATE, {"at": row.id, "swept": swept, "tidied": now if done else 0})
+            swept = retention.sweep_people(connection, row.id, row.sweep_from, count, now)
+            connection.run(
+                _UPDATE, {"at": row.id, "sweep_from": swept, "retention_at": now if done else 0}
+            )
 
     def _prune_step(
-        self, connection: Connection, loaded: _Loaded, before: float, *, may_save: bool = True
+        self, connection: Connection, loaded: Loaded, before: float, *, may_save: bool = True
     ) -> tuple[int, bool]:
         """The decisions that it removed, and whether it was the last step.
 
         The cut never passes the stored snapshot, or a decision inside that snapshot's wait.
         """
         (row,) = connection.rows(_NAMED, {"names": [loaded.agent.name]})
-        next_cut = partial(retention.next_cut, connection, row.id, row.pruned, before)
+        # A time far in the future, from a clock that was wrong, must not hold up the rest.
+        period = before, max(before, self._clock() + DAY)
+        next_cut = partial(retention.next_cut, connection, row.id, row.pruned, period)
         cut, done = next_cut(row.saved, row.saved_first)
         if done and may_save:
             furthest = next_cut(loaded.applied, loaded.agent.state.arrays.first)
@@ -360,28 +362,3 @@ class DatabaseStore(Store):
             return 0, True
         connection.run(_UPDATE, {"at": row.id, "pruned": cut})
         return retention.delete_events(connection, row.id, row.pruned, cut), done
-
-    def _take(self, name: str) -> _Loaded | None:
-        with self._caching:
-            if loaded := self._cache.pop(name, None):
-                self._size -= loaded.size
-        return loaded
-
-    def _keep(self, held: list[_Loaded]) -> None:
-        with self._caching:
-            for loaded in held:
-                self._take(loaded.agent.name)
-                loaded.size = loaded.agent.state.arrays.size
-                self._cache[loaded.agent.name] = loaded
-                self._size += loaded.size
-            # The largest may be over the limit by itself, and is the dearest to load again.
-            while self.loaded > self._most_cached or (
-                self._size > CACHE_BYTES
-                and self._size - max(each.size for each in self._cache.values()) > CACHE_BYTES
-            ):
-                self._take(next(iter(self._cache)))
-
-    def _drop_all(self) -> None:
-        with self._caching:
-            self._cache.clear()
-            self._size = 0

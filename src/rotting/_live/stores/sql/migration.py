@@ -5,7 +5,6 @@ Both databases undo changes to tables with the transaction, so a migration is al
 
 import json
 import secrets
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,7 @@ def _from_format_1(connection: Connection) -> bool:
     # First, because it waits for the old release's transactions, and makes all later ones fail.
     connection.sql("ALTER TABLE rotting_bandits RENAME COLUMN events TO logged")
     for table, names in (
-        (bandits, "token saved saved_first pruned tidied swept"),
+        (bandits, "token saved saved_first pruned retention_at sweep_from"),
         (log, "person key data"),
     ):
         for name in names.split():
@@ -71,8 +70,12 @@ def _from_format_1(connection: Connection) -> bool:
         index.create(connection.connected)
     for (bandit,) in connection.rows(select(bandits.c.id)):
         # A damaged bandit says so when it is opened, and must not hold back the others.
-        with suppress(LookupError, TypeError, ValueError):
+        connection.sql("SAVEPOINT bandit")
+        try:
             _rewrite_bandit(connection, bandit)
+        except (LookupError, TypeError, ValueError):
+            connection.sql("ROLLBACK TO bandit")
+        connection.sql("RELEASE bandit")
     connection.sql("DROP TABLE rotting_snapshots")
     find = func.instr if connection.connected.dialect.name == "sqlite" else func.strpos
     key_at, is_request = find(log.c.detail, ',"key":'), log.c.kind == "request"
@@ -159,5 +162,5 @@ def _converted_snapshot(
     for name in "reward_sum decision_bins decision_shift bin_time reward_bins reward_shift".split():  # noqa: SIM905
         arrays[f"counts.{name}"] = old[f"books.{name}"]
     facts["origin"]["secret"] = secret
-    new = {"memory_version": 1, "taught": 0, "histories": [], "held_out": 0, "ended_early": 0}
+    new = {"memory_version": 1, "taught": 0, "learned_spans": [], "held_out": 0, "ended_early": 0}
     return facts | new, arrays

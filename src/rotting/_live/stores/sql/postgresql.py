@@ -63,9 +63,6 @@ class PostgresqlConnection(Connection):
         )
         return self.sql(query, (f"{{{','.join(map(str, numbers))}}}",)).all()
 
-    def scrub(self) -> None:
-        """That is left to its own vacuum."""
-
     def _start(self) -> None:
         for statement in (f"SET lock_timeout = '{self.spell}s'", *_SESSION):
             self.sql(statement)

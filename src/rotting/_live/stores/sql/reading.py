@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Row, bindparam, or_, select
 
 from rotting._live.errors import StoreError
 from rotting._live.log.events import COLUMNS, KINDS, LASTING, Decided, Event, decode, encode
 from rotting._live.log.outcomes import Period
 from rotting._live.persons.lookup import Keyed, Lookup, kept_until
+from rotting._live.state.recent import without_person
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.tables import bandits, log, people
 
@@ -87,7 +89,7 @@ class StoredLookup(Lookup):
         self._connection, self._bandit = connection, bandit
         self._asked: set[int | None] = {None}
         self._changed: set[int] = set()
-        self.erased_context = False
+        self.latest_altered = -1  # The last decision that would no longer replay as it was made.
 
     def load(self, persons: Iterable[int | None]) -> None:
         if wanted := self._not_yet_asked(persons):
@@ -120,8 +122,11 @@ class StoredLookup(Lookup):
         unlinked = []
         for row in found:
             if row[0] == bandit and isinstance(event := decode(row), Decided):
-                self.erased_context |= bool(event.context)
+                if event.seen or event.bucket is not None:
+                    self.latest_altered = max(self.latest_altered, event.decision)
+                seen = event.seen and without_person(np.frombuffer(event.seen, "<f4")).tobytes()
                 event = event._replace(person=None, key=None, keyed=None, context=None)
+                event = event._replace(seen=seen, bucket=None, newcomer=False)
                 unlinked.append({"at": row[1], **dict(zip(COLUMNS, encode(event), strict=True))})
         if unlinked:
             its_row = (log.c.bandit == bandit, log.c.position == bindparam("at"))

@@ -14,13 +14,22 @@ _IS_DECISION = log.c.kind == KINDS[Decided]
 
 
 def next_cut(
-    connection: Connection, bandit: int, start: int, before: float, end: int, first_in_wait: int
+    connection: Connection,
+    bandit: int,
+    start: int,
+    kept: tuple[float, float],
+    end: int,
+    first_in_wait: int,
 ) -> tuple[int, bool]:
-    """How far the next step may prune the log from `start`, and whether that is all."""
+    """How far the next step may prune the log from `start`, and whether that is all.
+
+    It stops at an event whose time is within `kept`.
+    """
     stop = min(end, start + STEP)
     its = (log.c.bandit == bandit, log.c.position >= start)
     needed = or_(
-        and_(log.c.time >= before, ~IS_LASTING), and_(_IS_DECISION, log.c.decision >= first_in_wait)
+        and_(log.c.time.between(*kept), ~IS_LASTING),
+        and_(_IS_DECISION, log.c.decision >= first_in_wait),
     )
     first_needed = select(log.c.position).where(*its, log.c.position < stop, needed)
     found = connection.run(first_needed.order_by(log.c.position).limit(1)).scalar()

@@ -1,5 +1,6 @@
 """A connection to a SQLite file."""
 
+import logging
 import os
 import sqlite3
 import threading
@@ -22,6 +23,7 @@ _SESSION = (
     "secure_delete = ON",
     "wal_autocheckpoint = 0",  # See `_checkpoint`.
 )
+_log = logging.getLogger("rotting")
 
 
 class SqliteConnection(Connection):
@@ -58,9 +60,22 @@ class SqliteConnection(Connection):
         return self.sql(query, tuple(numbers)).all()
 
     def scrub(self) -> None:
-        with suppress(DBAPIError):  # It needs a quiet moment, and room for a copy.
+        try:
             self.sql("VACUUM")
-            self.sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+        except DBAPIError as error:  # It needs a quiet moment, and room for a copy.
+            _log.warning("Old keys stay in %s until you run VACUUM: %s", self.address, error.orig)
+        self.flush()
+
+    def flush(self) -> None:
+        """The first write after a checkpoint starts the -wal file anew, cut to its limit."""
+        self._checkpoint()
+        with suppress(StoreError), self.guarded():
+            self.sql("PRAGMA journal_size_limit = 0").close()
+            self.sql("BEGIN IMMEDIATE")
+            self.sql(f"PRAGMA user_version = {self.sql('PRAGMA user_version').scalar()}")
+            self.sql("COMMIT")
+        with suppress(DBAPIError):
+            self.sql(f"PRAGMA journal_size_limit = {WAL_BYTES}").close()
 
     def _start(self) -> None:
         was_open, self._inodes = self._inodes, None

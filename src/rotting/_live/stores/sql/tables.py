@@ -35,8 +35,8 @@ bandits = Table(
     Column("saved_first", BigInteger, nullable=False, server_default=text("0")),
     Column("pruned", BigInteger, nullable=False, server_default=text("0")),  # The cut's position.
     # When retention last ran, and the person at which its sweep stopped.
-    Column("tidied", Double, nullable=False, server_default=text("0")),
-    Column("swept", BigInteger),
+    Column("retention_at", Double, nullable=False, server_default=text("0")),
+    Column("sweep_from", BigInteger),
 )
 
 log = Table(
