@@ -195,7 +195,6 @@ SAME_SPEND = {
 }
 FREE_SPEND = {
     "The actions": partial(take_actions, same_spend=False),
-    "The actions, but no new ads": partial(take_actions, same_spend=False, new_ads=False),
     "A target-cost rule": partial(target_cost_rule, same_spend=False),
 }
 
@@ -221,7 +220,7 @@ def more_profit(run, unchanged):
     return (run.profit - unchanged.profit) / unchanged.spend
 
 
-def main(accounts=10, first_seed=1_000):
+def main(accounts=20, first_seed=1_000):
     seeds = range(first_seed, first_seed + accounts)
     print(f"Over {WEEKS} weeks, against changing nothing, ± one standard error (new ads).")
     print("\nRevenue for the same spend")

@@ -1,7 +1,8 @@
 """Bits of text that several parts of the package write."""
 
 # What a spreadsheet would run as a formula, unless an apostrophe comes first.
-FORMULA = r"^(\s*[=+\-@])"
+# Text that already has one there gets another, so that a reader can always take one off.
+FORMULA = r"^('*\s*[=+\-@])"
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:

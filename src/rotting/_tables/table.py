@@ -8,7 +8,7 @@ import polars as pl
 
 from rotting._errors import InputError, quoted
 from rotting._tables.notes import ChoiceError, Note, Question
-from rotting._words import counted
+from rotting._words import FORMULA, counted
 
 
 @dataclass
@@ -95,7 +95,8 @@ def as_text(values: pl.Series) -> pl.Series:
         .str.replace_all(r"[\p{Cc}\u00a0\u202f\u2028\u2029]+", " ")
         .str.strip_chars()
         .str.replace(r'^="(.*)"$', "$1")
-        .str.replace(r"^'([=+@-])", "$1")
+        .str.replace("^'" + FORMULA.removeprefix("^"), "$1")
+        .str.strip_chars()
         .replace("", None)
     )
     return values if tidy.equals(distinct) else values.replace(distinct, tidy)

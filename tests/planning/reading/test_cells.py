@@ -194,3 +194,9 @@ def test_a_frame_keeps_its_time_zone():
 def test_daily_clicks_are_not_taken_for_a_log(refusal):
     assert "--impressions-column" in refusal("Day,Ad,Clicks\n2026-03-02,A,1\n")
     assert "--impressions-column" in refusal("timestamp,Ad,Views,Clicks\n2026-03-02,A,90,7\n")
+
+
+@pytest.mark.parametrize(("written", "name"), [("' =a", "=a"), ("''=c", "'=c"), ("'tis", "'tis")])
+def test_only_the_apostrophe_that_guards_a_formula_is_taken_off(read, written, name):
+    history = read(f"Day,Ad,Impressions,Clicks\n2026-03-02,{written},100,2\n").history
+    assert history["arm"].to_list() == [name]

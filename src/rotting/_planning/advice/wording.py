@@ -129,7 +129,7 @@ class Wording:
 
     def stop_reason(self, stop: Stop, arm: int | None = None) -> str:
         is_part = arm is not None and stop.level != self.ads.labels["level"][arm]
-        usual = "your target for one is" if stop.by_target else "one usually costs"
+        usual = "your target lets one cost" if stop.by_target else "one usually costs"
         lacking = f"a result, where {usual} {self.money(stop.usual)}"
         return (
             f"{f'Its {NOUNS[stop.level]}' if is_part else 'It'} spent {self.money(stop.spent)} in "

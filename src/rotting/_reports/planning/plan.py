@@ -112,7 +112,7 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
         if any(ad.roas for ad in ads):
             columns["ROAS"] = [text.ratio(ad.roas.value) if ad.roas else NONE for ad in ads]
         elif plan.budget is not None:
-            columns["Spend"] = [f"{ad.next_week_spend:,.0f}" for ad in ads]
+            columns["Spend"] = [text.whole(ad.next_week_spend or 0) for ad in ads]
         else:
             columns["Share"] = [text.share(ad.share) for ad in ads]
         judged_by = "revenue" if plan.judged_by == "revenue" and "ROAS" in columns else unit

@@ -25,6 +25,10 @@ def count(number: float) -> str:
     return f"{number:,.{int(number < 100)}f}".removesuffix(".0")
 
 
+def whole(amount: float) -> str:
+    return "<1" if 0 < amount <= 0.5 else f"{amount:,.0f}"
+
+
 def ratio(number: float) -> str:
     return f"{number:,.2f}"
 
