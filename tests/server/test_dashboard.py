@@ -152,6 +152,18 @@ def test_with_clicks_only_it_names_the_wait(server, client):
     )
 
 
+def test_it_names_the_wait_of_a_new_arm_and_a_winner_that_costs_nothing(server, client):
+    with rotting.Bandit(
+        ["dear", "free"], name="costs", policy="round-robin", store=server.store
+    ) as b:
+        b.reward_many([(made.id, -(made.arm == "dear")) for made in b.choose_many(1000)])
+        b.add_arm("new")
+        b.choose_many(10, eligible=["new"])
+    text = client.get("/?bandit=costs").text
+    assert '<strong class="good"><bdi>free</bdi>' in text
+    assert "most pulls of <bdi>new</bdi>." in text
+
+
 def test_the_list_is_searched_and_paged_and_a_near_miss_leads_on(server, client, page):
     for number in range(21):
         client.put(f"/v1/bandits/paged {number:02}", json={"arms": ["a"], "policy": "round-robin"})

@@ -12,7 +12,7 @@ _ID = "a decision's id"
 _REWARD = {"id": _ID, "reward": 1}
 # Bodies that work in this order, given an id. Those that Swagger UI makes up are refused.
 _EXAMPLES: dict[str, dict[str, Any]] = {
-    "open_bandit": {"arms": ["sale", "delivery", "gifts"]},
+    "open_bandit": {"arms": ["sale", "delivery", "gifts"], "holdout": 0.05},
     "choose": {},
     "choose_batch": {"count": 3},
     "choose_each": {"items": [{}, {"eligible": ["sale", "gifts"]}]},

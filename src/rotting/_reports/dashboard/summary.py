@@ -34,6 +34,11 @@ class Standing:
         return self.arm.state != "retired" and bool(self.arm.estimate and self.arm.estimate.wearing)
 
     @property
+    def is_waiting(self) -> bool:
+        """Most of its decisions have yet to teach."""
+        return self.arm.state == "active" and self.arm.pending > self.arm.pulls / 2
+
+    @property
     def is_tiring(self) -> bool:
         return self.arm.state != "retired" and bool(self.arm.fatigue and self.arm.fatigue.tiring)
 
@@ -49,6 +54,10 @@ class Summary:
     @property
     def wearing(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.is_wearing]
+
+    @property
+    def waiting(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.is_waiting]
 
     @property
     def tiring(self) -> list[Standing]:
@@ -73,7 +82,8 @@ def summarise(facts: Facts) -> Summary:
     ]
     standings.sort(key=lambda each: (-each.share, each.arm.state == "retired", -each.arm.pulls))
     active = [each for each in standings if each.arm.state == "active"]
-    winner = max((each for each in active if each.reward), key=_at_least, default=None)
+    known = [each for each in active if each.reward is not None]
+    winner = max(known, key=_at_least) if any(each.reward for each in known) else None
     rivals = winner and sum(
         each.arm.estimate is None or each.arm.estimate.high >= _at_least(winner)
         for each in active
