@@ -88,9 +88,12 @@ def test_it_asks_with_lists_and_remembers_for_next_weeks_file(app, page):
     upload(page, UNUSUAL + b"03/02/2026;Sale;5000;77\n")
     assert "choices from last time" in page.inner_text("main")
     assert page.get_by_role("spinbutton").input_value() == "12345"
+    assert page.evaluate("Object.values(localStorage).join().split('\\n').length") == 1
 
     page.goto(app)
     upload(page, UNUSUAL.replace(b"Sale", b"Gifts"))  # The same columns, but another account.
+    page.get_by_label("dates written").select_option("mdy")
+    press(page, page.get_by_role("button", name="Continue"))
     assert "Eyeballs" in page.locator(".read table").text_content()
     assert page.get_by_role("spinbutton").input_value() == ""
 

@@ -23,9 +23,10 @@ def test_it_opens_the_browser_which_is_asked_for_the_token(tmp_path):
         running_app(BROWSER=note_address, ROTTING_TOKEN="sesame") as url,
         browser_at(url) as client,
     ):
-        for path in ("/", "/plans/any"):
+        for path in ("/", "/plans/any", "/healthz"):
             refused = client.get(path, headers={"Accept": "text/html"})
             assert (refused.status_code, refused.headers["WWW-Authenticate"][:5]) == (401, "Basic")
+            assert "The app needs its password" in refused.text
         assert client.post("/", data=EXAMPLE).status_code == 401
         assert client.get("/", auth=("anyone", "sesame")).status_code == 200
         for _ in range(600):
@@ -43,7 +44,7 @@ def test_it_opens_the_browser_which_is_asked_for_the_token(tmp_path):
 def test_another_site_cannot_drive_it(client, headers):
     plan = client.post("/", data=EXAMPLE).url
     assert client.post("/", data=EXAMPLE, headers=headers).status_code == 403
-    assert client.get(f"{plan}/csv", headers=headers).status_code == 403
+    assert "cannot be opened this way" in client.get(f"{plan}/csv", headers=headers).text
     assert client.post(f"{plan}/remove", headers=headers).status_code == 403
 
 
@@ -73,10 +74,10 @@ def test_an_upload_past_a_limit_is_refused(app, client):
     "query",
     [
         "goal=fame",
-        "limit=budget&amount=lots",
-        "limit=budget&amount=nan",
-        "limit=target_cost&amount=-1",
-        "limit=impressions&amount=0.5",
+        "plan_by=budget&amount=lots",
+        "plan_by=budget&amount=nan",
+        "plan_by=target_cost&amount=-1",
+        "plan_by=impressions&amount=0.5",
         "campaign=absent",
         "date_order=ydm",
         "encoding=none",

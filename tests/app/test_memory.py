@@ -11,14 +11,14 @@ from rotting._planning.reading import read_with_notes
 
 def reader(ads, header="Day,Ad,Impressions,Clicks,Kettles"):
     text = "\n".join([header, *(f"2026-03-02,{ad},900,20,3" for ad in ads)])
-    return lambda choices: read_with_notes(io.StringIO(text), **dict(choices.reading))
+    return lambda choices: read_with_notes(io.StringIO(text), **dict(choices.read_options))
 
 
 def remembered(read, query):
     return Remembered.from_line(f"{key_of(read(Choices.from_query(query)))}?{query}")
 
 
-SHOP, CAFE = "limit=budget&amount=100&results_column=Kettles", "limit=budget&amount=200"
+SHOP, CAFE = "plan_by=budget&amount=100&results_column=Kettles", "plan_by=budget&amount=200"
 LINES = [remembered(reader("xyz"), CAFE), remembered(reader("abc"), SHOP)]
 
 
@@ -32,12 +32,13 @@ LINES = [remembered(reader("xyz"), CAFE), remembered(reader("abc"), SHOP)]
     ],
 )
 def test_each_account_gets_its_own_choices(read, query):
-    assert recall(LINES, read) == Choices.from_query(query)
+    assert recall(LINES, read).choices == Choices.from_query(query)
 
 
 def test_another_account_gets_only_the_answers_about_columns():
-    assert recall(LINES[1:], reader("xyz")) == Choices.from_query("results_column=Kettles")
+    line = remembered(reader("abc"), f"{SHOP}&date_order=dmy")
+    assert recall([line], reader("xyz")) == ("", Choices.from_query("results_column=Kettles"))
 
 
 def test_starting_afresh_is_remembered_too():
-    assert recall([remembered(reader("abd"), ""), *LINES], reader("abcd")) == Choices()
+    assert recall([remembered(reader("abd"), ""), *LINES], reader("abcd")).choices == Choices()

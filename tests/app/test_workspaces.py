@@ -11,6 +11,7 @@ import uvicorn
 from playwright.sync_api import expect
 
 from rotting._app import running, workspace
+from rotting._app import workspaces as keeping
 from tests.app.conftest import browser_at
 from tests.browser import check_readable
 
@@ -19,7 +20,7 @@ EXAMPLE = {"example": "1"}
 
 @pytest.fixture
 def workspaces():
-    return workspace.Workspaces()
+    return keeping.Workspaces()
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_long_work_shows_its_progress_and_holds_up_no_other_user(app, client, pa
 
     plan = client.post("/", data=EXAMPLE).url
     assert "Barista video" in client.get(f"{plan}/csv").text
-    assert client.get(f"{plan}/csv?limit=budget&amount=900").status_code == 200
+    assert client.get(f"{plan}/csv?plan_by=budget&amount=900").status_code == 200
     assert len(calls) == 2  # Another budget needs no other fit.
     expect(page.get_by_role("progressbar")).to_be_visible()
     released.set()
@@ -63,7 +64,7 @@ def test_files_leave_memory_once_they_are_idle(client, workspaces, monkeypatch):
     plan = client.post("/", data=EXAMPLE).url
     client.get(f"{plan}/csv").raise_for_status()
     (upload,) = [weakref.ref(each.uploads[0]) for each, _ in workspaces._open.values()]
-    monkeypatch.setattr(workspace, "IDLE_MINUTES", 0)
+    monkeypatch.setattr(keeping, "IDLE_MINUTES", 0)
     client.post(f"{plan}/keep")
     for _ in range(100):
         gc.collect()
@@ -75,12 +76,22 @@ def test_files_leave_memory_once_they_are_idle(client, workspaces, monkeypatch):
 
 
 def test_only_a_users_own_files_make_room(app, client, monkeypatch):
-    monkeypatch.setattr(workspace, "MOST_WORKSPACES", 1)
+    monkeypatch.setattr(keeping, "MOST_WORKSPACES", 1)
     files = {"exports": ("empty.csv", b"")}
     first, second = (client.post("/", files=files).url for _ in range(2))
     with browser_at(app) as other:
         assert "Try again in a few minutes" in other.post("/", files=files).text
     assert [client.get(plan).status_code for plan in (first, second)] == [404, 200]
+
+
+def test_an_upload_that_finds_no_room_costs_nothing(client, monkeypatch):
+    plan = client.post("/", files={"exports": ("empty.csv", b"")}).url
+    for limit in ("MOST_BYTES_HELD", "MOST_BYTES_ARRIVING"):
+        with monkeypatch.context() as patch:
+            patch.setattr(keeping, limit, 5)
+            refused = client.post("/", files={"exports": ("a.csv", b"Day,Ad")})
+        assert "Try again in a few minutes" in refused.text
+    assert client.get(plan).status_code == 200
 
 
 def test_figures_that_were_lost_are_told_above_the_plan(client):

@@ -18,9 +18,9 @@ COLUMNS = {
     "results_column": "Results",
     "revenue_column": "Revenue",
 }
-READING = (*COLUMNS, "date_order", "encoding")
+READ_OPTIONS = (*COLUMNS, "date_order", "encoding")
 # A plan takes one of these, so a page has one box for the amount.
-LIMITS = {
+PLAN_BY = {
     "budget": "Budget for the week",
     "target_cost": "Target cost per result",
     "target_roas": "Target ROAS",
@@ -32,21 +32,23 @@ LIMITS = {
 class Choices:
     """As typed. Whatever is empty is left to the reader or the plan."""
 
-    reading: tuple[tuple[str, str], ...] = ()
+    read_options: tuple[tuple[str, str], ...] = ()
     goal: str = ""
-    limit: str = ""
+    plan_by: str = ""
     amount: str = ""
     campaigns: tuple[str, ...] = ()
 
     @classmethod
     def from_query(cls, text: str) -> Self:
         query = QueryParams(text)
-        limit = query.get("limit", "")
-        amount = query.get("amount", "").strip() if limit in LIMITS else ""
+        plan_by = query.get("plan_by", "")
+        amount = query.get("amount", "").strip() if plan_by in PLAN_BY else ""
         return cls(
-            reading=tuple((option, query[option]) for option in READING if query.get(option)),
+            read_options=tuple(
+                (option, query[option]) for option in READ_OPTIONS if query.get(option)
+            ),
             goal=query.get("goal", ""),
-            limit=limit if amount else "",
+            plan_by=plan_by if amount else "",
             amount=amount,
             campaigns=tuple(query.getlist("campaign")),
         )
@@ -54,9 +56,9 @@ class Choices:
     @property
     def fields(self) -> list[tuple[str, str]]:
         """`goal` is always there, since an empty query asks for the choices of last time."""
-        limit = [("limit", self.limit), ("amount", self.amount)] if self.amount else []
+        plan_by = [("plan_by", self.plan_by), ("amount", self.amount)] if self.amount else []
         campaigns = [("campaign", name) for name in self.campaigns]
-        return [("goal", self.goal), *limit, *campaigns, *self.reading]
+        return [("goal", self.goal), *plan_by, *campaigns, *self.read_options]
 
     @property
     def query(self) -> str:
@@ -66,7 +68,7 @@ class Choices:
         arguments: dict[str, Any] = {"goal": self.goal or None, "campaigns": self.campaigns or None}
         if self.amount:
             try:
-                arguments[self.limit] = float(self.amount)
+                arguments[self.plan_by] = float(self.amount)
             except ValueError:
                 raise InputError(
                     f"{quoted(self.amount)} is not a number. Type one such as 1500 or 2.5."

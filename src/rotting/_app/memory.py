@@ -6,12 +6,12 @@ file that has them. A goal or a budget serves only its own account, which is kno
 
 import hashlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, Self
 
 import polars as pl
 
-from rotting._app.choices import Choices
+from rotting._app.choices import COLUMNS, Choices
 from rotting._errors import InputError
 from rotting._planning.reading import Reading
 
@@ -20,15 +20,13 @@ _ADS_IN_A_KEY = 8
 
 
 class Remembered(NamedTuple):
-    columns: str
-    ads: list[str]
+    key: str
     choices: Choices
 
     @classmethod
     def from_line(cls, line: str) -> Self:
         key, _, query = line.partition("?")
-        columns, *ads = key.split(".")
-        return cls(columns, ads, Choices.from_query(query))
+        return cls(key, Choices.from_query(query))
 
 
 def key_of(reading: Reading) -> str:
@@ -38,20 +36,28 @@ def key_of(reading: Reading) -> str:
     return ".".join([_columns(reading), *map(_digest, largest)])
 
 
-def recall(remembered: Sequence[Remembered], read: Callable[[Choices], Reading]) -> Choices:
-    """The choices that are safe to use unasked for the files that `read` reads."""
-    found = None
-    for answers in dict.fromkeys(each.choices.reading for each in remembered):
-        with suppress(InputError):
-            reading = read(Choices(reading=answers))
-            columns, ads = _columns(reading), set(map(_digest, reading.history["id"].unique()))
-            for place, each in enumerate(remembered):
-                if (each.columns, each.choices.reading) == (columns, answers):
-                    is_another = 2 * len(ads.intersection(each.ads)) <= len(each.ads)
-                    choices = Choices(reading=answers) if is_another else each.choices
-                    if found is None or (is_another, place) < found[0]:
-                        found = (is_another, place), choices
-    return found[1] if found else Choices()
+def recall(remembered: Sequence[Remembered], read: Callable[[Choices], Reading]) -> Remembered:
+    """The line of the account that `read` reads, or else one with no key that is safe to use."""
+
+    @cache
+    def digests(answers: Choices) -> tuple[str | None, set[str]]:
+        try:
+            reading = read(answers)
+        except InputError:
+            return None, set()
+        return _columns(reading), set(map(_digest, reading.history["id"].unique()))
+
+    with_these_columns = []
+    for line in remembered:
+        its_columns, *its_ads = line.key.split(".")
+        columns, ads = digests(Choices(line.choices.read_options))
+        if its_columns == columns:
+            if 2 * len(ads.intersection(its_ads)) > len(its_ads):
+                return line
+            with_these_columns.append(line.choices.read_options)
+    # Another account may write its dates the other way round.
+    options = with_these_columns[0] if with_these_columns else ()
+    return Remembered("", Choices(tuple(pair for pair in options if pair[0] in COLUMNS)))
 
 
 def _columns(reading: Reading) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rotting._app import memory, uploads
-from rotting._app.choices import COLUMNS, LIMITS
-from rotting._app.workspace import IDLE_MINUTES, Job, Workspace
+from rotting._app.choices import COLUMNS, PLAN_BY
+from rotting._app.workspace import Job, Workspace
+from rotting._app.workspaces import IDLE_MINUTES
 from rotting._reports.page import render
 from rotting._reports.planning import plan as views
 from rotting._tables import ChoiceError, Question
@@ -41,6 +42,10 @@ def start(message: str = "") -> str:
     return _page("start", message=message)
 
 
+def no_access(*, asks_for_password: bool) -> str:
+    return _page("no_access", asks_for_password=asks_for_password)
+
+
 def progress(workspace: Workspace, job: Job) -> str:
     return _page("progress", workspace=workspace, job=job)
 
@@ -53,7 +58,7 @@ def outcome(workspace: Workspace, job: Job) -> str:
         return _page("unread", **values, message=refusal)
     details_url = f"{workspace.id}/ad?id="
     history, asked = job.reading.history, {question.cause for question in questions}
-    has_spend = "spend" in history.columns
+    has_spend = "spend" in history.columns and history["spend"].sum() > 0
     goals = job.model.goals if job.model else ()
     possible = {
         "budget": has_spend,
@@ -71,7 +76,7 @@ def outcome(workspace: Workspace, job: Job) -> str:
         most_remembered=memory.MOST_REMEMBERED,
         doubts=[n.cause for n in job.reading.remarks if n.doubtful and n.cause not in asked],
         goals={goal: _GOALS[goal] for goal in goals},
-        limits={limit: label for limit, label in LIMITS.items() if possible[limit]},
+        plan_by={name: label for name, label in PLAN_BY.items() if possible[name]},
         columns=COLUMNS,
         headers=list(dict.fromkeys(h for s in job.reading.sources for h in s.header if h.strip())),
         date_orders=_DATE_ORDERS,
@@ -81,7 +86,7 @@ def outcome(workspace: Workspace, job: Job) -> str:
 def _questions(job: Job) -> Iterator[_Asking]:
     asked: dict[str, tuple[str, Question]] = {}
     for note in job.reading.remarks if job.reading else ():
-        if note.question and note.question.option not in dict(job.choices.reading):
+        if note.question and note.question.option not in dict(job.choices.read_options):
             asked.setdefault(note.question.option, (note.cause, note.question))
     if isinstance(job.refusal, ChoiceError):
         asked[job.refusal.question.option] = job.refusal.cause, job.refusal.question

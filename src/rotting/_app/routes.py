@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -12,7 +13,8 @@ from starlette.requests import ClientDisconnect
 
 from rotting._app import pages, uploads
 from rotting._app.choices import Choices
-from rotting._app.workspace import IDLE_MINUTES, Job, Workspace, Workspaces
+from rotting._app.workspace import Job, Workspace
+from rotting._app.workspaces import IDLE_MINUTES, Workspaces
 from rotting._errors import InputError
 from rotting._planning import Plan
 from rotting._planning.reading import Reading
@@ -34,7 +36,8 @@ async def start() -> Response:
 
 @router.post("/")
 async def add_files(request: Request) -> Response:
-    files, remembered = await uploads.receive(request)
+    with _workspaces(request).expecting(uploads.announced_size(request)):
+        files, remembered = await uploads.receive(request)
     owner = request.cookies.get(_COOKIE) or secrets.token_urlsafe(16)
     workspace = Workspace(files, owner=owner, remembered=remembered)
     _workspaces(request).add(workspace)
@@ -132,6 +135,12 @@ async def _plan(request: Request) -> tuple[Plan, Reading]:
     if job.plan and job.reading:
         return job.plan, job.reading
     raise InputError("These choices have no plan. Go back, and reload the page.")
+
+
+def refuse_access(status: int, _: str, headers: Mapping[str, str] | None = None) -> Response:
+    """The guard's own words are for programs."""
+    page = pages.no_access(asks_for_password=status == HTTPStatus.UNAUTHORIZED)
+    return HTMLResponse(page, status, {**_HEADERS, **(headers or {})})
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from rotting._app import routes
-from rotting._app.workspace import Workspaces
+from rotting._app.workspaces import Workspaces
 from rotting._server.connections import answer_requests
 from rotting._server.guard import Guard
 from rotting._server.listening import url_of
@@ -34,4 +34,4 @@ def application(workspaces: Workspaces, token: str | None) -> ASGIApp:
     app = FastAPI(openapi_url=None, exception_handlers=routes.HANDLERS, redirect_slashes=False)
     app.state.workspaces = workspaces
     app.include_router(routes.router)
-    return Guard(app, token=token)
+    return Guard(app, token=token, unguarded=(), refuse=routes.refuse_access)

@@ -1,12 +1,13 @@
 """The files that a browser sends, within limits, and the example."""
 
+import io
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import UploadFile
 
 from rotting._app.memory import MOST_REMEMBERED, Remembered
-from rotting._app.workspace import Upload
 from rotting._errors import InputError
 from rotting._tables.sources import MAX_BYTES
 
@@ -20,14 +21,30 @@ _BYTES_AROUND_THE_FILES = 10**6
 _EXAMPLE = "simulated-ads.csv"
 
 
-async def receive(request: Request) -> tuple[list[Upload], list[Remembered]]:
-    """The files, and the choices that the browser remembers."""
-    # Browsers always give the length, and the server reads no further than that.
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes = field(repr=False)
+    is_simulated: bool = False
+
+    def open(self) -> io.BytesIO:
+        file = io.BytesIO(self.content)
+        file.name = self.name
+        return file
+
+
+def announced_size(request: Request) -> int:
+    """Browsers always give the length, and the server reads no further than that."""
     length = request.headers.get("content-length")
     if length is None:
         raise InputError("The upload did not give its size. Send it from the app's page.")
     if int(length) > MAX_BYTES + _BYTES_AROUND_THE_FILES:
         raise HTTPException(413, TOO_LARGE)
+    return int(length)
+
+
+async def receive(request: Request) -> tuple[list[Upload], list[Remembered]]:
+    """The files, and the choices that the browser remembers."""
     async with request.form(max_fields=MOST_REMEMBERED + 2) as form:
         if "example" in form:
             return [example()], []

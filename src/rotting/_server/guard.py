@@ -3,6 +3,7 @@
 import base64
 import hmac
 import re
+from collections.abc import Callable, Container
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -20,22 +21,29 @@ Headers = dict[bytes, bytes]
 
 
 class Guard:
-    """Refuses a request before its body is read."""
+    """Refuses a request before its body is read, with `refuse(status, detail[, headers])`."""
 
-    def __init__(self, app: ASGIApp, *, token: str | None) -> None:
-        self._app = app
+    def __init__(
+        self,
+        app: ASGIApp,
+        *,
+        token: str | None,
+        unguarded: Container[str] = (HEALTH,),
+        refuse: Callable[..., ASGIApp] = ProblemResponse,
+    ) -> None:
+        self._app, self._unguarded, self._refuse = app, unguarded, refuse
         self._token = None if token is None else token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (self._refusal(scope) or self._app)(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> ProblemResponse | None:
-        if scope["path"] == HEALTH:
+    def _refusal(self, scope: Scope) -> ASGIApp | None:
+        if scope["path"] in self._unguarded:
             return None
         headers: Headers = dict(scope["headers"])
         if self._token is None:
             if not _LOCAL_HOST.fullmatch(headers.get(b"host", b"localhost")):
-                return ProblemResponse(
+                return self._refuse(
                     403,
                     "Without a token the service answers only to localhost and 127.0.0.1. "
                     "To reach it by another name, start it with ROTTING_TOKEN set.",
@@ -43,12 +51,17 @@ class Guard:
         else:
             scheme, offered = _credentials(headers)
             if not hmac.compare_digest(offered, self._token):
-                return _ask_for_token(scope, headers)
+                return self._refuse(
+                    401,
+                    "The token is missing or wrong. Send the header 'Authorization: Bearer TOKEN', "
+                    "or in a browser give the token as the password.",
+                    _challenge(scope, headers),
+                )
             # A browser adds Basic credentials by itself, whoever asks, but never a bearer token.
             if scheme == b"bearer":
                 return None
         if _from_another_site(scope, headers):
-            return ProblemResponse(
+            return self._refuse(
                 403, "Requests from web pages are refused. Call the service from your own server."
             )
         return None
@@ -66,16 +79,10 @@ def _credentials(headers: Headers) -> tuple[bytes, bytes]:
     return scheme, value.strip() if scheme == b"bearer" else b""
 
 
-def _ask_for_token(scope: Scope, headers: Headers) -> ProblemResponse:
+def _challenge(scope: Scope, headers: Headers) -> dict[str, str]:
     # Basic makes a browser ask for a password.
     is_page = scope["path"] in _FRONT_PAGES or b"text/html" in headers.get(b"accept", b"")
-    scheme = "Basic" if is_page else "Bearer"
-    return ProblemResponse(
-        401,
-        "The token is missing or wrong. Send the header 'Authorization: Bearer TOKEN', "
-        "or in a browser give the token as the password.",
-        {"WWW-Authenticate": f'{scheme} realm="rotting"'},
-    )
+    return {"WWW-Authenticate": f'{"Basic" if is_page else "Bearer"} realm="rotting"'}
 
 
 def _from_another_site(scope: Scope, headers: Headers) -> bool:

@@ -1,7 +1,7 @@
 // What the app's forms cannot do alone: dropping files, progress, memory and charts on demand.
 (() => {
   const MEMORY = "rotting.choices.1"; // As in _app/memory.py.
-  const { workspace, query, memoryKey, mostRemembered } = document.querySelector("h1").dataset;
+  const { workspace, query, memoryKey, outdatedKey, mostRemembered } = document.querySelector("h1").dataset;
   const GONE = "The app has stopped, or the files have been removed. Reload this page.";
 
   function remembered() {
@@ -13,7 +13,7 @@
   }
 
   function keepChoices() {
-    const others = remembered().filter((line) => !line.startsWith(`${memoryKey}?`));
+    const others = remembered().filter((line) => ![memoryKey, outdatedKey].includes(line.split("?")[0]));
     try {
       localStorage.setItem(MEMORY, [`${memoryKey}?${query}`, ...others].slice(0, mostRemembered).join("\n"));
     } catch {}
