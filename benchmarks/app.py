@@ -53,7 +53,8 @@ def measure(page, url, export, last_ad):
         page.fill("[type=number]", str(budget))
         changes.append(seconds_to_plan(page, lambda: page.press("[type=number]", "Enter")))
     start = time.perf_counter()
-    page.locator("[type=search]").last.fill(last_ad)
+    page.click("#find")
+    page.keyboard.type(last_ad)
     page.locator("details[data-src] summary:visible").first.click()
     page.locator("details[data-src] svg").wait_for()
     return first, statistics.median(changes), time.perf_counter() - start
