@@ -30,7 +30,7 @@ class RecencyState(NamedTuple):
     penalty: float
     half_life: float
     skipped: int
-    by_context: bool
+    by_context: int
     keys: Ints  # Of each sampler's context; 0 while it is free.
     rewards: Floats  # [arm, sampler]: their count,
     total: Floats  # and their sum.
@@ -125,7 +125,7 @@ class Recency(Policy):
             penalty=self.penalty,
             half_life=self.half_life,
             skipped=self.skip,
-            by_context=bool(self.by_context),
+            by_context=self.by_context,
             keys=np.zeros(samplers, np.int64),
             rewards=np.zeros((arms, samplers)),
             total=np.zeros((arms, samplers)),

@@ -20,6 +20,7 @@ from rotting.policies._fatigue.terms import CELLS, FIELD_GROUPS, FIELDS, FIRST_C
 
 ALL_ARMS = NO_CELL = -1
 MOST_FEATURES = 2 * MOST_FIELDS
+_OFFER_FIELD = 1
 
 _WAYS = 4  # The places in which one key may be kept.
 # A field with more values than this is expected to matter less for each: it may be an id.
@@ -105,6 +106,13 @@ def read_context(cells: Cells, features: Features, context: Floats, learning: bo
             features.key[count], features.value[count], features.field[count] = key, value, field
             count += 1
     return count
+
+
+@kernel
+def read_offer(cells: Cells, features: Features, offer: int) -> None:
+    """Make the set of eligible arms the first feature."""
+    field = _use_field(cells, _find(cells.field_key, _OFFER_FIELD), _OFFER_FIELD)
+    features.key[0], features.value[0], features.field[0] = offer, 1.0, field
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.people.record import HALF_LIVES, SPEEDS
-from rotting._kernels.people.visit import SEEN_TOTALS, Visit, normalise
+from rotting._kernels.people.visit import Visit, normalise
 from rotting._kernels.steps import workspace
 from rotting._kernels.tally import NO_ARM, Tally, is_eligible
 from rotting.policies._fatigue.cells import (
@@ -25,17 +25,17 @@ from rotting.policies._fatigue.rewards import negative_variance, unit
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
     ARM_SHAPE,
+    ARM_STRENGTH,
     ARM_TERMS,
     ARM_WEAR,
     AUDIENCE,
     FIRST_ARM,
-    HALF_WAY,
     LEVEL,
     MARKET,
     SHAPES,
     WEAR,
     audience_wear,
-    saturation,
+    ramp,
 )
 
 # This share of the choices is spread evenly, so that an arm that was broken is seen to be mended.
@@ -96,7 +96,7 @@ def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit, context
     for arm in range(len(visit.chances)):
         if is_eligible(tally, arm):
             score = _log_mean(model, scores, tally, visit, arm, count)
-            score += math.log(1.0 - _charge(model, visit, arm, eligible))
+            score += math.log(1.0 - _charge(model, visit, arm))
             if noise > 0.0:
                 score = shared * math.exp(score)
                 score += model.sizes.negative_sum[arm] / (1.0 + tally.received[arm])
@@ -135,13 +135,15 @@ def _log_mean(
     total += _add_term(posterior, scores, arm, own + LEVEL, 1.0, 1.0)
     total += _add_term(posterior, scores, arm, own + ARM_AUDIENCE, worn, 1.0)
     if visit.doses[arm, SPEEDS - 1] > 0.0:
+        wear = 0.0
         for speed in range(SPEEDS):
             for shape in range(SHAPES):
                 # People's doses vary enough to settle the shared wear without exploring for it.
-                value = saturation(visit.doses[arm, speed], shape)
-                total += value * posterior.joint_mean[WEAR + speed * SHAPES + shape]
+                value = ramp(visit.doses[arm, speed], shape)
+                wear += value * posterior.joint_mean[WEAR + speed * SHAPES + shape]
+        total += wear + _add_term(posterior, scores, arm, own + ARM_STRENGTH, wear, 1.0)
         for speed in range(1, SPEEDS):
-            value = saturation(visit.doses[arm, speed], ARM_SHAPE)
+            value = ramp(visit.doses[arm, speed], ARM_SHAPE)
             total += _add_term(posterior, scores, arm, own + ARM_WEAR + speed - 1, value, 1.0)
     for feature in range(features):
         value, importance = model.features.value[feature], scores.importance[feature]
@@ -179,23 +181,23 @@ def _covariance(posterior: Posterior, scores: Scores, arm: int, other: int) -> f
 
 
 @kernel
-def _charge(model: Model, visit: Visit, arm: int, eligible: int) -> float:
+def _charge(model: Model, visit: Visit, arm: int) -> float:
     """The share of a showing's worth that it takes from the person's later showings of the arm.
 
     For a steady visitor, the showings to come, faded by their distance, add up to the dose of
     those past. Each loses the slope of the wear at that dose.
     """
-    if visit.seen[SEEN_TOTALS + SPEEDS - 1] == 0.0:
+    if visit.doses[arm, SPEEDS - 1] == 0.0:
         return 0.0
     posterior, constants, charge = model.posterior, model.constants, 0.0
+    own = FIRST_ARM + arm * ARM_TERMS
+    strength = 1.0 + mean_of(posterior, own + ARM_STRENGTH)
     for speed in range(SPEEDS):
-        even = visit.seen[SEEN_TOTALS + speed] / eligible
-        to_come = constants.habit * visit.doses[arm, speed] + (1.0 - constants.habit) * even
-        dose, slope = 0.5 + to_come, 0.0
+        to_come, slope = visit.doses[arm, speed], 0.0
         for shape in range(SHAPES):
-            weight = posterior.joint_mean[WEAR + speed * SHAPES + shape]
+            weight = strength * posterior.joint_mean[WEAR + speed * SHAPES + shape]
             if speed > 0 and shape == ARM_SHAPE:
-                weight += mean_of(posterior, FIRST_ARM + arm * ARM_TERMS + ARM_WEAR + speed - 1)
-            slope += weight * HALF_WAY[shape] / (dose + HALF_WAY[shape]) ** 2
+                weight += mean_of(posterior, own + ARM_WEAR + speed - 1)
+            slope += weight * (ramp(to_come + 1.0, shape) - ramp(to_come, shape))
         charge -= slope * to_come / (1.0 + HALF_LIVES[speed] / constants.foresight)
     return max(-_MOST_CHARGED, min(_MOST_CHARGED, constants.charge * charge))

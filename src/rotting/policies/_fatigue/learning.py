@@ -10,6 +10,7 @@ from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.people.record import DAY, SPEEDS
 from rotting._kernels.people.visit import (
     SEEN_DOSES,
+    SEEN_OFFER,
     SEEN_PERSON,
     SEEN_PLACE,
     SEEN_PULLS,
@@ -28,6 +29,7 @@ from rotting.policies._fatigue.cells import (
     new_cells,
     new_features,
     read_context,
+    read_offer,
     set_usual_field_priors,
 )
 from rotting.policies._fatigue.constants import Constants
@@ -51,6 +53,7 @@ from rotting.policies._fatigue.rewards import (
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
     ARM_SHAPE,
+    ARM_STRENGTH,
     ARM_TERMS,
     ARM_WEAR,
     AUDIENCE,
@@ -67,7 +70,7 @@ from rotting.policies._fatigue.terms import (
     WEAR,
     audience_wear,
     first_posterior,
-    saturation,
+    ramp,
     set_usual_priors,
 )
 
@@ -112,7 +115,7 @@ def new_model(constants: Constants, arms: int) -> Model:
         market_watch=np.zeros(2),
         arm_watch=np.zeros((arms, 2)),
         progress=np.zeros(3),
-        row=new_row(SHARED + 1 + ARM_TERMS + 2 * MOST_FEATURES, GROUPS),
+        row=new_row(SHARED + 2 + ARM_TERMS + 2 * MOST_FEATURES, GROUPS),
         features=new_features(),
     )
 
@@ -173,11 +176,15 @@ def _fill_row(model: Model, arm: int, seen: Floats, context: Floats) -> int:
     values[MARKET], values[AUDIENCE] = 1.0, worn
     values[HAS_PERSON], values[OWN_RECORD] = seen[SEEN_PERSON], _own_record(model, seen)
     values[SHARED + LEVEL], values[SHARED + ARM_AUDIENCE] = 1.0, worn
+    values[SHARED + ARM_STRENGTH] = 0.0
     for speed in range(SPEEDS):
         # Keen people come often and so have high doses. Without these terms they hide the wear.
         values[TOTAL_DOSES + speed] = math.log1p(seen[SEEN_TOTALS + speed])
         for shape in range(SHAPES):
-            values[WEAR + speed * SHAPES + shape] = saturation(seen[SEEN_DOSES + speed], shape)
+            term = WEAR + speed * SHAPES + shape
+            values[term] = ramp(seen[SEEN_DOSES + speed], shape)
+            # The strength multiplies the shared wear, which is taken as known for this step.
+            values[SHARED + ARM_STRENGTH] += values[term] * posterior.joint_mean[term]
         if speed > 0:
             values[SHARED + ARM_WEAR + speed - 1] = values[WEAR + speed * SHAPES + ARM_SHAPE]
     length = SHARED + (ARM_TERMS if seen[SEEN_DOSES + SPEEDS - 1] > 0.0 else ARM_WEAR)
@@ -188,16 +195,26 @@ def _fill_row(model: Model, arm: int, seen: Floats, context: Floats) -> int:
         length += 1
     for at in range(SHARED, length):
         use(posterior, terms[at], 1.0)
-    features, usual = model.features, model.constants.context_spread**2
-    for feature in range(read_context(model.cells, features, context, True)):
-        often = _SHARE_TO_JOIN * model.cells.field_uses[features.field[feature]]
+    if seen[SEEN_OFFER] != 0.0:
+        # An arm that is open only to keen people must not get the credit for their keenness.
+        read_offer(model.cells, model.features, int(seen[SEEN_OFFER]))
+        length = _add_cell(model, length, 0, ALL_ARMS)
+    for feature in range(read_context(model.cells, model.features, context, True)):
         for whose in (ALL_ARMS, arm):
-            term = claim_cell(model.cells, posterior, features, feature, whose, usual)
-            if term != NO_CELL:
-                use(posterior, term, _USES_TO_JOIN + often * (10.0 if whose == ALL_ARMS else 1.0))
-                terms[length], values[length] = term, features.value[feature]
-                length += 1
+            length = _add_cell(model, length, feature, whose)
     return length
+
+
+@large_kernel
+def _add_cell(model: Model, length: int, feature: int, arm: int) -> int:
+    features, usual = model.features, model.constants.context_spread**2
+    term = claim_cell(model.cells, model.posterior, features, feature, arm, usual)
+    if term == NO_CELL:
+        return length
+    often = _SHARE_TO_JOIN * model.cells.field_uses[features.field[feature]]
+    use(model.posterior, term, _USES_TO_JOIN + often * (10.0 if arm == ALL_ARMS else 1.0))
+    model.row.terms[length], model.row.values[length] = term, features.value[feature]
+    return length + 1
 
 
 @large_kernel

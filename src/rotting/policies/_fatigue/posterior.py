@@ -25,6 +25,9 @@ FIXED_GROUP = 0
 _PRIOR_WEIGHT = 2.0
 # A prior variance is replaced only once it is off by this factor, as that costs a pass.
 _WORTH_REPLACING = 1.25
+# A refit changes a prior variance by at most this factor, and to at most this size. Taking back
+# a prior is exact only for terms that never drifted, and the error would feed on itself.
+_LARGEST_STEP, _WIDEST_PRIOR = 2.0, 1.0
 _MEMBERS, _LEAST_USED = range(2)
 
 
@@ -205,12 +208,15 @@ def refit_priors(posterior: Posterior, row: Row, uses_kept: float, forgotten: fl
     for term in range(len(posterior.mean)):
         group = posterior.group[term]
         if group != FIXED_GROUP:
-            row.squares[group] += mean_of(posterior, term) ** 2
-            unknown = variance_of(posterior, term) / posterior.prior[group]
-            row.known[group] += max(0.0, 1.0 - unknown)
+            square, prior = mean_of(posterior, term) ** 2, posterior.prior[group]
+            row.squares[group] += square
+            # Only a term of which much is known can have moved far.
+            moved = min(1.0, square / (9.0 * prior))
+            row.known[group] += max(moved, 1.0 - variance_of(posterior, term) / prior)
     # From here `known` is the precision that the new prior adds.
     for group in range(len(posterior.prior)):
         old, new = posterior.prior[group], row.squares[group] / row.known[group]
+        new = max(old / _LARGEST_STEP, min(new, old * _LARGEST_STEP, _WIDEST_PRIOR))
         new = old if 1 / _WORTH_REPLACING < new / old < _WORTH_REPLACING else new
         posterior.prior[group], row.known[group] = new, 1.0 / new - 1.0 / old
     for term in range(len(posterior.mean)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.people.record import HALF_LIVES, SPEEDS
+from rotting._kernels.people.record import HALF_LIVES
 from rotting.policies._fatigue.learning import RETURNS, Model
 from rotting.policies._fatigue.posterior import ALONE, Posterior
 from rotting.policies._fatigue.rewards import unit
@@ -16,8 +16,8 @@ from rotting.policies._fatigue.terms import (
     ARM_WEAR,
     AUDIENCE,
     FIRST_ARM,
-    HALF_WAY,
     HAS_PERSON,
+    KNOTS,
     LEVEL,
     MARKET,
     SHARED,
@@ -37,15 +37,30 @@ _SURE = 3.0
 _LEAST_SLOPE = 0.03
 _RESTS_TESTED = (0.0, 2.0, 8.0)
 _RESTS = np.r_[0.0, np.geomspace(0.05, 120.0, 60)]
-_DRAWS = np.random.default_rng(0).standard_normal((400, SHARED - WEAR + SPEEDS - 1))
+# The shared terms of personal wear, and then an arm's own.
+WEAR_TERMS = SHARED - WEAR + ARM_TERMS - ARM_WEAR
+_DRAWS = np.random.default_rng(0).standard_normal((400, WEAR_TERMS))
 
 
-def regressors(showings: Floats, rest: Floats) -> Floats:
-    """The regressors of wear after so many showings in a row, and then so many days of rest."""
-    doses = np.asarray(showings)[..., None] * 0.5 ** (np.asarray(rest)[..., None] / HALF_LIVES)
-    shapes = doses[..., None] / (doses[..., None] + HALF_WAY)
-    shared = shapes.reshape(*doses.shape[:-1], -1)
-    return np.concatenate([shared, shapes[..., 1:, ARM_SHAPE]], axis=-1)
+def wear_regressors(doses: Floats, shared_wear: Floats) -> Floats:
+    """The last axis goes from speeds to the `WEAR_TERMS`. Strength multiplies `shared_wear`."""
+    shapes = np.minimum(1.0, doses[..., None] / KNOTS)
+    shared = shapes.reshape(*doses.shape[:-1], SHARED - WEAR)
+    return np.concatenate(
+        [shared, shapes[..., 1:, ARM_SHAPE], shared @ shared_wear[:, None]], axis=-1
+    )
+
+
+def after_rest(doses: Floats | float, days: Floats | float) -> Floats:
+    return np.asarray(doses * 0.5 ** (np.asarray(days)[..., None] / HALF_LIVES))
+
+
+def loss_interval(
+    mean: Floats, covariance: Floats, row: Floats, deviations: float = _INTERVAL
+) -> Interval:
+    """The share of the mean reward that is lost where the regressors are `row`."""
+    margin = deviations * math.sqrt(max(0.0, float(row @ covariance @ row)))
+    return Interval._make((-np.expm1(row @ mean + np.array([0.0, margin, -margin]))).tolist())
 
 
 def _belief(posterior: Posterior, terms: Ints) -> tuple[Floats, Floats]:
@@ -76,21 +91,25 @@ def personal_wear(model: Model, arm: int) -> PersonalWear | None:
     mean, covariance = _belief(
         model.posterior, np.r_[WEAR:SHARED, own + ARM_WEAR : own + ARM_TERMS]
     )
-    rows = regressors(np.array(SHOWINGS), np.array(_RESTS_TESTED)[:, None])
-    wear, deviation = rows @ mean, np.sqrt(((rows @ covariance) * rows).sum(axis=-1))
-    ends = -np.expm1(wear[0] + np.outer([0.0, _INTERVAL, -_INTERVAL], deviation[0]))
-    tiring = bool((wear < -_SURE * deviation).any())
+
+    def loss(showings: int, rest: float, deviations: float) -> Interval:
+        row = wear_regressors(after_rest(showings, rest), mean[: SHARED - WEAR])
+        return loss_interval(mean, covariance, row, deviations)
+
+    tiring = any(loss(each, rest, _SURE).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED)
     return PersonalWear(
-        loss=dict(zip(SHOWINGS, map(Interval._make, ends.T.tolist()), strict=True)),
-        recovery_days=_recovery_days(mean, covariance) if tiring else None,
+        loss={each: loss(each, 0.0, _INTERVAL) for each in SHOWINGS},
+        recovery_days=recovery_days(mean, covariance, _RECOVERY_FROM) if tiring else None,
         tiring=tiring,
     )
 
 
-def _recovery_days(mean: Floats, covariance: Floats) -> Interval:
+def recovery_days(mean: Floats, covariance: Floats, doses: Floats | float) -> Interval:
+    """Until half of the loss from these doses is gone. The terms may be the shared ones alone."""
     values, vectors = np.linalg.eigh(covariance)
-    draws = mean + (_DRAWS * np.sqrt(values.clip(0.0))) @ vectors.T
-    loss = -np.expm1(draws @ regressors(np.array(_RECOVERY_FROM), _RESTS).T)
+    draws = mean + (_DRAWS[:, : len(mean)] * np.sqrt(values.clip(0.0))) @ vectors.T
+    rows = wear_regressors(after_rest(doses, _RESTS), mean[: SHARED - WEAR])
+    loss = -np.expm1(draws @ rows[:, : len(mean)].T)
     # The last rest at which over half of the deepest loss is left: a fitted curve may wobble.
     worn = loss > 0.5 * loss.max(axis=1, keepdims=True)
     days = np.where(worn, _RESTS, 0.0).max(axis=1)

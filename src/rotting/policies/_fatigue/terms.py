@@ -10,11 +10,12 @@ from rotting._kernels.people.record import SPEEDS
 from rotting.policies._fatigue.constants import Constants
 from rotting.policies._fatigue.posterior import FIXED_GROUP, Posterior, new_posterior
 
-# The doses at which each function of a dose is half way to its limit. A mix of them can rise and
-# then fall, level off after one showing, or go on falling for dozens.
-HALF_WAY = (0.7, 3.0, 14.0)
-SHAPES = len(HALF_WAY)
-# An arm departs from the shared wear in the middle shape, at all half-lives but the shortest.
+# Wear is a sum of ramps in the dose, which level off at these knots. So it can rise and then fall,
+# stop after one showing, or go on falling for dozens.
+KNOTS = (1.0, 3.0, 9.0, 30.0)
+SHAPES = len(KNOTS)
+# An arm has its own multiple of the shared wear, its *strength*. It departs from that in one ramp,
+# at all half-lives but the shortest.
 ARM_SHAPE = 1
 # Audience wear is slow to start, and goes with the log of the pulls after about so many.
 _PULLS_TO_WEAR = 2_000.0
@@ -31,13 +32,15 @@ CELLS = 1 << 14
 # Then each arm's own, last so that arms can be added.
 FIRST_ARM = FIRST_CELL + CELLS
 LEVEL, ARM_AUDIENCE, ARM_WEAR = range(3)
-ARM_TERMS = ARM_WEAR + SPEEDS - 1
+ARM_STRENGTH = ARM_WEAR + SPEEDS - 1
+ARM_TERMS = ARM_STRENGTH + 1
 
 # Groups of terms that share a prior variance, which is learned.
 AUDIENCE_GROUP = FIXED_GROUP + 1
 WEAR_GROUPS = AUDIENCE_GROUP + 1  # By speed.
 ARM_WEAR_GROUP = WEAR_GROUPS + SPEEDS
-FIELD_GROUPS = ARM_WEAR_GROUP + 1  # Two for each field: its values, and those by arm.
+STRENGTH_GROUP = ARM_WEAR_GROUP + 1
+FIELD_GROUPS = STRENGTH_GROUP + 1  # Two for each field: its values, and those by arm.
 FIELDS = 256
 GROUPS = FIELD_GROUPS + 2 * FIELDS
 
@@ -50,8 +53,8 @@ _PLACE_SPREAD = 0.7
 
 
 @kernel
-def saturation(dose: float, shape: int) -> float:
-    return dose / (dose + HALF_WAY[shape])
+def ramp(dose: float, shape: int) -> float:
+    return min(1.0, dose / KNOTS[shape])
 
 
 @kernel
@@ -67,6 +70,7 @@ def set_usual_priors(constants: Constants, usual: Floats) -> None:
     for speed in range(SPEEDS):
         usual[WEAR_GROUPS + speed] = constants.wear_spread**2
     usual[ARM_WEAR_GROUP] = constants.arm_wear_spread**2
+    usual[STRENGTH_GROUP] = constants.strength_spread**2
 
 
 def first_posterior(constants: Constants, arms: int) -> Posterior:
@@ -75,7 +79,8 @@ def first_posterior(constants: Constants, arms: int) -> Posterior:
     group = np.full(FIRST_ARM + arms * ARM_TERMS, FIXED_GROUP)
     group[WEAR:SHARED] = np.repeat(WEAR_GROUPS + np.arange(SPEEDS), SHAPES)
     by_arm = group[FIRST_ARM:].reshape(arms, ARM_TERMS)
-    by_arm[:, ARM_AUDIENCE], by_arm[:, ARM_WEAR:] = AUDIENCE_GROUP, ARM_WEAR_GROUP
+    by_arm[:, ARM_AUDIENCE], by_arm[:, ARM_WEAR:ARM_STRENGTH] = AUDIENCE_GROUP, ARM_WEAR_GROUP
+    by_arm[:, ARM_STRENGTH] = STRENGTH_GROUP
     variance = prior[group]
     variance[MARKET] = _MARKET_SPREAD**2
     variance[AUDIENCE] = constants.audience_spread**2
@@ -85,4 +90,5 @@ def first_posterior(constants: Constants, arms: int) -> Posterior:
     variance[FIRST_ARM + LEVEL :: ARM_TERMS] = constants.arm_spread**2
     posterior = new_posterior(variance, group, SHARED, prior)
     posterior.joint_mean[MARKET] = math.log(_FIRST_RATE)
+    posterior.joint_mean[WEAR:SHARED] = -constants.usual_wear / (SHARED - WEAR)
     return posterior
