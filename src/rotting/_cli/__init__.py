@@ -16,6 +16,7 @@ COMMANDS = (
     "app",
     "plan",
     "backtest",
+    "fatigue",
     "compare",
     "tune",
     "reproduce",

@@ -19,6 +19,14 @@ ExportsArgument = Annotated[
         help="Daily reports or event logs, as CSV, TSV, xlsx or Parquet. Several are joined.",
     ),
 ]
+DateOrderOption = Annotated[
+    str | None,
+    typer.Option(metavar="dmy|mdy", help="Whether 01/02 has the day or the month first."),
+]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(metavar="E", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+]
 
 
 def _column(of: str) -> Any:
@@ -27,14 +35,8 @@ def _column(of: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
-    date_order: Annotated[
-        str | None,
-        typer.Option(metavar="dmy|mdy", help="Whether 01/02 has the day or the month first."),
-    ] = None
-    encoding: Annotated[
-        str | None,
-        typer.Option(metavar="E", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
-    ] = None
+    date_order: DateOrderOption = None
+    encoding: EncodingOption = None
     day_column: Annotated[str | None, _column("days")] = None
     ad_column: Annotated[str | None, _column("ads' names")] = None
     impressions_column: Annotated[str | None, _column("impressions")] = None
