@@ -16,12 +16,15 @@ nav:
       - planning-model.md
   - For engineers:
       - live.md
+      - people.md
+      - logs.md
       - sending.md
       - stores.md
       - service.md
       - dashboard.md
   - For researchers:
       - simulation.md
+      - audiences.md
       - policies.md
       - wear-ucb.md
       - own-policy.md

@@ -8,9 +8,9 @@ difference. For coverage the holdout takes them from the play of `rotation`.
 """
 
 import numpy as np
-from benchmarks.audience_logs import LoggedRun
 from scipy import sparse
 
+from benchmarks.audience_logs import LoggedRun
 from rotting._live.state import holdout
 
 AUDIENCES = ["daily-push", "feed", "loyal", "turnover", "no-fatigue", "strangers", "shop"]

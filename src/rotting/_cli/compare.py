@@ -7,9 +7,9 @@ import typer
 
 from rotting._cli.export_options import ExportOptions, with_export_options
 from rotting._cli.options import (
+    ComparedRunsOption,
     DelayOption,
     HorizonOption,
-    RunsOption,
     ScenarioArgument,
     SchedulerOption,
     SeedOption,
@@ -18,12 +18,14 @@ from rotting._cli.options import (
     cluster,
     deliver,
     load_scenario,
+    runs_to_compare,
 )
 from rotting._cli.output import JsonOption, ReportOption, check_writable, progress_bar
 from rotting._cli.own_policy import named_policies
 
 # Ours, the two papers', and what most teams run today.
 USUAL_POLICIES = ("wear-ucb", "raw-ucb", "wswa", "ucb1", "thompson", "round-robin")
+POLICIES_FOR_PEOPLE = ("fatigue", "recency", "rotation", "wear-ucb", "thompson")
 POLICIES_FOR_KNOWN_CURVES = ("cto", "d-cto-sim")
 
 PoliciesOption = Annotated[
@@ -33,7 +35,7 @@ PoliciesOption = Annotated[
         help="A name, name:key=value,key=value, or file.py:Class for your own. Repeat it for each "
         "policy. By default "
         f"{', '.join(USUAL_POLICIES)}, and {' and '.join(POLICIES_FOR_KNOWN_CURVES)} where the "
-        "scenario lists its curves.",
+        f"scenario lists its curves. In an audience, {', '.join(POLICIES_FOR_PEOPLE)}.",
     ),
 ]
 
@@ -42,7 +44,7 @@ PoliciesOption = Annotated[
 def compare(
     scenario: ScenarioArgument,
     policy: PoliciesOption = None,
-    runs: RunsOption = 100,
+    runs: ComparedRunsOption = None,
     horizon: HorizonOption = None,
     seed: SeedOption = 0,
     delay: DelayOption = 0,
@@ -56,16 +58,17 @@ def compare(
 ) -> None:
     """Rank policies by their regret in a simulation."""
     from rotting._reports.simulation import comparison
-    from rotting._simulation import simulate
+    from rotting._simulation import Audience, simulate
 
     check_writable(report, inputs=[Path(scenario)])
     problem = load_scenario(scenario, horizon, export_options)
-    usual = USUAL_POLICIES + (POLICIES_FOR_KNOWN_CURVES if problem.curves else ())
+    usual: tuple[str, ...] = USUAL_POLICIES + (POLICIES_FOR_KNOWN_CURVES if problem.curves else ())
+    usual = POLICIES_FOR_PEOPLE if isinstance(problem, Audience) else usual
     with cluster(scheduler) as executor, progress_bar("Simulating") as progress:
         result = simulate(
             problem,
             named_policies(policy) if policy else usual,
-            runs=runs,
+            runs=runs_to_compare(runs, [problem]),
             seed=seed,
             delay=delay,
             zero_delay=zero_delay,

@@ -31,6 +31,10 @@ ScenarioArgument = Annotated[
 _RUNS_HELP = "Times to play each policy."
 RunsOption = Annotated[int, typer.Option(metavar="N", help=_RUNS_HELP)]
 OptionalRunsOption = Annotated[int | None, typer.Option(metavar="N", help=_RUNS_HELP)]
+ComparedRunsOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", help=f"{_RUNS_HELP} By default 100, or 10 in an audience."),
+]
 HorizonOption = Annotated[
     int | None, typer.Option(metavar="T", help="Rounds in a run, in place of the scenario's own.")
 ]
@@ -66,6 +70,14 @@ def load_scenario(
             "options that name columns."
         )
     return as_scenario(argument)._with_horizon(horizon)
+
+
+def runs_to_compare(runs: int | None, problems: Sequence["Scenario"]) -> int:
+    """A run of an audience is long, and so is less noisy."""
+    from rotting._simulation import Audience
+
+    usual = 10 if any(isinstance(problem, Audience) for problem in problems) else 100
+    return usual if runs is None else runs
 
 
 def _fitted_scenario(export: Path, options: ExportOptions) -> "Scenario":

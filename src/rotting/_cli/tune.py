@@ -8,9 +8,9 @@ import typer
 
 from rotting._cli.export_options import ExportOptions, with_export_options
 from rotting._cli.options import (
+    ComparedRunsOption,
     DelayOption,
     HorizonOption,
-    RunsOption,
     SchedulerOption,
     SeedOption,
     WorkersOption,
@@ -18,6 +18,7 @@ from rotting._cli.options import (
     cluster,
     deliver,
     load_scenario,
+    runs_to_compare,
 )
 from rotting._cli.output import JsonOption, ReportOption, check_writable, progress_bar
 from rotting._cli.own_policy import number_or_text, own_policy_maker
@@ -45,7 +46,7 @@ def tune(
         list[str],
         typer.Option(metavar="KEY=V1,V2,...", help="Values to try. Repeat it for each parameter."),
     ],
-    runs: RunsOption = 100,
+    runs: ComparedRunsOption = None,
     horizon: HorizonOption = None,
     seed: SeedOption = 0,
     delay: DelayOption = 0,
@@ -70,7 +71,7 @@ def tune(
             problems,
             maker or policy,
             values,
-            runs=runs,
+            runs=runs_to_compare(runs, problems),
             seed=seed,
             delay=delay,
             zero_delay=zero_delay,

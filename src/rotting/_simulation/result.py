@@ -51,10 +51,18 @@ class SimulationResult:
 
         A policy that spares people for their later visits can pass 1. NaN with nothing to gain.
         """
-        if np.isnan(self._gain).any():
+        if not self._is_of_an_audience:
             raise InputError(f"{quoted(self.scenario.name)} is not an audience. Use its regret.")
         gain = self._gain.sum()
         return float(1 - self.regret[self._known(policy)].sum() / gain) if gain > 0 else math.nan
+
+    @property
+    def _is_of_an_audience(self) -> bool:
+        return not np.isnan(self._gain).any()
+
+    def _shares_by_run(self, policy: str) -> Floats:
+        """Of the runs that had something to gain."""
+        return 1 - self.regret[policy][self._gain > 0] / self._gain[self._gain > 0]
 
     def interval(self, policy: str, *, level: float = 0.95) -> tuple[float, float]:
         """A confidence interval for the mean final regret."""

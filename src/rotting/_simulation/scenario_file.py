@@ -10,6 +10,7 @@ from charset_normalizer import from_bytes
 from rotting._curves import Curve, curve_from_record
 from rotting._errors import InputError, check_whole, quoted, unknown
 from rotting._noise import Bernoulli, Gaussian, Jackpot, Noise
+from rotting._simulation.audiences.audience import Audience
 from rotting._simulation.changes import KINDS, Change
 from rotting._simulation.scenario import Scenario, naming_arm
 
@@ -60,6 +61,8 @@ def _scenario(document: dict[str, Any], default_name: str) -> Scenario:
     document = _with_plain_keys(document)
     if check_whole("version", document.get("version", 1), at_least=1) > FORMAT_VERSION:
         raise InputError(f"It has format version {document['version']}. Upgrade rotting.")
+    if document.keys() & {"people", "days"}:
+        return _audience(document, default_name)
     for key in document:
         if key not in _KEYS:
             raise unknown("key", key, _KEYS)
@@ -84,6 +87,26 @@ def _scenario(document: dict[str, Any], default_name: str) -> Scenario:
         curves=[curve_from_record(record) for record in family] or None,
         name=str(document.get("name", default_name)),
         description=str(document.get("description", "")),
+    )
+
+
+def _audience(document: dict[str, Any], default_name: str) -> Audience:
+    settings: dict[str, Any] = {"name": default_name, "description": "", **document}
+    settings.pop("version", None)
+    if isinstance(context := settings.get("context"), dict):
+        settings["context"] = {
+            name: _with_plain_keys(field) if isinstance(field, dict) else field
+            for name, field in context.items()
+        }
+    known = [each.name for each in fields(Audience)]
+    for key in settings:
+        if key not in known:
+            raise unknown("key of an audience", key, known)
+    for key in ("arms", "people", "days"):
+        if key not in settings:
+            raise InputError(f"An audience needs {key}. Put a line such as {key} = 30 at the top.")
+    return Audience(
+        **settings | {key: str(settings.get(key, "")) for key in ("name", "description")}
     )
 
 

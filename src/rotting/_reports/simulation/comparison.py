@@ -10,6 +10,7 @@ import numpy as np
 from rotting._noise import Gaussian, prize
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
 from rotting._reports.figures import NONE, figure, p_text, with_margin
+from rotting._reports.simulation.audience_plots import draw_shares, draw_wear
 from rotting._reports.simulation.plots import (
     MOST_LINES,
     PANELS_IN_A_ROW,
@@ -17,6 +18,7 @@ from rotting._reports.simulation.plots import (
     draw_pulls,
     draw_regret,
 )
+from rotting._simulation.audiences.audience import Audience
 from rotting._words import counted
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ def blocks(result: "SimulationResult", oracle: "SimulationResult | None" = None)
         *introduction(result),
         ranking(result),
         Paragraph(legend(result)),
+        *_shares(result),
         regret_plot(result),
         *_first_run(result, oracle),
         *_wins(result),
@@ -58,6 +61,8 @@ def blocks(result: "SimulationResult", oracle: "SimulationResult | None" = None)
 
 def noise_text(scenario: "Scenario") -> str:
     noise = scenario.noise
+    if isinstance(scenario, Audience) and scenario.sale_spread:
+        return "0/sale"
     if isinstance(noise, tuple):
         return "mixed"
     return f"σ {noise.sigma:.3g}" if isinstance(noise, Gaussian) else f"0/{prize(noise):g}"
@@ -71,6 +76,9 @@ def setting(result: "SimulationResult") -> str:
         f"{noise.format(noise_text(scenario))}. "
         f"{counted(result.runs, 'simulated run')}, seed {result.seed}."
     )
+    if isinstance(scenario, Audience):
+        days = f"{scenario._days_played():,.3g}"
+        text += f" {counted(scenario.people, 'simulated person', 'simulated people')}, {days} days."
     if scenario.changes:
         text += " Means change with time."
     if result.delay:
@@ -106,12 +114,26 @@ def ranking(result: "SimulationResult", *, most: int | None = None) -> Rows:
         for rank, (policy, following) in enumerate(zip(ranked, [*ranked[1:], None], strict=True))
     ]
     header = ["#", "Policy", "Mean regret", "99th pct", "Beat next", "p"]
-    columns = len(header) if len(ranked) > 1 else 4
+    if result._is_of_an_audience:
+        header[3:4] = ["Share", "Worst run"]
+        for row, policy in zip(rows, ranked, strict=True):
+            shares = (
+                result.share_of_gain(policy),
+                min(result._shares_by_run(policy), default=math.nan),
+            )
+            row[3:4] = [NONE if math.isnan(share) else f"{share:.2f}" for share in shares]
+    columns = len(header) if len(ranked) > 1 else len(header) - 2
     return Rows(header[:columns], [row[:columns] for row in rows[:most]], text_columns=2)
 
 
 def legend(result: "SimulationResult") -> str:
     text = "Regret is the reward lost against the best possible play: less is better."
+    if result._is_of_an_audience:
+        text = (
+            "Regret is the reward lost against the best true mean at each visit, and is below 0 "
+            "where sparing people pays. 'Share' is of the gain that those choices make over an "
+            "even random split."
+        )
     if result.runs > 1:
         text += " ± gives a 95% interval."
     if len(result.regret) > 1:
@@ -131,16 +153,24 @@ def regret_plot(result: "SimulationResult") -> Plot:
     )
 
 
+def _shares(result: "SimulationResult") -> Iterator[Block]:
+    if result._is_of_an_audience and (result._gain > 0).any():
+        caption = "Each policy's share of the gain. A dot is one run."
+        height = 1.2 + 0.35 * min(len(result.regret), MOST_LINES)
+        yield Plot(partial(draw_shares, result), caption, height=height)
+
+
 def _first_run(result: "SimulationResult", oracle: "SimulationResult | None") -> list[Block]:
     pulls = {} if oracle is None else dict(oracle._first_pulls)
     pulls |= {policy: result._first_pulls[policy] for policy in result._ranked()[:MOST_LINES]}
     drawn = "" if result.scenario._draw_arms is None else " Each run draws its own."
+    caption = f"The arms of the first run.{drawn} Equal curves hide one another."
+    arms = [Plot(partial(draw_curves, result, pulls), caption, height=3.2)]
+    if isinstance(result.scenario, Audience) and result.scenario.wear != "none":
+        caption = "What is left of the mean reward, by the person's dose of the arm."
+        arms.insert(0, Plot(partial(draw_wear, result.scenario), caption, height=2.6))
     return [
-        Plot(
-            partial(draw_curves, result, pulls),
-            f"The arms of the first run.{drawn} Equal curves hide one another.",
-            height=3.2,
-        ),
+        *arms,
         Plot(
             partial(draw_pulls, result, pulls),
             "Each arm's share of the pulls through the first run, in the colours of its curve.",
@@ -178,6 +208,7 @@ def scenario_record(scenario: "Scenario") -> dict[str, Any]:
         "horizon": scenario.horizon,
         "noise": "mixed" if isinstance(noise, tuple) else type(noise).__name__.lower(),
         "sigma": noise.sigma if isinstance(noise, Gaussian) else None,
+        "people": scenario.people if isinstance(scenario, Audience) else None,
     }
 
 
@@ -187,6 +218,7 @@ def regret_record(result: "SimulationResult", policy: str) -> dict[str, Any]:
         "mean_regret": result.regret[policy].mean(),
         "interval": result.interval(policy),
         "percentile_99": np.percentile(result.regret[policy], 99),
+        "share_of_gain": result.share_of_gain(policy) if result._is_of_an_audience else None,
     }
 
 

@@ -57,12 +57,13 @@ def regret_axis(
     ax: "Axes", finals: Sequence[float], highest: float, *, may_be_log: bool = True
 ) -> None:
     """A scale on which these final regrets can be told apart, and `highest` is seen."""
-    finals = [final for final in finals if final > 0]
+    lowest, finals = min(0.0, *finals), [final for final in finals if final > 0]
+    may_be_log = may_be_log and lowest == 0
     if may_be_log and len(finals) > 2 and max(finals) > _WIDEST_LINEAR_RATIO * min(finals):
         ax.set(yscale="log", ylim=(min(finals) / 5, highest * 1.3), ylabel="Regret (log scale)")
         log_ticks(ax.yaxis)
     else:
-        ax.set(ylim=(0, max(ax.get_ylim()[1], highest * 1.08)), ylabel="Regret")
+        ax.set(ylim=(1.3 * lowest, max(ax.get_ylim()[1], highest * 1.08)), ylabel="Regret")
         plain_ticks(ax.yaxis)
 
 

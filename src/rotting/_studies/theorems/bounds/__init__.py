@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rotting import theory
-from rotting._errors import check_whole
-from rotting._simulation import Scenario, SimulationResult
+from rotting._errors import InputError, check_whole, quoted
+from rotting._simulation import Audience, Scenario, SimulationResult
 from rotting._simulation.spread import Progress
 from rotting._studies.series import Trial, simulate_each
 from rotting._studies.theorems.bounds.family import FamilyFacts, examine_family
@@ -75,6 +75,11 @@ def find_bounds(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Bounds:
+    if isinstance(scenario, Audience):
+        raise InputError(
+            f"{quoted(scenario.name)} is an audience, where no bound is proved: the theorems have "
+            "no people and no recovery. Use `rotting compare` to measure policies there."
+        )
     runs, seed = check_whole("runs", runs, at_least=1, at_most=MOST_RUNS), check_whole("seed", seed)
     problem, family = pose(scenario, runs, seed), None
     if scenario.curves:

@@ -1,0 +1,37 @@
+"""Plots of an audience: each policy's share of the gain, and how its people tire."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rotting._reports.page import colour
+from rotting._reports.simulation.plots import MOST_LINES, short
+from rotting._simulation.audiences.shapes import check_wear, wear_at, wear_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from rotting._simulation import Audience, SimulationResult
+
+_MOST_DOTS = 100
+
+
+def draw_shares(result: "SimulationResult", ax: "Axes") -> None:
+    shown = result._ranked()[:MOST_LINES]
+    for row, policy in enumerate(shown):
+        own = colour([given for given in result.regret if given in shown].index(policy))
+        ax.barh(row, result.share_of_gain(policy), height=0.6, color=own, alpha=0.45)
+        runs = result._shares_by_run(policy)[:_MOST_DOTS]
+        ax.plot(runs, np.full(len(runs), row), "o", color=own, markersize=3.5)
+    ax.set_yticks(range(len(shown)), [short(policy, 24) for policy in shown])
+    ax.set(xlabel="Share of the gain", ylim=(len(shown) - 0.5, -0.5))
+    ax.grid(visible=False, axis="y")
+
+
+def draw_wear(audience: "Audience", ax: "Axes") -> None:
+    doses = np.linspace(0, 10, 101)
+    tables = [wear_table(check_wear(audience.wear), each) for each in np.ravel(audience.strength)]
+    least, most = ([wear_at(table, dose) for dose in doses] for table in tables)
+    ax.plot(doses, np.transpose([least, most]), color=colour(0))
+    ax.fill_between(doses, least, most, color=colour(0), alpha=0.18, lw=0)
+    ax.set(xlabel="Dose", ylabel="Factor", title="Personal wear", xlim=(0, 10), ylim=(0, None))

@@ -1,0 +1,183 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rotting
+from rotting import Audience, InputError, simulate
+from rotting._simulation.audiences.run import AudienceRun
+from rotting._simulation.audiences.shapes import RECOVERY_SHAPES
+from rotting._simulation.simulator import as_scenario
+
+SAMPLE = Path(__file__).parent / "samples" / "audience-v2.toml"
+SEVEN = ("daily-push", "feed", "loyal", "turnover", "no-fatigue", "strangers", "shop")
+
+
+class Recorder:
+    """Takes the eligible arms in turn. Runs get a deep copy, so what it meets goes to the class."""
+
+    met = ()
+
+    def start(self, setup):
+        self.turn, Recorder.met = 0, []
+
+    def select(self, visit):
+        self.turn += 1
+        return visit.eligible[self.turn % len(visit.eligible)]
+
+    def update(self, arm, reward, visit):
+        Recorder.met.append((visit, arm, reward))
+
+
+def test_the_frozen_sample_opens_whole():
+    expected = Audience(
+        4,
+        people=300,
+        days=14,
+        visits=3000,
+        rate=0.1,
+        wear=[(1, 1.1), (6, 0.4)],
+        strength=(0.8, 1.2),
+        half_life=5,
+        recovery="long-tailed",
+        context={"Device": {"values": 3, "spread": 0.1, "per": "person"}, "streak": {}},
+        arm_spread=0.25,
+        person_spread=0.4,
+        visit_spread=0.8,
+        swing=0.2,
+        audience_wear=True,
+        keen_arms=1,
+        weekly_arms=1,
+        sale_spread=0.5,
+        places=(1, 0.6),
+        name="readers",
+        description="A frozen sample of the format: never edit it",
+    )
+    found = as_scenario(SAMPLE)
+    for name in Audience.__dataclass_fields__:
+        assert getattr(found, name) == getattr(expected, name), name
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("people = 300", "", "needs people"),
+        ("people = 300", 'people = "300"', "Leave out the quotes"),
+        ("half_life", "halflife", "half_life"),
+        ("rate = 0.1", "rate = 10", "rate"),
+        ("long-tailed", "slow", "long-tailed"),
+        ("[[1, 1.1], [6, 0.4]]", "[1, 0.4]", "points such as"),
+        ("values = 3", "value = 3", "values"),
+        ("[1, 0.6]", "[1, 1, 1, 1, 1]", "no more places than arms"),
+        ("people = 300", "people = 20_000_000", "People × arms"),
+    ],
+)
+def test_a_wrong_audience_is_refused_with_the_cause(tmp_path, old, new, message):
+    (tmp_path / "a.toml").write_text(SAMPLE.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        as_scenario(tmp_path / "a.toml")
+
+
+@pytest.mark.parametrize("recovery", RECOVERY_SHAPES)
+def test_every_recovery_halves_a_showing_in_a_half_life(recovery):
+    def left(half_lives):
+        return sum(part * math.exp(-rate * half_lives) for part, rate in RECOVERY_SHAPES[recovery])
+
+    assert (left(0), left(1)) == pytest.approx((1, 0.5), abs=0.005)
+    assert np.all(np.diff([left(each) for each in np.linspace(0, 10, 50)]) < 0)
+
+
+def test_the_world_earns_what_its_factors_multiply_to():
+    audience = Audience(
+        3,
+        people=20,
+        days=10,
+        visits=400,
+        wear="hyperbolic",
+        strength=0.4,
+        half_life=2,
+        context={"device": {"values": 2}, "streak": {}},
+        audience_wear=True,
+        places=(1, 0.5),
+    )
+    run = AudienceRun(audience, 3, 0, np.array([audience.horizon - 2, audience.horizon]))
+    earned, curves = run.play(Recorder()).earned[0], audience.draw(seed=3)
+    total, pulls, shown = 0.0, [0, 0, 0], []
+    for number, (visit, arm, _) in enumerate(Recorder.met[: audience.horizon - 2]):
+        dose = sum(
+            0.5 ** ((visit.day - day) / 2) for *at, day in shown if at == [visit.person, arm]
+        )
+        fit = run.true_arms.fit[int(visit.context["device"][1:]), arm]
+        fit += run.true_arms.fit[2, arm] * visit.context["streak"]
+        pulls[arm] += 1
+        factors = [curves[arm]._at(np.array([pulls[arm]]))[0], run.visits.factor[number // 2]]
+        total += math.prod(factors) * math.exp(fit) * (1, 0.5)[visit.place] / (1 + 0.4 * dose)
+        shown.append((visit.person, arm, visit.day))
+    assert earned == pytest.approx(total, rel=1e-4)
+
+
+def test_a_policy_is_offered_only_the_arms_that_are_open():
+    audience = as_scenario(SAMPLE)
+    simulate(audience, Recorder(), runs=1)
+    offers = {}
+    for visit, _, _ in Recorder.met:
+        if visit.place == 0:
+            offers.setdefault(visit.day < 7, set()).add(visit.eligible)
+    assert offers == {True: {(0, 1, 2, 3), (1, 2, 3)}, False: {(1, 2, 3, 4), (1, 2, 3)}}
+    slates = zip(Recorder.met[::2], Recorder.met[1::2], strict=False)
+    assert all(first[1] != second[1] for first, second in slates)
+
+
+def test_every_policy_meets_the_same_luck_on_any_number_of_threads():
+    policies = {"one": "rotation", "other": "rotation", "blind": "round-robin"}
+    alone = simulate(SAMPLE, policies, runs=4, workers=1)
+    with ThreadPoolExecutor(2) as pool:
+        pooled = simulate(SAMPLE, policies, runs=4, executor=pool)
+    assert alone.regret["one"].tolist() == alone.regret["other"].tolist()
+    for policy in policies:
+        assert alone.regret[policy].tolist() == pooled.regret[policy].tolist()
+
+
+def test_an_audience_with_a_function_for_its_wear_runs_on_dask():
+    distributed = pytest.importorskip("distributed")
+    audience = Audience(3, people=50, days=10, wear=lambda dose: 1 / (1 + dose))
+    with distributed.Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        spread = simulate(audience, "rotation", runs=3, executor=client.get_executor())
+    here = simulate(audience, "rotation", runs=3)
+    assert spread.share_of_gain("rotation") == here.share_of_gain("rotation")
+
+
+@pytest.mark.parametrize("name", SEVEN)
+def test_the_gain_runs_from_an_even_split_to_the_oracle(name):
+    class Even:
+        def start(self, setup):
+            self.draws = iter(setup.rng.random(setup.horizon))
+
+        def select(self, visit):
+            return visit.eligible[int(next(self.draws) * len(visit.eligible))]
+
+        def update(self, arm, reward, visit): ...
+
+    result = simulate(name, ["oracle", Even()], runs=1, horizon=5000)
+    assert result.share_of_gain("oracle") == 1
+    assert abs(result.share_of_gain("Even")) < 0.1
+
+
+def test_a_scenario_without_people_has_no_share():
+    with pytest.raises(InputError, match="not an audience"):
+        rotting.simulate("steady", "oracle", runs=1).share_of_gain("oracle")
+
+
+def test_the_commands_give_shares_and_refuse_bounds(command, tmp_path):
+    page, policies = tmp_path / "page.html", ("--policy", "rotation", "--policy", "recency")
+    record = command("compare", SAMPLE, *policies, "--json", "--report", page).json
+    result = simulate(SAMPLE, ["rotation", "recency"], runs=10)
+    assert record["runs"] == 10
+    for entry in record["policies"]:
+        assert entry["share_of_gain"] == result.share_of_gain(entry["policy"])
+    assert "Personal wear" in page.read_text("utf-8")
+    tuned = command("tune", SAMPLE, "--policy", "recency", "--grid", "skip=0,1", "--runs", 2)
+    assert "Worst run" in tuned.out
+    assert "is an audience" in command("bounds", "feed").refusal
