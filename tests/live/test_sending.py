@@ -180,6 +180,13 @@ def test_a_batch_is_cancelled_whole_or_not_at_all(open_bandit, store):
     assert bandit._run(Agent.history).decisions == {"a": [0, 0, 0], "b": [0, 0, 0], "c": [0, 0, 1]}
 
 
+def test_the_latest_decisions_are_counted_apart(open_bandit):
+    bandit = open_bandit()
+    old, recent = bandit.choose_many(600, eligible=["a"]), bandit.choose_many(500, eligible=["b"])
+    bandit.cancel_many([old[0].id, old[-1].id, recent[-1].id])
+    assert bandit._run(Agent.history).latest == {"a": 600 - 512 - 1, "b": 499, "c": 0}
+
+
 def test_good_rewards_are_applied_and_bad_ones_named(open_bandit, store):
     bandit = open_bandit(store=store)
     a, b = (decision.id for decision in bandit.choose_many(2))

@@ -1,6 +1,6 @@
 """What a live bandit answers with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from rotting._live.persons.caps import Cap
@@ -157,3 +157,5 @@ class History:
     times: list[float]  # Of the last decision in each stretch.
     decisions: dict[str, list[int]]  # Each arm's in each stretch, without cancelled ones.
     rewards: dict[str, list[Stretch]]
+    # Each arm's among the last 512 to 1,024 decisions, without cancelled ones.
+    latest: dict[str, int] = field(default_factory=dict)

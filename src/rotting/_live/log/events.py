@@ -6,12 +6,13 @@ that `_COLUMN_OF` gives. The rest go into `detail` as JSON, unless they have the
 
 import json
 from collections.abc import Callable, Sequence
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rotting._kernels.people.visit import SEEN
+from rotting._live.persons.contexts import Context
 from rotting._live.results import ArmState
 
 
@@ -158,6 +159,13 @@ COLUMNS = ("time", "decision", "arm", "value", "person", "key", "data", "kind", 
 _COLUMN_OF = {"probability": "value", "reward": "value", "seen": "data", "showings": "data"}
 
 to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# For what most decisions have, since each call of the encoder takes as long as a choice.
+_QUICK_JSON: dict[type, Callable[[Any], str]] = {
+    int: str,
+    bool: lambda flag: "true" if flag else "false",
+    tuple: lambda numbers: str(list(numbers)),
+    Context: attrgetter("json"),
+}
 
 
 class _Layout:
@@ -189,8 +197,12 @@ def encode(event: Event) -> tuple[Any, ...]:
     layout = _BY_TYPE[type(event)]
     detail = None
     if event[len(layout.columns) :] != layout.defaults:
-        given = {name: event[at] for at, name, usual in layout.details if event[at] is not usual}
-        detail = to_json(given)
+        given = [
+            f'"{name}":{_QUICK_JSON.get(type(value), to_json)(value)}'
+            for at, name, usual in layout.details
+            if (value := event[at]) is not usual
+        ]
+        detail = f"{{{','.join(given)}}}"
     return (*layout.to_columns((*event, None)), layout.kind, detail)
 
 

@@ -1,5 +1,6 @@
 """A call's context, checked and encoded once for all the calls that bring the same."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any
@@ -14,6 +15,10 @@ class Context(dict[str, Any]):
         super().__init__(fields)
         # As the kernels take it.
         self.rows = b"".join([context_row(*field) for field in sorted(fields.items())])
+
+    @cached_property
+    def json(self) -> str:
+        return json.dumps(self, separators=(",", ":"))
 
     @cached_property
     def spelling(self) -> str:

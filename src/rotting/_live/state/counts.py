@@ -8,6 +8,8 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
 
 BINS = 64
+# The latest decisions are counted in two blocks of this many, which take turns.
+BLOCK = 512
 
 # Rows of `Counts.by_arm`. The first three are also the outcomes of a decision.
 ACCEPTED, CANCELLED, TIMED_OUT, MADE, RELEASED = range(5)
@@ -23,6 +25,7 @@ class Counts(NamedTuple):
     bin_time: Floats
     reward_bins: Floats  # [arm, bin], in the order of the arm's pulls.
     reward_shift: Ints
+    latest: Ints  # [arm, block]
 
 
 def new_counts(arms: int) -> Counts:
@@ -34,6 +37,7 @@ def new_counts(arms: int) -> Counts:
         bin_time=np.zeros(BINS),
         reward_bins=np.zeros((arms, BINS)),
         reward_shift=np.zeros(arms, np.int64),
+        latest=np.zeros((arms, 2), np.int64),
     )
 
 
@@ -51,6 +55,11 @@ def count_decision(counts: Counts, decision: int, arm: int, time: float) -> None
         for place in range(BINS // 2):
             counts.bin_time[place] = counts.bin_time[2 * place + 1]
         counts.decision_shift[0] += 1
+    block = decision // BLOCK % 2
+    if decision % BLOCK == 0:
+        for each in range(len(counts.latest)):
+            counts.latest[each, block] = 0
+    counts.latest[arm, block] += 1
     counts.by_arm[MADE, arm] += 1
     counts.decision_bins[arm, decision >> counts.decision_shift[0]] += 1.0
     counts.bin_time[decision >> counts.decision_shift[0]] = time
@@ -61,6 +70,11 @@ def count_outcome(counts: Counts, decision: int, arm: int, outcome: int) -> None
     counts.by_arm[outcome, arm] += 1
     if outcome == CANCELLED:
         counts.decision_bins[arm, decision >> counts.decision_shift[0]] -= 1.0
+        decided = 0
+        for made in counts.by_arm[MADE]:
+            decided += made
+        if decision // BLOCK >= (decided - 1) // BLOCK - 1:
+            counts.latest[arm, decision // BLOCK % 2] -= 1
 
 
 @kernel

@@ -75,12 +75,15 @@ def history(state: BanditState) -> History:
     counts = state.arrays.counts
     used = ((state.arrays.decided - 1) >> int(counts.decision_shift[0])) + 1
     decisions = dict.fromkeys(state.numbers, 0 * counts.bin_time[:used])
-    for name, bins in zip(state.names, counts.decision_bins, strict=True):
+    latest = dict.fromkeys(state.numbers, 0)
+    for name, bins, blocks in zip(state.names, counts.decision_bins, counts.latest, strict=True):
         decisions[name] = decisions[name] + bins[:used]
+        latest[name] += int(blocks.clip(0).sum())  # Format 1 did not count them.
     return History(
         counts.bin_time[:used].tolist(),
         {name: bins.astype(int).tolist() for name, bins in decisions.items()},
         {name: _stretches(state, arm) for name, arm in state.numbers.items()},
+        latest,
     )
 
 

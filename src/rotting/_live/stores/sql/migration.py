@@ -161,6 +161,7 @@ def _converted_snapshot(
     arrays["counts.by_arm"] = np.vstack([old["books.outcomes"], made, old["tally.received"]])
     for name in "reward_sum decision_bins decision_shift bin_time reward_bins reward_shift".split():  # noqa: SIM905
         arrays[f"counts.{name}"] = old[f"books.{name}"]
+    arrays["counts.latest"] = np.zeros((len(made), 2), np.int64)
     facts["origin"]["secret"] = secret
     new = {"memory_version": 1, "taught": 0, "learned_spans": [], "held_out": 0, "ended_early": 0}
     return facts | new, arrays

@@ -1,6 +1,6 @@
 """A connection to PostgreSQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rotting._live.stores.sql.connection import (
@@ -52,8 +52,13 @@ class PostgresqlConnection(Connection):
         if len(rows) <= _FEW_ROWS:
             super().put_people(rows)
             return
-        arrays = "SELECT * FROM unnest(%b::int4[], %b::int8[], %b::float8[], %b::bytea[])"
-        self.sql(PUT_PEOPLE.format(arrays), tuple(map(list, zip(*rows, strict=True))))
+        *numbers, data = zip(*rows, strict=True)
+        select = (
+            "SELECT bandit, person, until, decode(data, 'hex') FROM unnest(%s::int4[], %s::int8[], "
+            "%s::float8[], %s::text[]) AS given (bandit, person, until, data)"
+        )
+        arrays = [_array(map(str, each)) for each in numbers] + [_array(map(bytes.hex, data))]
+        self.sql(PUT_PEOPLE.format(select), tuple(arrays))
 
     def look_up(self, columns: str, table: str, where: str, numbers: list[int]) -> Sequence[Any]:
         # OFFSET keeps the planner from making a join, which could read all of a bandit's rows.
@@ -61,7 +66,7 @@ class PostgresqlConnection(Connection):
             "SELECT found.* FROM unnest(%s::int8[]) AS wanted, "
             f"LATERAL (SELECT {columns} FROM {table} WHERE {where} = wanted OFFSET 0) AS found"
         )
-        return self.sql(query, (f"{{{','.join(map(str, numbers))}}}",)).all()
+        return self.sql(query, (_array(map(str, numbers)),)).all()
 
     def _start(self) -> None:
         for statement in (f"SET lock_timeout = '{self.spell}s'", *_SESSION):
@@ -70,3 +75,8 @@ class PostgresqlConnection(Connection):
 
     def _is_locked_out(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == _LOCK_NOT_AVAILABLE
+
+
+def _array(items: Iterable[str]) -> str:
+    """Of numbers or hexadecimal digits. The driver takes ten times as long over a list."""
+    return f"{{{','.join(items)}}}"
