@@ -74,10 +74,11 @@ class Agent:
             state.oldest_at = oldest_at
         return now
 
-    def make_way(self, count: int, now: float) -> None:
-        """End the oldest waits early, if so many more decisions would be too many."""
+    def make_way(self, count: int, now: float) -> int:
+        """The next decision's number. If so many more would be too many, the oldest end early."""
         state = self.state
-        if (end := state.arrays.totals[DECIDED] + count) - state.arrays.first > _LONGEST_RING:
+        number: int = state.arrays.totals[DECIDED]
+        if (end := number + count) - state.arrays.first > _LONGEST_RING:
             self.record(Expired(now, end - MOST_HELD, state.settings.default_reward, early=True))
             if f"early {self.name}" not in self.notices:
                 self.notices.add(f"early {self.name}")
@@ -87,6 +88,7 @@ class Agent:
                     "Shorten the wait.",
                     *(self.name, f"{MOST_HELD:,}"),
                 )
+        return number
 
     def cancel(self, decision: int, now: float) -> None:
         """Take back a decision that is waiting, and its dose."""

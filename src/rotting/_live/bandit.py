@@ -119,6 +119,9 @@ class Bandit:
         ['gifts', 'sale']
         """
         if eligible is None and key is None and person is None and context is None:
+            if memory := self._memory:  # As `_run` does, which would add a tenth to the time.
+                with memory.lock:
+                    return choosing.choose_any(memory.agents[self._name])
             return self._run(choosing.choose_any)
         return self._run(choosing.choose, Request(1, eligible, key, person, context))[0]
 
@@ -200,6 +203,9 @@ class Bandit:
         >>> [bandit.reward(id, 1, key=key) for key in ("click", "order", "click")]
         ['accepted', 'accepted', 'duplicate']
         """
+        if memory := self._memory:
+            with memory.lock:
+                return rewarding.reward(memory.agents[self._name], id, reward, key)
         return self._run(rewarding.reward, id, reward, key)
 
     def reward_many(self, rewards: Rewards) -> list[Answer]:

@@ -18,7 +18,7 @@ from rotting._live.state.holdout import REMEMBERED_DAYS
 
 ANY = Request()
 _new = tuple.__new__  # Makes an event in half the time that its class takes.
-_NO_VISITOR = Decided(0.0, 0, 0, 0.0)[Decided._fields.index("context") :]
+_PLAIN = tuple(Decided._field_defaults.values())
 
 
 def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
@@ -31,8 +31,7 @@ def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
     if checked.person and agent.state.keeps_people:
         agent.lookup.load([checked.person])
     _refuse_without_arms(agent, checked)
-    agent.make_way(checked.decisions, now)
-    agent.unanswered = agent.state.arrays.decided
+    agent.unanswered = agent.make_way(checked.decisions, now)
     decisions = _decide(agent, checked, now)
     agent.unanswered = None
     if not decisions:
@@ -45,13 +44,16 @@ def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
 
 
 def choose_any(agent: Agent) -> Decision:
-    """`choose` for the request that asks nothing, in half the time."""
+    """`choose` for the request that asks nothing, in a third of the time."""
     now, state = agent.now(), agent.state
-    if state.is_personal or not state.active_arms:
+    if state.arrays.recent.has_persons or not state.active_arms:
         return choose(agent)[0]
-    agent.make_way(1, now)
-    agent.unanswered = number = state.arrays.decided
-    decision, agent.unanswered = _decide_one(agent, number, now), None
+    agent.unanswered = number = agent.make_way(1, now)
+    arm, chance = state.decide(1, now)
+    if agent.unwritten is not None:
+        agent.unwritten.append(Decided(now, number, arm, chance))
+    id = decision_id(state.origin.token, number, arm, now)
+    decision, agent.unanswered = Decision(id, state.names[arm], chance), None
     return decision
 
 
@@ -79,8 +81,7 @@ def choose_each(agent: Agent, items: Iterable[object]) -> list[Decision | None]:
     new = [checked for checked, repeat in zip(checks, repeats, strict=True) if not repeat]
     if agent.state.keeps_people:
         agent.lookup.load([checked.person for checked in new])
-    agent.make_way(len(new), now)
-    agent.unanswered = agent.state.arrays.decided
+    agent.unanswered = agent.make_way(len(new), now)
     answers: list[Decision | None] = []
     by_key: dict[int | None, list[Decision]] = {}
     for checked, repeat in zip(checks, repeats, strict=True):
@@ -108,11 +109,15 @@ def _key_in_use(request: Request) -> ConflictError:
 
 
 def _answer_again(agent: Agent, earlier: Keyed) -> list[Decision]:
+    return _as_answers(agent, range(earlier.first, earlier.first + earlier.decisions))
+
+
+def _as_answers(agent: Agent, numbers: range) -> list[Decision]:
     state, decisions = agent.state, []
-    recent = state.arrays.recent
-    for number in range(earlier.first, earlier.first + earlier.decisions):
+    recent, token = state.arrays.recent, state.origin.token
+    for number in numbers:
         arm = recent.arm[slot := number & recent.mask]
-        id = decision_id(state.origin.token, number, arm, recent.time[slot])
+        id = decision_id(token, number, arm, recent.time[slot])
         decisions.append(Decision(id, state.names[arm], recent.probability[slot]))
     return decisions
 
@@ -149,34 +154,38 @@ def _allowed(agent: Agent, checked: Checked, allowance: Allowance) -> tuple[int,
 
 def _decide(agent: Agent, checked: Checked, now: float) -> list[Decision]:
     """Make the decisions of a request that has passed every check. None if it is capped."""
-    count, eligible, key, checksum, person, context, slate, _, _ = checked
-    state, first = agent.state, agent.state.arrays.decided
-    if person is not None or context or slate or state.is_personal:
+    arrays = agent.state.arrays
+    first = arrays.decided
+    if arrays.recent.has_persons or checked.person or checked.context or checked.slate:
         decisions = _decide_for_visitor(agent, checked, now)
     else:
-        if eligible is not None:
-            agent.record(Requested(now, count, eligible))
-            state.offer(eligible)
-        decisions = [_decide_one(agent, first, now, key, (checksum, count) if key else None)]
-        decisions += [_decide_one(agent, number, now) for number in range(first + 1, first + count)]
-        if eligible is not None:
-            state.offer()
-    if key and decisions:
-        agent.lookup.put_key(key, Keyed(first, checksum, len(decisions)), state.arrays.first)
+        decisions = _decide_for_anyone(agent, checked, now)
+    if checked.key and decisions:
+        keyed = Keyed(first, checked.checksum, len(decisions))
+        agent.lookup.put_key(checked.key, keyed, arrays.first)
     return decisions
 
 
-def _decide_one(
-    agent: Agent,
-    number: int,
-    now: float,
-    key: int | None = None,
-    keyed: tuple[int, int] | None = None,
-) -> Decision:
+def _decide_for_anyone(agent: Agent, checked: Checked, now: float) -> list[Decision]:
+    count, eligible, key, checksum = checked[:4]
     state = agent.state
-    arm, chance = state.arrays.select(state.settings.min_share)
-    agent.record(_new(Decided, (now, number, arm, chance, None, key, None, keyed, *_NO_VISITOR)))
-    return Decision(decision_id(state.origin.token, number, arm, now), state.names[arm], chance)
+    numbers = range(state.arrays.decided, state.arrays.decided + count)
+    if eligible is not None:
+        agent.record(Requested(now, count, eligible))
+        state.offer(eligible)
+    state.decide(count, now)
+    if eligible is not None:
+        state.offer()
+    if agent.unwritten is not None:
+        recent = state.arrays.recent
+        arms, chances, mask = recent.arm, recent.probability, recent.mask
+        events = [
+            _new(Decided, (now, n, arms[n & mask], chances[n & mask], *_PLAIN)) for n in numbers
+        ]
+        if key:
+            events[0] = events[0]._replace(key=key, keyed=(checksum, count))
+        agent.unwritten += events
+    return _as_answers(agent, numbers)
 
 
 def _decide_for_visitor(agent: Agent, checked: Checked, now: float) -> list[Decision]:

@@ -184,7 +184,7 @@ def _accept(agent: Agent, number: int, value: float, part: int | None, now: floa
         and max(state.parts.get(number, {}).values(), default=0) <= 0
     ):
         note_reward(state, agent.lookup, number, value, now)
-    agent.record(Rewarded(now, number, value, part))
+    agent.record(tuple.__new__(Rewarded, (now, number, value, part)))  # In half the time.
     return "accepted"
 
 

@@ -29,6 +29,7 @@ class Arrays:
     """
 
     _doses: Doses | None
+    _decide: Callable[..., tuple[int, float, int, bool]]
     _select: Callable[..., tuple[int, float]]
 
     def __init__(self, policy: Policy, arms: int, seed: int) -> None:
@@ -53,7 +54,20 @@ class Arrays:
 
     def select(self, min_share: float) -> tuple[int, float]:
         """An eligible arm and its chance."""
-        return self._select(self._at, min_share, self._trials, self.taught)
+        return self._decide(self._at, 0, 0.0, min_share, self._trials, self.taught)[:2]
+
+    def decide(self, count: int, time: float, min_share: float) -> tuple[int, float]:
+        """`select` and `record`, so many times. Returns the last arm and its chance."""
+        if self.totals[DECIDED] + count - self.first > self.recent.mask + 1:
+            self.reshape(count)
+        while count:
+            arm, chance, made, is_full = self._decide(
+                self._at, count, time, min_share, self._trials, self.taught
+            )
+            count -= made
+            if is_full:
+                self._make_room()
+        return arm, chance
 
     def select_seen(self, min_share: float, context: bytes) -> tuple[int, float]:
         """The same of a personal policy, for the visit of `doses` and a context's rows."""
@@ -67,8 +81,8 @@ class Arrays:
         self.recent = old.reshaped(self.first, self.decided, spare, has_persons, fields)
         self.lay_out(self.learner.arms)
 
-    def record(self, arm: int, time: float) -> None:
-        if self._record(self._at, arm, time):
+    def record(self, arm: int, chance: float, time: float) -> None:
+        if self._record(self._at, arm, chance, time):
             self._make_room()
 
     def resolve(self, first: int, end: int, outcome: int, reward: float) -> None:
@@ -141,18 +155,18 @@ class Arrays:
         self._doses = None
         operands = steps.Operands(
             *(learner.state, learner.tally, buffer, self.counts),
-            *(rings["time"], rings["seen"], rings["context"]),
+            *(rings["time"], rings["probability"], rings["seen"], rings["context"]),
             *(self._visit, context, np.zeros(SEEN)),
         )
         self._pinned = pinned = Pinned(operands)
         self._at, self._context = pinned.at, context.data.cast("B")
         self.totals: Any = learner.tally.totals.data
         if personal:
-            self._trials, self._select = 0, pinned.entry(steps.select_seen, 0.0, 0)
+            self._select = pinned.entry(steps.select_seen, 0.0, 0)
         else:
             self._trials = min(256, max(16, 25_600 // arms)) if learner.policy._randomised else 1
-            self._select = pinned.entry(steps.select, 0.0, 0, 0)
-        self._record = pinned.entry(steps.record, 0, 0.0)
+            self._decide = pinned.entry(steps.decide, 0, 0.0, 0.0, 0, 0)
+        self._record = pinned.entry(steps.record, 0, 0.0, 0.0)
         self._resolve = pinned.entry(
             steps.resolve_seen if personal else steps.resolve, 0, 0, 0, 0.0
         )

@@ -72,6 +72,18 @@ class BanditState:
         _APPLY[type(event)](self, event)
         self.applying = False
 
+    def decide(self, count: int, now: float) -> tuple[int, float]:
+        """Choose so many times, and apply each `Decided` in the same compiled loop.
+
+        Only for a bandit that has had no person. Returns the last arm and its chance.
+        """
+        self.applying = True
+        if now < self.oldest_at:
+            self.oldest_at = now
+        last = self.arrays.decide(count, now, self.settings.min_share)
+        self.applying = False
+        return last
+
     def replay(self, event: Event) -> None:
         """Apply a stored event, which may be damaged. Compiled steps check no bounds."""
         first, decided = self.arrays.first, self.arrays.decided
@@ -191,12 +203,9 @@ class BanditState:
         if arrays.recent.has_persons or event.person or event.seen or event.bucket is not None:
             self._note_person(event)
             self._note_group(event)
-        recent = arrays.recent
-        recent.time[slot := decision & recent.mask] = time
-        recent.probability[slot] = event.probability
         if time < self.oldest_at:
             self.oldest_at = time
-        arrays.record(event.arm, time)
+        arrays.record(event.arm, event.probability, time)
 
     def _rewarded(self, event: Rewarded) -> None:
         arrays, (_, decision, reward, part) = self.arrays, event

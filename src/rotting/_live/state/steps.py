@@ -1,7 +1,7 @@
 """The compiled steps of a live bandit's policy. Each takes the address of its `Operands`.
 
-Those that end in `_seen` are for a policy that knows who is looking. No step calls the policy
-through another kernel, because each layer of calls would compile it once more.
+Those that end in `_seen` are for a policy that knows who is looking. Steps call the policy
+directly where they can, because each layer of calls would compile it once more.
 """
 
 import math
@@ -48,6 +48,7 @@ class Operands(NamedTuple):
     counts: Counts
     # Rings like the buffer's.
     times: Floats
+    chances: Floats
     seen: Singles
     contexts: Floats
     # Working space.
@@ -69,26 +70,34 @@ def refresh(at: At) -> bool:
     return full
 
 
-def select(at: At, min_share: float, trials: int, taught: int) -> tuple[int, float]:
-    """An arm, and the chance that it had. Changes nothing that bears on a later choice.
+def decide(
+    at: At, count: int, time: float, min_share: float, trials: int, taught: int
+) -> tuple[int, float, int, bool]:
+    """Choose and record up to `count` decisions. A count of 0 only chooses.
 
     The policy chooses `trials` times with other draws, to show how likely it was to take the arm.
+    Returns the last arm and its chance, how many were recorded, and whether the state needs room.
     """
     state, tally = at[0].state, at[0].tally
-    key = tally.totals[KEY]
-    draws = random_bits(~key, tally.totals[DECIDED])
-    arm, share, left = _draw_for_min_share(tally, min_share, draws)
-    tally.totals[DECIDED] += taught  # Policies tell from this whether any pull is pending.
-    agreed = 0
-    for trial in range(trials):
-        choice = choose(state, tally)
-        if arm == NO_ARM:
-            arm = choice
-        agreed += choice == arm
-        tally.totals[KEY] = np.int64(random_bits(draws, 2 + trial) >> np.uint64(1))
-    tally.totals[KEY] = key
-    tally.totals[DECIDED] -= taught
-    return int(arm), float(min(1.0, share + left * agreed / trials))  # Not NumPy's, if interpreted.
+    key, made, is_full = tally.totals[KEY], 0, False
+    while True:
+        draws = random_bits(~key, tally.totals[DECIDED])
+        arm, share, left = _draw_for_min_share(tally, min_share, draws)
+        tally.totals[DECIDED] += taught  # Policies tell from this whether any pull is pending.
+        agreed = 0
+        for trial in range(trials):
+            choice = choose(state, tally)
+            if arm == NO_ARM:
+                arm = choice
+            agreed += choice == arm
+            tally.totals[KEY] = np.int64(random_bits(draws, 2 + trial) >> np.uint64(1))
+        tally.totals[KEY] = key
+        tally.totals[DECIDED] -= taught
+        chance = min(1.0, share + left * agreed / trials)
+        if count:
+            made, is_full = made + 1, record(at, arm, chance, time)
+        if is_full or made == count:
+            return int(arm), float(chance), made, is_full  # Not NumPy's, if interpreted.
 
 
 def select_seen(at: At, min_share: float, fields: int) -> tuple[int, float]:
@@ -122,10 +131,13 @@ def _draw_for_min_share(
     return arm, share, left
 
 
-def record(at: At, arm: int, time: float) -> bool:
+@kernel
+def record(at: At, arm: int, chance: float, time: float) -> bool:
     """Make the next decision a pull of this arm. True if the state needs room."""
     state, tally, buffer, counts = at[0][:4]
-    count_decision(counts, pull(state, tally, buffer, arm), arm, time)
+    decision = pull(state, tally, buffer, arm)
+    count_decision(counts, decision, arm, time)
+    at[0].times[slot(buffer, decision)], at[0].chances[slot(buffer, decision)] = time, chance
     full: bool = state.needs_room(tally, arm)
     return full
 

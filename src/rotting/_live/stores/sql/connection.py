@@ -15,12 +15,14 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from rotting._live.errors import StoreError
 from rotting._live.log.events import COLUMNS
 from rotting._live.stores.sql.address import Target
+from rotting._live.stores.sql.tables import bandits
 
 LOCK_SECONDS = 30
 # A lock is waited for in spells of this length, so that Ctrl-C and SIGTERM are heard.
 SPELL_SECONDS = 2
 _ROWS_IN_A_STATEMENT = 100
 
+_BANDIT = ", ".join(bandits.c.keys())
 EVENT_COLUMNS = ("bandit", "position", *COLUMNS)
 PUT_PEOPLE = (
     "INSERT INTO rotting_people (bandit, person, until, data) {} ON CONFLICT (bandit, person) "
@@ -35,6 +37,7 @@ class Connection(ABC):
     """Connects on first use, and again after `close`. One thread uses it at a time."""
 
     placeholder: str
+    row_lock = ""
     _connection: sqlalchemy.Connection | None = None
 
     def __init__(
@@ -117,6 +120,17 @@ class Connection(ABC):
                 connection.close()
 
     __del__ = close
+
+    # Each call runs the next few, so they are SQL text: an expression takes twice as long.
+    def locked_bandits(self, names: list[str]) -> Sequence[Any]:
+        """In one order for all, so that two transactions never wait for each other."""
+        marks = ", ".join([self.placeholder] * len(names)) or "NULL"
+        query = f"SELECT {_BANDIT} FROM rotting_bandits WHERE name IN ({marks}) ORDER BY name"
+        return self.sql(f"{query} {self.row_lock}", tuple(names)).all()
+
+    def advance(self, counts_and_ids: list[tuple[int, int]]) -> None:
+        mark = self.placeholder
+        self.sql(f"UPDATE rotting_bandits SET logged = {mark} WHERE id = {mark}", counts_and_ids)
 
     def append_events(self, rows: Rows) -> None:
         # Binding None is slow, so the columns that no row uses are left out.

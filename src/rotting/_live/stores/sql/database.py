@@ -4,6 +4,7 @@ A transaction locks its bandits, applies what other processes have logged since 
 and appends its own events. If that fails, what is in memory is dropped: the database is the truth.
 """
 
+import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,13 +51,23 @@ _TIDY_EVENTS = 2000
 _TIDY_SECONDS = 3600
 
 _NAMED = select(bandits).where(bandits.c.name.in_(bindparam("names", expanding=True)))
-# One order for all, so that two transactions never wait for each other.
-_LOCKED = _NAMED.order_by(bandits.c.name).with_for_update()
 _UPDATE = bandits.update().where(bandits.c.id == bindparam("at"))
 _UNSURE = "The call may not have been stored: it is safe to repeat a reward or a keyed choice."
 
 Result = TypeVar("Result")
 _log = logging.getLogger("rotting")
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A batch makes many tuples and no cycles. Searching them would take a third of its time."""
+    was_on = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class DatabaseStore(Store):
@@ -169,7 +180,7 @@ class DatabaseStore(Store):
 
     @contextmanager
     def _hold(self, names: list[str]) -> Iterator[Agents]:
-        with self._locked(names) as (connection, held, agents):
+        with self._locked(names) as (connection, held, agents), _without_collection():
             lookups = [StoredLookup(connection, loaded.row.id) for loaded in held]
             for loaded, lookup in zip(held, lookups, strict=True):
                 loaded.agent.lookup = lookup
@@ -217,7 +228,7 @@ class DatabaseStore(Store):
     def _begin(self, connection: Connection, names: list[str]) -> Sequence[Row[Any]]:
         def begin() -> Sequence[Row[Any]]:
             connection.begin()
-            return connection.rows(_LOCKED, {"names": names})
+            return connection.locked_bandits(names)
 
         return connection.patiently(begin)
 
@@ -301,11 +312,11 @@ class DatabaseStore(Store):
             if unwritten:
                 rows += [(id, at, *encode(e)) for at, e in enumerate(unwritten, loaded.applied)]
                 loaded.applied += len(unwritten)
-                advances.append({"at": id, "logged": loaded.applied})
+                advances.append((loaded.applied, id))
                 unwritten.clear()
         if rows:
             connection.append_events(rows)
-            connection.run(_UPDATE, advances)
+            connection.advance(advances)
         for loaded in held:
             due = max(SNAPSHOT_EVENTS, loaded.agent.state.arrays.size // _SNAPSHOT_BYTES_AN_EVENT)
             if loaded.unsaved or loaded.applied - loaded.row.saved >= due:

@@ -27,7 +27,7 @@ _SESSION = (
 
 
 class PostgresqlConnection(Connection):
-    placeholder = "%s"
+    placeholder, row_lock = "%s", "FOR UPDATE"
 
     def begin(self) -> None:
         """Takes no lock: each bandit's row is locked when it is read."""
