@@ -6,7 +6,7 @@ Case, accents, spaces and punctuation are ignored, as are a currency, an attribu
 
 LINK_CLICKS = """link clicks, inline link clicks, clicks (destination), pin clicks, paid pin clicks,
     link-klicks, clics en el enlace, cliques no link, clics sur un lien, clic sul link,
-    clic sui link, klikken op links, klikken op link"""
+    clic sui link, click sul link, klikken op links, klikken op link"""
 ALL_CLICKS = """clicks (all), klicks (alle), alle klicks, clics (todos), cliques (todos),
     clics (tous), clic (tutti), klikken (alle), alle klikken"""
 CLICKS = f"""{LINK_CLICKS}, clicks, klicks, clics, cliques, clic, klikken, kliks, {ALL_CLICKS},
@@ -110,7 +110,7 @@ NAMES = {
         valeur de conversion, chiffre d'affaires, ventes, valore di conversione degli acquisti,
         valore di conversione, valore conv., entrate, ricavi, vendite, conversiewaarde,
         conv.waarde, conversiewaarde van aankopen, conversiewaarde aankopen, omzet,
-        all conversions value, all conv. value, all revenue, {ACTION_VALUES}""",
+        valor da compra, all conversions value, all conv. value, all revenue, {ACTION_VALUES}""",
     # Revenue is worked out from one of the next two where the export has no sum.
     "mean_value": """average purchases conversion value, average purchase conversion value,
         valor de conversión de compras promedio, valor de conversão médio das compras,
@@ -123,7 +123,8 @@ NAMES = {
         retorno sobre o investimento em publicidade (roas) das compras, roas das compras,
         roas (retour sur les dépenses publicitaires) des achats, roas des achats,
         roas (return on ad spend) für käufe, kauf-roas, roas degli acquisti, roas van aankopen,
-        roas (ritorno sulla spesa pubblicitaria) per gli acquisti""",
+        roas (ritorno sulla spesa pubblicitaria) per gli acquisti, roas (käufe),
+        roas de las compras""",
     "budget": """daily budget, budget, budget amount, tagesbudget, presupuesto diario, presupuesto,
         orçamento diário, orçamento, budget quotidien, budget giornaliero, dagbudget""",
     "campaign_budget": """campaign budget, campaign budget amount, campaign budget.amount micros,
