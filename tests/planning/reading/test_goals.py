@@ -64,6 +64,15 @@ def test_unknown_names_are_asked_about():
     assert answered.sources[0].columns["ad_column"] == "motif"
 
 
+def test_a_count_with_por_in_its_name_is_not_taken_for_a_ratio(read):
+    (doubt,) = read(export("Conversas por mensagem,Vistas por sessão", "3,1.5", "0,2")).doubts
+    assert "buying: 'Conversas por mensagem'. " in doubt
+
+
+def test_revenue_alone_is_no_fall_back_to_clicks(read):
+    assert not read(export("Revenue,Sessions", "30,7", "0,2")).doubts
+
+
 def test_rates_ids_and_breakdowns_raise_no_doubt(read):
     text = "Day,Ad,Age,Impressions,Clicks,CTR,Avg. CPC,Account ID\n"
     text += "2026-03-02,A,18-24,100,1,1,2,71\n2026-03-02,A,25-34,100,2,2,3,72\n"

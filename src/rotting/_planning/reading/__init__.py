@@ -225,7 +225,8 @@ def _doubt_the_goal(
     for table, rows in zip(tables, exports, strict=True):
         has_some = "results" in rows.columns
         is_report = "impressions" in table.headers and is_among(table.headers["successes"], CLICKS)
-        if is_report and (found < LEAST_RESULTS or not has_some):
+        by_revenue = not found and "revenue" in rows.columns and rows["revenue"].sum() > 0
+        if is_report and not by_revenue and (found < LEAST_RESULTS or not has_some):
             unused.note_results(table, found if has_some else None)
 
 

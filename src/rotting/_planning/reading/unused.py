@@ -14,9 +14,12 @@ MOST_NAMED = 5
 _NUMBER = r"^\P{L}*\d\P{L}*$|^\D{0,4}[\d.,' ]+\D{0,4}$"
 _COUNT = r"^\[?\d{1,3}(?:[.,' ]?\d{3}){0,2}(?:[.,]\d+)?\]?$"
 _NOT_A_COUNT = re.compile(
-    r"(?i)%|/|(?<![a-z])(?:ctr|e?cp[acmlvp]|id|avg|average|per|por|pro|par|rate|ratio|share|cost"
+    r"(?i)%|/|(?<![a-z])(?:ctr|e?cp[acmlvp]|id|avg|average|rate|ratio|share|cost"
     r"|costo|coste|custo|coût|kosten|bid|position|score|year|month|week|hour|index|unnamed)(?![a-z])"
 )
+# These words also mean "by", so they show a ratio only over cells with fractions.
+_PER = re.compile(r"(?i)(?<![a-z])(?:per|por|pro|par)(?![a-z])")
+_FRACTION = r"[.,]\d*[1-9]"
 
 
 def _unused(table: Table) -> dict[str, pl.Series]:
@@ -40,6 +43,7 @@ def note_results(table: Table, found: float | None) -> None:
         for name, cells in _unused(table).items()
         if role_of(name)[0] in ("", "results")
         and not _NOT_A_COUNT.search(name)
+        and not (_PER.search(name) and cells.str.contains(_FRACTION).any())
         and _share(cells, _COUNT) > 0.9
         and cells.str.contains("[1-9]").any()
         and cells.n_unique() > 1
