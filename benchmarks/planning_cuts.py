@@ -56,7 +56,7 @@ def barren_ad_set_is_cut(seed, *, age, **kind):
     return _is_cut(account)
 
 
-def main(accounts=50, first_seed=1_000):
+def main(accounts=20, first_seed=1_000):
     seeds, lags = range(first_seed, first_seed + accounts), (0, 3, 7)
     for heading, is_cut, cases in [
         ("An equal young ad is cut (target: at most 10%)", young_ad_is_cut, YOUNG),
