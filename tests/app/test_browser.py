@@ -49,7 +49,6 @@ def download(page, name):
 def test_from_the_example_to_the_commands_figures_by_keyboard(size, app, page, command, tmp_path):
     page.set_viewport_size(size)
     page.goto(app)
-    check_readable(page)
     press(page, page.get_by_role("button", name="Try the simulated example"))
     assert "This example is simulated" in page.inner_text("main")
     before = download(page, "Download the CSV")
@@ -70,15 +69,16 @@ def test_from_the_example_to_the_commands_figures_by_keyboard(size, app, page, c
     expect(ad.locator("svg")).to_be_visible()
     page.get_by_text("What was read").click()
     assert "Amount spent (USD)" in page.locator(".read table").inner_text()
-    check_readable(page)
+    if size == PHONE:  # It looks at both widths.
+        check_readable(page)
 
 
 def test_it_asks_with_lists_and_remembers_for_next_weeks_file(app, page):
     page.goto(app)
     upload(page, UNUSUAL)
+    check_readable(page)  # All that the first page has is on this one too.
     for question, answer in [("has the impressions", "Eyeballs"), ("dates written", "dmy")]:
         assert "--" not in page.inner_text("main")
-        check_readable(page)
         page.get_by_label(question).select_option(answer)
         press(page, page.get_by_role("button", name="Continue"))
     page.get_by_role("spinbutton").fill("12345")

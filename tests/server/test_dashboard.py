@@ -125,7 +125,7 @@ def test_a_new_arm_with_the_traffic_is_not_lost_among_old_ones(server, page):
             made = bandit.choose_many(10_000)
             bandit.reward_many([(d.id, 0.9 if d.arm == "arm 137" else 0.1) for d in made])
         bandit.add_arm("new")
-        bandit.choose_many(300, eligible=["new"])
+        bandit.choose_many(1100, eligible=["new"])
         colours = "swatches => swatches.map((each) => getComputedStyle(each).backgroundColor)"
         swatch = page.get_by_role("row").filter(has_text=re.compile(r"arm [5-7]\s")).locator("i")
         visit(page, server, "crowd")
@@ -135,7 +135,7 @@ def test_a_new_arm_with_the_traffic_is_not_lost_among_old_ones(server, page):
     assert swatch.evaluate_all(colours) == before
     assert len(set(before)) == 3
     assert page.inner_text("#winning strong") == "arm 137"
-    assert column(page.get_by_role("table"), 1)[0] == "new"
+    assert [column(page.get_by_role("table"), n)[0] for n in (1, 3)] == ["new", "100%"]
     assert "new" in page.locator(".legend bdi").all_inner_texts()
     assert (page.locator("tbody tr").count(), page.locator("article").count()) == (201, 12)
 

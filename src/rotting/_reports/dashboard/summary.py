@@ -98,9 +98,9 @@ def _at_least(standing: Standing) -> float:
 
 
 def _latest_decisions(history: History) -> dict[str, int]:
-    """Each arm's count in as few of the last stretches as give a share."""
-    if not history.times:
-        return {}
+    if sum(history.latest.values()) >= _FEWEST_FOR_A_SHARE or not history.times:
+        return history.latest
+    # After a migration, or many cancellations: as few of the last stretches as give a share.
     backwards = np.sum(list(history.decisions.values()), axis=0)[::-1].cumsum()
     stretches = int(np.searchsorted(backwards, _FEWEST_FOR_A_SHARE)) + 1
     return {arm: sum(counts[-stretches:]) for arm, counts in history.decisions.items()}
