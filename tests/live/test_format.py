@@ -1,5 +1,6 @@
 """The stored format. The samples are never edited: a new format gets new ones beside them."""
 
+import gzip
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from sqlalchemy import NullPool, create_engine, inspect
 import rotting
 from rotting._live import open_store
 from rotting._live.stores.sql.address import target_of
-from tests.live.driving import NOON, by_arm, connect, in_processes, killed_at, sql
+from rotting._live.stores.sql.tables import FORMAT
+from tests.live.driving import DAY, NOON, by_arm, connect, in_processes, killed_at, sql
 
 CTO = rotting.policies.Cto(
     curves=[
@@ -31,9 +33,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 def load_sample(address, rows="rows", format=1):
     kind = "postgresql" if "://" in address else "sqlite"
-    script = "".join(
-        (SAMPLES / f"format-{format}-{part}.sql").read_text("utf-8") for part in (kind, rows)
-    )
+    script = ""
+    for part in (kind, rows):
+        (file,) = SAMPLES.glob(f"format-{format}-{part}.sql*")
+        with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as text:
+            script += text.read()
     with closing(connect(address)) as connection:
         if kind == "sqlite":
             connection.executescript(script)
@@ -168,6 +172,68 @@ def test_a_damaged_bandit_does_not_stop_the_migration(open_bandit, database):
     assert open_bandit([], name="home", store=database).status().decisions == 4
     with pytest.raises(rotting.StoreError, match="damaged"):
         open_bandit([], name="raw", policy=None, store=database)
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "counts", "arms", "compared"),
+    [
+        (
+            "pruned",  # It runs fatigue, and has little but its snapshot and its persons.
+            ["aaa23bdff383-270-2329290010", "aaa23bdff383-271-4035966988"],
+            (273, 3, 113, 3),
+            {"a": (1, 2.5), "b": (162, 202), "é": (53, 26), "late": (0, 0)},
+            (270, 116),
+        ),
+        (
+            "whole",  # It runs rotation, and its log has every kind of event.
+            ["b62b1ef2623c-12-2329290010", "b62b1ef2623c-13-4035966988"],
+            (15, 3, 3, 3),
+            {"a": (1, 2.5), "b": (5, 6), "é": (3, 1), "late": (0, 0)},
+            (12, 5),
+        ),
+    ],
+    ids=["pruned", "whole"],
+)
+def test_a_store_of_format_2_goes_on(
+    open_bandit, clock, database, tmp_path, name, ids, counts, arms, compared
+):
+    load_sample(database, format=2)
+    clock.now = NOON + 3.5 * DAY
+    bandit = open_bandit([], name=name, policy=None, store=database)
+    status, lift = bandit.status(), bandit.lift()
+    assert (status.decisions, status.pending, status.timed_out, status.cancelled) == counts
+    assert {arm.name: (arm.pulls, arm.reward_sum) for arm in status.arms} == arms
+    assert (status.min_share, status.arms[-1].state) == (0.01, "paused")
+    assert (lift.decisions, lift.held_out) == compared
+    if name == "pruned":
+        assert (lift.value, lift.per_person.value) == pytest.approx((0.413916, 0.381259), 1e-5)
+        assert bandit.estimate("b").mean > bandit.estimate("é").mean
+
+    visit = {"person": "ada", "context": {"device": "p", "streak": 3}, "eligible": ["a", "b"]}
+    assert [decision.id for decision in bandit.choose_slate(2, key="page 1", **visit)] == ids
+    rewards = [(ids[0], 0.5, "click"), (ids[0], 2, "order"), (ids[1], 1)]
+    assert bandit.reward_many(rewards) == ["duplicate", "duplicate", "accepted"]
+    # She is held out, has yet to see one arm, and has had three of her six.
+    unseen, *_, capped = bandit.choose_each([{"person": "ada"}] * 4)
+    assert (unseen.arm, unseen.probability, capped) == ("é", 1, None)
+    assert bandit.lift().held_out == compared[1] + 3
+
+    row = {"time": [NOON - DAY], "person": ["old"], "arm": ["a"], "reward": [1]}
+    with pytest.warns(UserWarning, match="an earlier history"):
+        assert bandit.learn_from(pl.DataFrame(row)).repeated == 1
+    bandit.export(tmp_path / "log.csv", since="2026-03-04")
+    first = pl.read_csv(tmp_path / "log.csv").row(0, named=True)
+    assert (first["id"], first["reward"], first["place"]) == (ids[0], 2.5, 1)
+    assert first["context"] == '{"device": "p", "streak": 3}'
+
+
+def test_a_new_store_has_the_tables_of_the_latest_sample(database):
+    load_sample(database, format=FORMAT)
+    frozen = schema(database)
+    for table in frozen:
+        sql(database, f"DROP TABLE {table}")
+    open_store(database).close()
+    assert schema(database) == frozen
 
 
 def test_a_newer_format_is_refused_and_left_alone(open_bandit, database):
