@@ -45,11 +45,14 @@ def threads():
     cases = [(work, workers) for work in (plain_loops, study) for workers in (1, 2)]
     seconds = np.array([[wall_seconds(*case) for case in cases] for _ in range(REPEATS)])
     # A shared machine's speed drifts, so each gain is between timings taken side by side.
-    plain, ours = np.median(seconds[:, ::2] / seconds[:, 1::2], axis=0)
+    gains = seconds[:, ::2] / seconds[:, 1::2]
+    plain, ours = np.median(gains, axis=0)
     print(
         f"Two threads speed a plain loop up {plain:.2f} times, and the simulator {ours:.2f} times: "
         f"{ours / plain:.0%} of that (target 85%)"
     )
+    for name, each in zip(("plain loop", "simulator"), gains.T, strict=True):
+        print(f"  The {name}'s {REPEATS} gains range from {each.min():.2f} to {each.max():.2f}")
 
 
 def step_ratio(policy, small, large, steps):

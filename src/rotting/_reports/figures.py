@@ -25,6 +25,16 @@ def with_margin(mean: float, margin: float) -> str:
     return f"{figure(mean)} ± {_rounded_like(margin, mean or margin)}"
 
 
+def margin_note(runs: int) -> str:
+    """A sentence to follow another. A single run has no interval, and gets none."""
+    return " ± gives a 95% interval." if runs > 1 else ""
+
+
+def with_95(spreads: str, runs: int) -> str:
+    """A clause such as ", with 95% bands", where there are runs enough to have them."""
+    return f", with 95% {spreads}" if runs > 1 else ""
+
+
 def _rounded_like(number: float, model: float) -> str:
     if not math.isfinite(number):
         return NONE

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
-from rotting._reports.figures import NONE, figure, with_margin
+from rotting._reports.figures import NONE, figure, with_95, with_margin
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import regret_record
 from rotting._reports.simulation.plots import log_ticks
@@ -51,9 +51,9 @@ def blocks(leaderboard: Leaderboard) -> list[Block]:
     return [
         Paragraph(method(board)),
         ranking(board),
-        Paragraph(leaderboard.left_out or _river_note()),
+        Paragraph(leaderboard.left_out or _river_note(board)),
         plot(board),
-        Heading("Mean regret, with 95% intervals"),
+        Heading(f"Mean regret{with_95('intervals', board['runs'])}"),
         *by_scenario(board, mean_cell),
         Heading("99th percentile of regret"),
         *by_scenario(board, percentile_cell),
@@ -64,15 +64,16 @@ def method(board: Record) -> str:
     return (
         f"{counted(board['runs'], 'simulated run')} of each scenario, seed {board['seed']}. "
         f"Each policy has its default parameters, and all of ours but {DEFAULT_POLICY} are told σ "
-        f"if they use it. The ratio is a policy's mean regret over {board['reference']}'s on the "
-        "same runs, as a geometric mean over the scenarios: less is better. 'Worst' is the "
-        "largest ratio in one scenario."
+        "and the horizon if they use them. The ratio is a policy's mean regret over "
+        f"{board['reference']}'s on the same runs, as a geometric mean over the scenarios: less is "
+        "better. 'Worst' is the largest ratio in one scenario."
     )
 
 
-def _river_note() -> str:
-    return (
-        "river's policies are slow Python, so they play fewer runs. Its UCB has delta=1. Its "
+def _river_note(board: Record) -> str:
+    fewer = any(entry["runs"] < board["runs"] for entry in board["policies"])
+    return ("river's policies are slow Python, so they play fewer runs. " if fewer else "") + (
+        "river's UCB has delta=1. Its "
         "Thompson sampling has a Beta distribution for 0/1 rewards, and otherwise a Gaussian, "
         f"with burn_in={RIVER_BURN_IN}, from which it draws a reward and not a mean."
     )
@@ -123,7 +124,7 @@ def by_scenario(
 
 
 def plot(board: Record) -> Plot:
-    caption = "Large dots are geometric means, with 95% intervals."
+    caption = f"Large dots are geometric means{with_95('intervals', board['runs'])}."
     return Plot(partial(_draw, board), caption, height=1.2 + 0.23 * len(board["policies"]))
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
-from rotting._reports.figures import NONE, p_text
+from rotting._reports.figures import NONE, margin_note, p_text
 from rotting._reports.simulation import tuning
 from rotting._reports.simulation.comparison import mean_text
 from rotting._reports.simulation.plots import panels
@@ -26,8 +26,8 @@ def blocks(searches: Sequence[Search]) -> list[Block]:
         Paragraph(
             f"Each value in the paper's grids plays {counted(first.search.runs, 'run')} with seed "
             f"{first.search.seed}. Our pick and the paper's then play as many fresh runs, with "
-            f"seed {first.fresh.seed}, and that is the regret shown. ± gives a 95% interval, "
-            "and p is from a paired t-test of the two."
+            f"seed {first.fresh.seed}, and that is the regret shown. p is from a paired t-test of "
+            f"the two.{margin_note(first.fresh.runs)}"
         )
     ]
     for _, group in groupby(searches, lambda search: search.tuning.search.scenario.name):

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
-from rotting._reports.figures import p_text
+from rotting._reports.figures import margin_note, p_text, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import mean_text, regret_record, setting
 from rotting._reports.simulation.plots import draw_regret
@@ -22,8 +22,8 @@ def blocks(experiments: Sequence[Experiment]) -> list[Block]:
         Paragraph(
             "The paper's regret is read off its Figure 1, and its wins and paired t-tests are "
             f"from its Table 1. Its {PAPER_RUNS} runs drew other arms and rewards than ours, so "
-            "its figures are uncertain too. ± gives a 95% interval, and a win is a "
-            "run with less regret."
+            "its figures are uncertain too. A win is a run with less regret."
+            + margin_note(experiments[0].result.runs)
         ),
         *(block for experiment in experiments for block in _experiment(experiment)),
         Paragraph(
@@ -55,7 +55,8 @@ def _experiment(experiment: Experiment) -> Iterator[Block]:
     )
     yield Plot(
         partial(_draw, experiment),
-        "Our mean regret so far, with 95% bands. Diamonds mark the paper's final regret.",
+        f"Our mean regret so far{with_95('bands', result.runs)}. Diamonds mark the paper's final "
+        "regret.",
     )
     yield Rows(
         ["Policy", "Against", "Wins", "Paper", "p", "Paper's p"],

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
-from rotting._reports.figures import NONE
+from rotting._reports.figures import NONE, margin_note, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import mean_text, regret_record, setting
 from rotting._reports.simulation.plots import draw_regret, log_ticks
@@ -21,26 +21,28 @@ TITLE = "FEWA's experiments (Seznec and others 2019), simulated again"
 
 def blocks(experiments: Experiments) -> list[Block]:
     drops, ten_drops = experiments.drops, experiments.ten_drops
+    runs = ten_drops.result.runs
+    bands = with_95("bands", runs)
     return [
         Paragraph(
             "The paper is 'Rotting bandits are no harder than stochastic ones', by Seznec, "
             "Locatelli, Carpentier, Lazaric and Valko. Their regret is read off the plots on "
             f"their poster, and so is approximate. {LATER_POLICY} came a year later, and is here "
-            "for comparison. ± gives a 95% interval."
+            f"for comparison.{margin_note(runs)}"
         ),
         Heading("One arm stays at 0; the other drops from L/2 to −L/2"),
         Paragraph(f"For each of {len(drops)} sizes L: {setting(drops[min(drops)].result)}"),
         _beside_the_authors([each for each in drops.values() if each.published]),
         Plot(
             partial(_draw_drops, drops),
-            "Our mean final regret, with 95% bands. Diamonds mark the authors'.",
+            f"Our mean final regret{bands}. Diamonds mark the authors'.",
         ),
         Heading(f"{ten_drops.result.scenario.name}: {ten_drops.result.scenario.description}"),
         Paragraph(setting(ten_drops.result)),
         _beside_the_authors([ten_drops]),
         Plot(
             partial(_draw_ten_drops, ten_drops),
-            "Our mean regret so far, with 95% bands. Diamonds mark the authors' final regret.",
+            f"Our mean regret so far{bands}. Diamonds mark the authors' final regret.",
         ),
         Paragraph(
             "As in the authors' code, wswa here keeps its rewards when its horizon doubles. That "

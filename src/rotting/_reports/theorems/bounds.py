@@ -10,7 +10,7 @@ import numpy as np
 
 from rotting._noise import Gaussian
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
-from rotting._reports.figures import NONE, figure
+from rotting._reports.figures import NONE, figure, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import introduction, mean_text, scenario_record
 from rotting._reports.simulation.plots import log_ticks
@@ -101,8 +101,8 @@ def _theorem(result: Bounds, theorem: Theorem) -> Iterator[Block]:
     if theorem.bounds and len(result.results) > 1:
         yield Plot(
             partial(_draw, result, theorem),
-            f"The bound and the mean regret of {theorem.name}, with its 95% band. Each horizon "
-            "is simulated on its own.",
+            f"The bound and the mean regret of {theorem.name}"
+            f"{with_95('bands', result.results[-1].runs)}. Each horizon is simulated on its own.",
             height=3,
         )
 

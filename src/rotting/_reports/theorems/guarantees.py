@@ -12,6 +12,7 @@ from rotting._reports.page import colour
 from rotting._reports.simulation.plots import log_ticks
 from rotting._studies.theorems.guarantees import Guarantees
 from rotting._studies.theorems.guarantees.bench import FALSE_ALARM, Experiment, Growth, Observation
+from rotting._words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,9 +26,9 @@ def blocks(result: Guarantees) -> list[Block]:
     outcome = f"Failed: {', '.join(failed)}." if failed else f"All {len(experiments)} claims pass."
     return [
         Paragraph(
-            f"{outcome} {result.runs:,} simulated runs each, seed {result.seed}. A figure passes "
-            "if it meets the claim, give or take the allowance. For a share of runs, that is what "
-            f"luck exceeds at most once in {1 / FALSE_ALARM:,.0f} times."
+            f"{outcome} {counted(result.runs, 'simulated run')} each, seed {result.seed}. A figure "
+            "passes if it meets the claim, give or take the allowance. For a share of runs, that "
+            f"is what luck exceeds at most once in {1 / FALSE_ALARM:,.0f} times."
         ),
         *(block for experiment in experiments for block in _experiment(experiment)),
     ]
