@@ -1,7 +1,7 @@
 """The regret of wear-ucb, which is not told σ, over that of the policies that are.
 
-Usage: python benchmarks/wear_ucb_regret.py [judging | tuning | delay | intervals | suite]...
-Without a part it runs the judging family and the delays.
+Usage: python benchmarks/wear_ucb_regret.py PART...
+The parts are judging, tuning, safety, strangers, delay, intervals and suite.
 """
 
 import sys
@@ -14,6 +14,7 @@ from rotting._kernels.means import pack_means
 from rotting._simulation.built_in import SUITE
 from rotting._simulation.loop import new_world
 from rotting._simulation.run import play_out
+from rotting._studies.families import faults
 from rotting._studies.families.wear import judging_problem, tuning_problem
 from rotting.policies._learner import Learner
 
@@ -39,14 +40,15 @@ def family(name, problem, target=None):
         (*regrets(each, "raw-ucb", "raw-ucb-plus", runs=RUNS, seed=seed), *kind_of(each))
         for seed, each in enumerate(problems)
     ]
-    ours, raw, plus, arms, clicks = np.array(rows).T
+    ours, raw, plus, arms, horizons, clicks = np.array(rows).T
     print(f"{name} family, {PROBLEMS} problems of {RUNS} runs: geometric means of the ratio to")
     print(f"{'':16}{'problems':>9}{'raw-ucb':>9}{'raw-ucb-plus':>14}")
     groups = {
         "all": arms > 0,
-        "2 to 4 arms": arms < 5,
-        "5 to 20 arms": (arms >= 5) & (arms <= 20),
-        "over 20 arms": arms > 20,
+        "2 to 7 arms": arms < 8,
+        "8 or more": arms >= 8,
+        "T to 5,000": horizons <= 5_000,
+        "T over 5,000": horizons > 5_000,
         "Gaussian": clicks == 0,
         "0/1": clicks == 1,
     }
@@ -59,11 +61,44 @@ def family(name, problem, target=None):
     print(f"  above 1 on {np.mean(ratios > 1):.0%} and above 1.2 on {np.mean(ratios > 1.2):.0%}")
     print(f"  Half the better rival's or less on {np.mean(ours <= np.minimum(raw, plus) / 2):.0%}")
     if target:
-        print(f"  Over all, {against(geometric_mean(ratios), target)}", flush=True)
+        print(f"  Over all, {against(geometric_mean(ratios), target)}")
+        print(f"  The worst, {against(ratios.max(), 1.5)}")
+    for number in np.argsort(-ratios)[:5]:
+        size = f"{arms[number]:.0f} arms, {horizons[number]:,.0f} rounds"
+        print(f"  Problem {number}, {size}: {ours[number]:.3g} over {raw[number]:.3g}", flush=True)
 
 
 def kind_of(problem):
-    return len(problem.arm_names), isinstance(problem.noise, rotting.Bernoulli)
+    return len(problem.arm_names), problem.horizon, isinstance(problem.noise, rotting.Bernoulli)
+
+
+def safety(runs=100, problems=900, seed=1):
+    """Seed 0 is the tests'."""
+    policy, cases = rotting.policies.WearUcb(), faults.named_cases()
+    print(f"{f'{runs} runs':16}{'kept the best':>14}{'regret':>9}{'raw-ucb':>9}")
+    for case in cases:
+        kept = faults.kept_the_best(case, policy, runs=runs, seed=seed).sum()
+        ours, raw = regrets(case.scenario, "raw-ucb", runs=runs, seed=seed)
+        print(f"  {case.scenario.name:14}{kept:14}{ours:9.0f}{raw:9.0f}", flush=True)
+    called = faults.called_wear(cases[-1].scenario, policy, runs=runs // 4, every=1000, seed=seed)
+    print(f"The swing is called wear in {called.mean():.1%} of {called.size:,} hourly checks")
+    print(f"{problems} random faults, a run each:")
+    for kind in range(len(faults.KINDS)):
+        rows = []
+        for number in range(kind, problems, len(faults.KINDS)):
+            case = faults.fault_problem(number, judging=True)
+            (kept,) = faults.kept_the_best(case, policy, runs=1, seed=number)
+            rows.append([kept, *regrets(case.scenario, "raw-ucb", runs=1, seed=number)])
+        kept, ours, raw = np.mean(rows, axis=0)
+        print(f"  {case.scenario.name:14}{kept:14.0%}{ours:9.0f}{raw:9.0f}", flush=True)
+
+
+def strangers(runs=40):
+    result = rotting.simulate("strangers", ["wear-ucb", "thompson"], runs=runs, workers=1)
+    for policy in result.regret:
+        print(
+            f"strangers, {runs} runs: {policy} takes {result.share_of_gain(policy):.2f} of the gain"
+        )
 
 
 def delay(runs=100):
@@ -109,17 +144,21 @@ def suite(runs=400):
     for scenario in SUITE:
         ratios.append(np.divide(*regrets(scenario, "raw-ucb", runs=runs)))
         print(f"  {scenario:14}{against(ratios[-1], 1.2)}", flush=True)
-    print(f"  Geometric mean {against(geometric_mean(ratios), 0.65)}")
+    print(f"  Geometric mean {against(geometric_mean(ratios), 0.5)}")
 
 
 PARTS = {
-    "judging": lambda: family("The judging", judging_problem, target=0.8),
+    "judging": lambda: family("The judging", judging_problem, target=0.55),
     "tuning": lambda: family("The tuning", tuning_problem),
+    "safety": safety,
+    "strangers": strangers,
     "delay": delay,
     "intervals": intervals,
     "suite": suite,
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["judging", "delay"]:
+    if not sys.argv[1:] or not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(__doc__)
+    for part in sys.argv[1:]:
         PARTS[part]()

@@ -5,8 +5,10 @@ from itertools import product
 import numpy as np
 from scipy.stats import multivariate_normal, norm
 
-from rotting.policies import _wear_changes as changes
-from rotting.policies import _wear_curves as curves
+from rotting.policies._wear_ucb import changes, curves
+from rotting.policies._wear_ucb.constants import Constants
+
+CONSTANTS = Constants()
 
 
 def shape(number, pulls):
@@ -26,22 +28,21 @@ def moments(weights, means, covariances):
 
 
 def curve_posterior(blocks, variance, unit, start, start_variance, others):
-    """The arm's votes, and the moments of its (start, next mean, slope).
+    """The arm's memberships, and the moments of its (start, next mean, slope).
 
-    `blocks` holds pairs of count and mean, and `others` the sum of the other arms' votes.
+    `blocks` holds pairs of count and mean, and `others` the other arms' summed memberships.
     """
     counts, means = np.array(blocks).T
     pulls, middles = counts.sum(), np.cumsum(counts) - (counts + 1) / 2
-    by_shape = curves.WEARING_ARMS / curves.SHAPES + others[: curves.SHAPES]
-    tilts = curves.AMPLITUDE_TILT ** np.arange(curves.AMPLITUDES)
-    by_size = curves.WEARING_ARMS * tilts / tilts.sum() + others[curves.SHAPES : -1]
-    models = [([-1], curves.STEADY_ARMS + others[-1], 0, 0.0)]
+    by_shape = CONSTANTS.wearing_arms / curves.SHAPES + others[: curves.SHAPES]
+    by_size = CONSTANTS.wearing_arms / curves.AMPLITUDES + others[curves.SHAPES : -1]
+    models = [([-1], CONSTANTS.steady_arms + others[-1], 0, 0.0)]
     for number, size in product(range(curves.SHAPES), range(curves.AMPLITUDES)):
         prior = by_shape[number] / by_shape.sum() * by_size[size]
         amplitude = unit * curves.SMALLEST_AMPLITUDE * curves.AMPLITUDE_RATIO**size
         models.append(([number, curves.SHAPES + size], prior, number, amplitude))
 
-    votes, weights, centres, spreads = np.zeros(curves.VOTES), [], [], []
+    memberships, weights, centres, spreads = np.zeros(curves.CLASSES), [], [], []
     for places, prior, number, amplitude in models:
         centre = np.array([start, amplitude])
         spread = np.diag([start_variance, amplitude**2 / curves.AMPLITUDE_SHARPNESS])
@@ -53,43 +54,87 @@ def curve_posterior(blocks, variance, unit, start, start_variance, others):
         weights.append(prior * multivariate_normal.pdf(means, design @ centre, marginal))
         centres.append(wanted @ (centre + gain @ (means - design @ centre)))
         spreads.append(wanted @ (spread - gain @ design @ spread) @ wanted.T)
-        votes[places] += weights[-1]
-    return votes / sum(weights), *moments(weights, centres, spreads)
+        memberships[places] += weights[-1]
+    return memberships / sum(weights), *moments(weights, centres, spreads)
 
 
-def as_gaussians(tracks):
+def as_gaussians(mixture):
     """The weights, means and covariances of these records."""
-    means = [np.array([track["level"], track["slope"]]) for track in tracks]
+    means = [np.array([each["level"], each["slope"]]) for each in mixture]
     names = ["level_variance", "covariance", "covariance", "slope_variance"]
     return (
-        [track["weight"] for track in tracks],
+        [each["weight"] for each in mixture],
         means,
-        [np.array([track[name] for name in names]).reshape(2, 2) for track in tracks],
+        [np.array([each[name] for name in names]).reshape(2, 2) for each in mixture],
     )
 
 
-def tracks_after(tracks, pulls, variance, unit, absence, count, mean):
-    """The kept tracks and one for each change, as Gaussians, after a block of Gaussian rewards."""
-    age = pulls + changes.YOUTH
-    before = list(zip(*as_gaussians(tracks), strict=True))
-    centre, spread = moments(*as_gaussians(tracks))
-    for number, (rate, kept, *steps) in enumerate(changes.CHANGES, 1):
-        exposure = count / age + (absence if number == len(changes.CHANGES) else 0)
-        keep, scale = np.diag([1, kept]), np.array([unit, unit / age])
-        added = np.diag((scale * steps[1::2]) ** 2)
-        before.append(
-            (rate * exposure, keep @ centre + scale * steps[::2], keep @ spread @ keep + added)
-        )
+def mixture_after(kept, own, pool, now, count, mean):
+    """The kept components and one for each change, as Gaussians, after a block of rewards."""
+    age, unit = own["age"] + changes.YOUTH, pool["unit"]
+    centre, spread = moments(*as_gaussians(kept))
+    exposure, elapsed = count / age, (now - own["closed_at"]) / (now * pool["arms"]) ** 0.5
+    size, step = max(CONSTANTS.drop * unit, centre[0] - mean), unit / age
+    new_level = pool["start_variance"] / 2 + CONSTANTS.jump_floor * unit**2
+    halved, stopped = np.diag([1, 0.5]), np.diag([1, 0])
+    before = [
+        *zip(*as_gaussians(kept), strict=True),
+        (
+            CONSTANTS.drop_rate * exposure,
+            halved @ centre - [size, 0],
+            halved @ spread @ halved + np.diag([size**2, 0]),
+        ),
+        (CONSTANTS.jump_rate * elapsed, [max(pool["best"], centre[0]), 0], np.diag([new_level, 0])),
+        (
+            CONSTANTS.recovery_rate * elapsed * (kept["weight"] @ kept["dropped"]),
+            [own["start"], 0],
+            np.diag([own["start_variance"] + new_level, 0]),
+        ),
+        (CONSTANTS.bend_rate * exposure, centre - [0, step], spread + np.diag([0, step**2])),
+        (CONSTANTS.bend_rate * exposure, stopped @ centre, stopped @ spread @ stopped),
+    ]
 
     seen = np.array([1, (count - 1) / 2])
-    onward = np.array([[1, count], [0, 1 / (1 + changes.EASING * count / age)]])
+    onward = np.array([[1, count], [0, 1 / (1 + CONSTANTS.easing * exposure)]])
     weights, centres, spreads = [], [], []
     for weight, centre, spread in before:
-        marginal = seen @ spread @ seen + variance / count
+        marginal = seen @ spread @ seen + own["variance"] / count
         gain = spread @ seen / marginal
         weights.append(weight * norm.pdf(mean, seen @ centre, marginal**0.5))
         centres.append(onward @ (centre + gain * (mean - seen @ centre)))
-        after = onward @ (spread - np.outer(gain, seen @ spread)) @ onward.T
-        after[1, 1] += changes.WANDER * count / age * (centres[-1][1] ** 2 + after[1, 1])
-        spreads.append(after)
+        spreads.append(onward @ (spread - np.outer(gain, seen @ spread)) @ onward.T)
     return np.array(weights) / sum(weights), centres, spreads
+
+
+def bonuses(kept, rises, own, now, arms):
+    """The plain bonus and the full one, by the formulas of docs/wear-ucb.md."""
+    horizon, noise, variance = (
+        CONSTANTS.horizon * now / arms,
+        own["variance"],
+        own["level_variance"],
+    )
+    plain = np.sqrt(CONSTANTS.width * np.log(2 + horizon * variance / noise) * variance)
+    each = np.concatenate([kept, rises])
+    gaps = each["level"] - own["level"]
+    finds = np.sqrt(variance + each["level_variance"] + gaps**2)
+    lasting = 1 / (1 / horizon + CONSTANTS.fleeting * np.clip(-each["slope"], 0, None) / finds)
+    costs = noise / finds**2 + CONSTANTS.look_cost * finds**2 / noise
+    odds = (1 + lasting / costs) * np.clip(each["weight"] / kept["weight"].max(), 0, 1) ** 2
+    widths = np.sqrt(CONSTANTS.width * np.log(odds[odds > 1]) * each["level_variance"][odds > 1])
+    spread = noise + (own["squares"] + own["falls"]) / 2 ** (own["age"] - 1)
+    power = (1 + CONSTANTS.student * now / arms**3) ** (2 / own["age"])
+    student = np.sqrt(spread * (power - 1 - np.log(power)))
+    return plain, max(plain, student, *(gaps[odds > 1] + widths))
+
+
+def shares_after(arms, rewards, gain, decay):
+    """The weight and the error that each arm is credited with, a reward at a time."""
+    count = max(arms) + 1
+    market, shares, weights, errors = 0.0, np.zeros(count), np.zeros(count), np.zeros(count)
+    for arm, reward in zip(arms, rewards, strict=True):
+        pulled = np.arange(count) == arm
+        weights += (pulled - shares) ** 2
+        errors += (pulled - shares) * (reward - market)
+        market += gain * reward - decay * market
+        shares += gain * pulled - decay * shares
+    return weights, errors

@@ -6,6 +6,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
+from rotting._kernels.divergence import EDGE, bernoulli_divergence
 from rotting._kernels.ranking import Ranking, exploring_index, new_ranking, rank, top
 from rotting._kernels.tally import DECIDED, RECEIVED, Tally, is_eligible, pending
 from rotting.policies._policy import Policy, given, horizon_parameter, number, sigma_parameter
@@ -15,16 +16,14 @@ TEST_EVERY = 10
 SPLIT_RATIO = 1.2
 STALE_LOG_TIME = 0.02  # A resting arm's index is renewed when its ln t has grown by this.
 CLICKS = -1.0  # In the place of a variance, while all rewards are 0 or 1.
-_EDGE = 1e-12
 
 
 @kernel
 def divergence(mean: float, other: float, variance: float) -> float:
     """Kullback and Leibler's, between two Bernoulli laws or two Gaussians."""
     if variance != CLICKS:
-        return (mean - other) * (mean - other) / max(2.0 * variance, _EDGE * _EDGE)
-    mean, other = min(max(mean, _EDGE), 1.0 - _EDGE), min(max(other, _EDGE), 1.0 - _EDGE)
-    return mean * math.log(mean / other) + (1.0 - mean) * math.log((1.0 - mean) / (1.0 - other))
+        return (mean - other) * (mean - other) / max(2.0 * variance, EDGE * EDGE)
+    return bernoulli_divergence(mean, other)
 
 
 @large_kernel
@@ -33,11 +32,11 @@ def upper_bound(mean: float, level: float, variance: float) -> float:
     if variance != CLICKS:
         return mean + math.sqrt(2.0 * variance * level)
     # Newton's method falls to the root from any bound above it.
-    bound = min(1.0 - _EDGE, mean + level + math.sqrt(level * (level + 2.0 * mean)))
+    bound = min(1.0 - EDGE, mean + level + math.sqrt(level * (level + 2.0 * mean)))
     while bound > mean:
         excess = divergence(mean, bound, CLICKS) - level
         lower = bound - excess * bound * (1.0 - bound) / (bound - mean)
-        if excess <= 1e-6 * level + _EDGE or not mean < lower < bound:
+        if excess <= 1e-6 * level + EDGE or not mean < lower < bound:
             break
         bound = lower
     return bound

@@ -9,16 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from rotting._curves import Curve, Step
 from rotting._noise import Bernoulli, Gaussian, Jackpot, Noise
 from rotting._simulation.built_in import built_in_scenarios
 from rotting._simulation.changes import Change, Shift, Swing
 from rotting._simulation.restless import steady
+from rotting._simulation.run import Run, play_out
 from rotting._simulation.scenario import Scenario
 from rotting._studies.families.wear import log_uniform
+from rotting.policies._learner import Learner
+from rotting.policies._policy import Policy
 
 AFTER_THE_FAULT = 30_000
+SURE_OF_WEAR = 0.95  # The chance at which a live bandit says `wearing`.
 
 
 class Case(NamedTuple):
@@ -145,3 +150,33 @@ KINDS: tuple[Callable[[Generator], Case], ...] = (
 def fault_problem(number: int, *, judging: bool = False) -> Case:
     """The kinds take turns. Those for judging are of the same kinds, from other random numbers."""
     return KINDS[number % len(KINDS)](np.random.default_rng([4 if judging else 3, number]))
+
+
+def kept_the_best(case: Case, policy: Policy, *, runs: int, seed: int = 0) -> NDArray[np.bool_]:
+    """For each run, whether the best arm had most of the last quarter's pulls."""
+    horizon = case.scenario.horizon
+    rounds, kept = np.array([horizon * 3 // 4, horizon]), []
+    for number in range(runs):
+        run = Run(case.scenario, seed, number, rounds)
+        learner = Learner(run.complete(policy), run.arms, run.policy_key)
+        before, after = play_out(learner, run.new_world(), rounds).pulls
+        kept.append(2 * (after - before)[case.best] > rounds[1] - rounds[0])
+    return np.array(kept)
+
+
+def called_wear(
+    scenario: Scenario, policy: Policy, *, runs: int, every: int, seed: int = 0
+) -> NDArray[np.bool_]:
+    """For each run and each check, `every` rounds apart, whether any arm is said to be wearing."""
+    checks = np.arange(every, scenario.horizon + 1, every)
+    called = np.zeros((runs, len(checks)), np.bool_)
+    for number in range(runs):
+        run = Run(scenario, seed, number, checks)
+        learner, world = Learner(policy, run.arms, run.policy_key), run.new_world()
+        for place in range(len(checks)):
+            play_out(learner, world, checks[place : place + 1])
+            each = (policy._estimate(learner.state, learner.tally, arm) for arm in range(run.arms))
+            called[number, place] = any(
+                estimate.chance_of_wear >= SURE_OF_WEAR for estimate in filter(None, each)
+            )
+    return called

@@ -1,0 +1,31 @@
+"""Pulls that an arm is owed whatever the model believes, since the model can be wrong."""
+
+from rotting._kernels.compiling import kernel
+from rotting._kernels.tally import DECIDED, Tally, pending
+from rotting.policies._wear_ucb.noise import paid_nothing
+from rotting.policies._wear_ucb.records import Record
+
+
+@kernel
+def is_owed(
+    own: Record, pool: Record, constants: Record, tally: Tally, arm: int, leader: int
+) -> bool:
+    """Each limit is a square root, and is compared in squares."""
+    now, arms = float(tally.totals[DECIDED]), float(len(tally.pulls))
+    rest, pulls = now - tally.latest[arm], float(tally.pulls[arm])
+    if rest * rest > constants["longest_rest"] * constants["longest_rest"] * now * arms:
+        return True
+    # One reward shows nothing of an arm's noise. Many arms make a second one dear, so it waits.
+    if pulls == 1.0 and now > arms * arms * arms:
+        return True
+    # An arm that has never paid may pay seldom and much.
+    if own["rises"] == 0.0 and (own["last"] <= pool["lowest"] or paid_nothing(own, pool)):
+        # After one clipped reward, it has three times as long to bear that out.
+        quota = constants["blank_pulls"] * (9.0 if own["squares"] > 0.0 else 1.0)
+        if pulls * pulls * arms < quota * now:
+            return True
+    # Of a burst that is as long as all before it, each other arm gets √(burst/K).
+    burst, waiting = float(pending(tally, leader)), pending(tally, arm) + 1.0
+    length = 2.0 * burst / (now + 1.0)
+    owed: bool = waiting * waiting * arms < length * length * burst
+    return owed
