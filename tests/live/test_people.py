@@ -11,7 +11,9 @@ import pytest
 
 import rotting
 from rotting import Cap
+from rotting._kernels.people.context import check_context, encode_context
 from rotting._kernels.people.visit import SEEN_PULLS
+from rotting._live.persons.contexts import checked_context
 from rotting._live.stores.sql import database as durable
 from tests.live.driving import DAY, Clock, arms_of, count, sql, traffic_of_people
 
@@ -217,3 +219,15 @@ def test_a_damaged_record_is_refused_until_the_person_is_forgotten(open_bandit, 
         bandit.choose(person="ada")
     bandit.forget("ada")
     assert bandit.choose(person="ada").probability == 1 / 3
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        {"b": "x", "a": 0.25, "c": 3, "d": True},
+        {"a": 1, "b": None, "c": math.nan, "d": np.float32(2), "e": np.str_("x")},
+    ],
+)
+def test_a_context_is_encoded_as_the_simulator_encodes_it(context):
+    ours, plain = checked_context(context), check_context(context)
+    assert (ours, ours.rows) == (plain, encode_context(plain).tobytes())

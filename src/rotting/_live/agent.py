@@ -65,7 +65,7 @@ class Agent:
         if not -wait < now - state.oldest_at < wait:
             arrays = state.arrays
             times, mask = arrays.recent.time, arrays.recent.mask
-            end, decided = arrays.first, arrays.decided
+            end, decided = arrays.first, arrays.totals[DECIDED]
             while end < decided and abs(now - times[end & mask]) >= wait:
                 end += 1
             oldest_at = times[end & mask] if end < decided else now

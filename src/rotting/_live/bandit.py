@@ -123,7 +123,11 @@ class Bandit:
                 with memory.lock:
                     return choosing.choose_any(memory.agents[self._name])
             return self._run(choosing.choose_any)
-        return self._run(choosing.choose, Request(1, eligible, key, person, context))[0]
+        request = tuple.__new__(Request, (1, eligible, key, person, context, False))
+        if memory := self._memory:
+            with memory.lock:
+                return choosing.choose(memory.agents[self._name], request)[0]
+        return self._run(choosing.choose, request)[0]
 
     def choose_many(
         self,

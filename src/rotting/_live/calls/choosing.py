@@ -30,7 +30,8 @@ def choose(agent: Agent, request: Request = ANY) -> list[Decision]:
             return _answer_again(agent, earlier)
     if checked.person and agent.state.keeps_people:
         agent.lookup.load([checked.person])
-    _refuse_without_arms(agent, checked)
+    if checked.eligible or checked.slate or not agent.state.active_arms:
+        _refuse_without_arms(agent, checked)
     agent.unanswered = agent.make_way(checked.decisions, now)
     decisions = _decide(agent, checked, now)
     agent.unanswered = None
@@ -155,13 +156,12 @@ def _allowed(agent: Agent, checked: Checked, allowance: Allowance) -> tuple[int,
 def _decide(agent: Agent, checked: Checked, now: float) -> list[Decision]:
     """Make the decisions of a request that has passed every check. None if it is capped."""
     arrays = agent.state.arrays
-    first = arrays.decided
     if arrays.recent.has_persons or checked.person or checked.context or checked.slate:
         decisions = _decide_for_visitor(agent, checked, now)
     else:
         decisions = _decide_for_anyone(agent, checked, now)
     if checked.key and decisions:
-        keyed = Keyed(first, checked.checksum, len(decisions))
+        keyed = Keyed(arrays.decided - len(decisions), checked.checksum, len(decisions))
         agent.lookup.put_key(checked.key, keyed, arrays.first)
     return decisions
 
@@ -197,7 +197,8 @@ def _decide_for_visitor(agent: Agent, checked: Checked, now: float) -> list[Deci
     has_caps = person is not None and bool(settings.caps)
     without: list[int] = []
     has_row = has_doses or has_caps or bucket is not None
-    until, record, showings, compared = unpacked(lookup.people.get(person or 0), now)
+    row = lookup.person(person) if person and has_row else None
+    until, record, showings, compared = unpacked(row, now)
     if has_caps:
         allowance = Allowance(settings.caps, showings, now)
         count, without = _allowed(agent, checked, allowance)

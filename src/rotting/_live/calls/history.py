@@ -138,7 +138,7 @@ def _shown(agent: Agent, rows: list[Showing]) -> list[Taught]:
     lookup.load(persons)
     for (time, _, name, reward, context, place), person in zip(rows, persons, strict=True):
         arm = state.numbers[name]
-        row = lookup.people.get(person) if person else None
+        row = lookup.person(person) if person else None
         until, record, showings, compared = unpacked(row, time)
         doses.load(record)
         doses.recall(time, place, person is not None)

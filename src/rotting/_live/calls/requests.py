@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rotting._errors import InputError, check_whole, quoted, unknown
 from rotting._live.agent import Agent
-from rotting._live.limits import LARGEST_BATCH, MOST_ARMS, check_list, check_name
+from rotting._live.limits import LARGEST_BATCH, MOST_ARMS, check_list, check_name, is_name
 from rotting._live.log.ids import request_checksum
 from rotting._live.persons.contexts import Context, checked_context
 from rotting._live.state.holdout import BUCKETS
@@ -55,7 +55,9 @@ def request_of(item: object) -> Request:
 
 def check_person(person: object) -> str:
     """The number 81 is the same person as "81"."""
-    if type(person) is not str and not isinstance(person, bool):
+    if type(person) is str and is_name(person):
+        return person
+    if not isinstance(person, bool):
         is_whole = isinstance(person, numbers.Integral) and abs(int(person)) < 10**100
         person = str(int(person)) if is_whole else person  # type: ignore[call-overload]
     return check_name("A person's id, unless it is a whole number,", person)
@@ -86,7 +88,8 @@ def check(agent: Agent, request: Request) -> Checked:
         )
     if not agent.state.is_personal and (person is not None or fields):
         _say_once_that_it_is_not_learned(agent)
-    return Checked(count, arms, key_hash, checksum, person_hash, fields, slate, bucket, held_out)
+    checked = count, arms, key_hash, checksum, person_hash, fields, slate, bucket, held_out
+    return tuple.__new__(Checked, checked)  # In half the time that the class takes.
 
 
 def _eligible_arms(agent: Agent, eligible: Iterable[str]) -> list[int]:

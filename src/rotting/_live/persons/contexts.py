@@ -1,20 +1,21 @@
 """A call's context, checked and encoded once for all the calls that bring the same."""
 
 import json
+import struct
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
-from rotting._kernels.people.context import MOST_FIELDS, check_context, context_row
+from rotting._errors import InputError
+from rotting._kernels.people.context import LARGEST_NUMBER, MOST_FIELDS, check_context, context_row
+
+_as_bytes = struct.Struct("=d").pack
 
 
 class Context(dict[str, Any]):
     """Checked fields. Calls share one, so it is never changed."""
 
-    def __init__(self, fields: Mapping[str, Any]) -> None:
-        super().__init__(fields)
-        # As the kernels take it.
-        self.rows = b"".join([context_row(*field) for field in sorted(fields.items())])
+    rows: bytes  # As the kernels take it.
 
     @cached_property
     def json(self) -> str:
@@ -29,17 +30,37 @@ class Context(dict[str, Any]):
 def checked_context(context: Any) -> Context:
     if type(context) is dict and len(context) <= MOST_FIELDS:
         try:
-            return _checked(*context, *context.values())
-        except TypeError:  # A value has no hash, and the check will say which.
+            if float in map(type, context.values()):  # It may never come again.
+                return _encoded(context)
+            return _shared(*context, *context.values())
+        except (InputError, TypeError):  # The check will make it plain, or say what is wrong.
             pass
-    return Context(check_context(context))
+    return _encoded(check_context(context))
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _checked(*names_and_values: Any) -> Context:
+def _shared(*names_and_values: Any) -> Context:
     half = len(names_and_values) // 2
-    pairs = zip(names_and_values[:half], names_and_values[half:], strict=True)
-    return Context(check_context(dict(pairs)))
+    return _encoded(dict(zip(names_and_values[:half], names_and_values[half:], strict=True)))
+
+
+def _encoded(fields: dict[str, Any]) -> Context:
+    """Raises unless the check would leave every field as it is."""
+    context, rows = Context(fields), b""
+    for name, value in sorted(fields.items()):
+        if type(value) in (float, int) and -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
+            rows += _row(name, 0)[:-8] + _as_bytes(value)
+        else:
+            rows += _row(name, value)
+    context.rows = rows
+    return context
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _row(name: Any, value: Any) -> bytes:
+    if type(name) is str and type(value) in (str, bool, int) and check_context({name: value}):
+        return context_row(name, value)
+    raise TypeError
 
 
 def context_rows(context: Mapping[str, Any] | None) -> bytes:

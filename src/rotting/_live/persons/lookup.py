@@ -1,11 +1,12 @@
 """What is found by a keyed hash, and is no part of a bandit's state: persons, and used keys."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rotting._kernels.people.record import DAY
 from rotting._live.persons.caps import CappedShowing
+from rotting._live.persons.packing import PackedRows
 
 _HEAD = struct.Struct("<dI?")
 _SHOWING = struct.Struct("<dH")
@@ -53,20 +54,21 @@ class Lookup:
     """All of it in memory. A database keeps here only what a transaction has asked for."""
 
     def __init__(self) -> None:
-        self.people: dict[int, bytes] = {}
+        self._rows = PackedRows()
+        self.person: Callable[[int], bytes | None] = self._rows.get
         self.keys: dict[int, Keyed] = {}
         self._most_people = self._most_keys = _FEWEST_TO_SWEEP
         self._swept_at = 0.0
 
     def load(self, persons: Iterable[int | None]) -> None:
-        """Due before `people` is read for these."""
+        """Due before `person` is asked for these."""
 
     def load_keys(self, keys: Iterable[int | None]) -> None:
         """Due before `keys` is read for these."""
 
     def put_person(self, person: int, row: bytes, now: float) -> None:
-        self.people[person] = row
-        if len(self.people) > self._most_people or now - self._swept_at > DAY:
+        self._rows.put(person, row)
+        if self._rows.count > self._most_people or now - self._swept_at > DAY:
             self.sweep(now)
 
     def put_key(self, key: int, keyed: Keyed, first_in_wait: int) -> None:
@@ -77,9 +79,8 @@ class Lookup:
 
     def sweep(self, now: float) -> None:
         """Drop the persons who have wholly recovered."""
-        for person in [person for person, row in self.people.items() if kept_until(row) <= now]:
-            del self.people[person]
-        self._most_people, self._swept_at = max(_FEWEST_TO_SWEEP, 2 * len(self.people)), now
+        self._rows.keep_only(lambda row: kept_until(row) > now)
+        self._most_people, self._swept_at = max(_FEWEST_TO_SWEEP, 2 * self._rows.count), now
 
     def drop_keys(self, decisions: range | set[int]) -> None:
         if decisions:
@@ -87,5 +88,5 @@ class Lookup:
 
     def forget(self, person: int, decisions: list[int]) -> None:
         """Remove all trace of a person, who has these decisions inside the wait."""
-        self.people.pop(person, None)
+        self._rows.put(person, None)
         self.drop_keys(set(decisions))

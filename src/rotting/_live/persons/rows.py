@@ -23,7 +23,7 @@ def take_back(state: BanditState, lookup: Lookup, decision: int, now: float) -> 
     if not recent.has_persons or not (person := recent.person[slot]):
         return
     lookup.load([person])
-    until, record, showings, compared = unpacked(lookup.people.get(person), now)
+    until, record, showings, compared = unpacked(lookup.person(person), now)
     arm, time = recent.arm[slot], recent.time[slot]
     if record and recent.seen[slot, SEEN_PERSON]:
         doses = state.arrays.doses
@@ -44,7 +44,7 @@ def note_reward(
     slot = decision & recent.mask
     if person := recent.person[slot]:
         lookup.load([person])
-        until, record, showings, compared = unpacked(lookup.people.get(person), now)
+        until, record, showings, compared = unpacked(lookup.person(person), now)
         if record:
             doses = state.arrays.doses
             doses.load(record)

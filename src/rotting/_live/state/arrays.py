@@ -91,7 +91,7 @@ class Arrays:
 
     def drop_before(self, end: int) -> None:
         self.first = end
-        if 16 * max(SHORTEST_RING, self.decided - end) <= self.recent.mask:
+        if self.recent.mask >= 16 * SHORTEST_RING and self.recent.mask >= 16 * (self.decided - end):
             self.reshape(self.decided - end)
 
     def teach(self, showings: NDArray[np.void]) -> None:

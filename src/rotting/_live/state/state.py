@@ -234,7 +234,8 @@ class BanditState:
                 del self.parts[decision]
             elif arrays.recent.status[slot := decision & arrays.recent.mask] == WAITING:
                 self._compare(slot, holdout.REWARD, event.reward)
-        arrays.resolve(unresolved, end, TIMED_OUT, event.reward)
+        if end - unresolved > 1 or arrays.recent.status[unresolved & arrays.recent.mask] == WAITING:
+            arrays.resolve(unresolved, end, TIMED_OUT, event.reward)
         self.ended_early += event.early * (end - first)
         arrays.drop_before(end)
 

@@ -87,6 +87,8 @@ class StoredLookup(Lookup):
     def __init__(self, connection: Connection, bandit: int) -> None:
         super().__init__()
         self._connection, self._bandit = connection, bandit
+        self._people: dict[int, bytes] = {}
+        self.person = self._people.get
         self._asked: set[int | None] = {None}
         self._changed: set[int] = set()
         self.latest_altered = -1  # The last decision that would no longer replay as it was made.
@@ -94,7 +96,9 @@ class StoredLookup(Lookup):
     def load(self, persons: Iterable[int | None]) -> None:
         if wanted := self._not_yet_asked(persons):
             where = f"bandit = {self._bandit} AND person"
-            self.people.update(self._connection.look_up("person, data", people.name, where, wanted))
+            self._people.update(
+                self._connection.look_up("person, data", people.name, where, wanted)
+            )
 
     def load_keys(self, keys: Iterable[int | None]) -> None:
         if wanted := self._not_yet_asked(keys):
@@ -107,7 +111,7 @@ class StoredLookup(Lookup):
                     self.keys[event.key] = Keyed(event.decision, *event.keyed)
 
     def put_person(self, person: int, row: bytes, now: float) -> None:
-        self.people[person] = row
+        self._people[person] = row
         self._changed.add(person)
 
     def put_key(self, key: int, keyed: Keyed, first_in_wait: int) -> None:
@@ -134,7 +138,7 @@ class StoredLookup(Lookup):
 
     def write(self) -> None:
         if self._changed:
-            rows = ((person, self.people[person]) for person in sorted(self._changed))
+            rows = ((person, self._people[person]) for person in sorted(self._changed))
             self._connection.put_people([(self._bandit, p, kept_until(r), r) for p, r in rows])
 
     def _not_yet_asked(self, hashes: Iterable[int | None]) -> list[int]:
