@@ -106,3 +106,14 @@ def test_an_export_becomes_the_scenario_that_compare_plays(command):
     assert record["policies"][0]["mean_regret"] == regret.mean() > 0
     with pytest.raises(rotting.InputError, match="is not a model"):
         rotting.Scenario.from_model(export)
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_a_page_speaks_of_intervals_only_where_it_has_them(command, tmp_path, runs):
+    page = tmp_path / "page.html"
+    size = ["--policy", "ucb1", "--runs", runs, "--horizon", 100, "--report", page]
+    for arguments in (["compare", "waves"], ["tune", "waves", "steady", "--grid", "alpha=1,2"]):
+        assert command(*arguments, *size).code == 0
+        text = page.read_text("utf-8")
+        assert ("95% " in text) == (runs > 1)
+        assert "best possible play" not in text

@@ -9,7 +9,7 @@ import numpy as np
 
 from rotting._noise import Gaussian, prize
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
-from rotting._reports.figures import NONE, figure, p_text, with_margin
+from rotting._reports.figures import NONE, figure, margin_note, p_text, with_95, with_margin
 from rotting._reports.simulation.audience_plots import draw_shares, draw_wear
 from rotting._reports.simulation.plots import (
     MOST_LINES,
@@ -128,14 +128,15 @@ def ranking(result: "SimulationResult", *, most: int | None = None) -> Rows:
 
 def legend(result: "SimulationResult") -> str:
     text = "Regret is the reward lost against the best possible play: less is better."
+    if result.scenario.changes:  # If arms wear too, saving one for a better hour can beat that.
+        text = "Regret is the reward lost against the best mean in each round: less is better."
     if result._is_of_an_audience:
         text = (
             "Regret is the reward lost against the best true mean at each visit, and is below 0 "
             "where sparing people pays. 'Share' is of the gain that those choices make over an "
             "even random split."
         )
-    if result.runs > 1:
-        text += " ± gives a 95% interval."
+    text += margin_note(result.runs)
     if len(result.regret) > 1:
         text += (
             " 'Beat next' counts the runs with less regret than the policy below, and p is from a "
@@ -145,7 +146,8 @@ def legend(result: "SimulationResult") -> str:
 
 
 def regret_plot(result: "SimulationResult") -> Plot:
-    caption = "Mean regret so far, with 95% bands. It can fall, as a policy catches up."
+    bands = with_95("bands", result.runs)
+    caption = f"Mean regret so far{bands}. It can fall, as a policy catches up."
     if len(result.regret) > MOST_LINES:
         caption += f" Only the best {MOST_LINES} policies are drawn."
     return Plot(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
-from rotting._reports.figures import figure
+from rotting._reports.figures import figure, margin_note, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation import comparison
 from rotting._reports.simulation.plots import regret_axis, short
@@ -37,7 +37,9 @@ def blocks(result: TuningResult) -> list[Block]:
         return _blocks_of_several(result)
     search = result.search
     ranked = search._ranked()
-    caption = "Mean regret in the search, with 95% intervals. The star is the winner."
+    caption = (
+        f"Mean regret in the search{with_95('intervals', search.runs)}. The star is the winner."
+    )
     if len(result.parameters) > 1:
         caption += " The other parameters are the winner's."
     shown = f" The best {_MOST_ROWS} are shown." if len(ranked) > _MOST_ROWS else ""
@@ -80,7 +82,7 @@ def _blocks_of_several(result: TuningResult) -> list[Block]:
         Heading(f"The winner, {result.best}, on fresh runs"),
         Paragraph(
             "A search flatters its winner, so quote these mean regrets. They are from new runs, "
-            f"with seed {fresh.seed}. ± gives a 95% interval."
+            f"with seed {fresh.seed}.{margin_note(fresh.runs)}"
         ),
         Rows(
             ["Scenario", *fresh.regret],
