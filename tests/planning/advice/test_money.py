@@ -36,6 +36,7 @@ def test_the_ad_with_dear_clicks_and_cheap_results_is_never_cut(name):
     best = min(plan.arms, key=lambda ad: ad.spend / ad.results)
     assert best is max(plan.arms, key=lambda ad: ad.spend / ad.successes)
     assert (plan.judged_by, best.advice) == ("results", "keep")
+    assert advice(plan)[max(plan.arms, key=lambda ad: ad.spend / ad.results).name] == "pause"
     assert "_" not in plan.goal
     if name.startswith(("google", "amazon")):
         assert {each.level for each in plan.actions if each.kind == "budget"} <= {"campaign"}
@@ -109,6 +110,13 @@ def test_rare_large_orders_are_no_loss(selling, brief):
     )
     assert advice(plan)["rare"] == "keep"
     assert moves(plan).get("rare", 0) >= 0
+
+
+def test_a_target_out_of_reach_is_named_and_stops_no_ad_for_one_dry_day(selling):
+    dry = np.where(np.arange(28) < 27, 25, np.inf)
+    plan = plan_of(selling("a", dry), selling("b", 25), target_cost=2)
+    assert set(advice(plan).values()) == {"keep"}
+    assert any("still misses your target" in each for each in plan.warnings)
 
 
 def test_results_that_all_stop_point_to_the_tracking(selling):

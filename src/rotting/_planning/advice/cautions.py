@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from rotting._planning.advice.brief import Situation
-from rotting._planning.advice.budgets import LARGEST_MOVE
+from rotting._planning.advice.budgets import LARGEST_MOVE, WORTH_MOVING
 from rotting._planning.advice.proposal import Proposal
 from rotting._planning.advice.wording import Wording
 from rotting._planning.formats import first_few, spoken
@@ -47,6 +47,7 @@ def cautions(proposal: Proposal, scale: float, reached: float, backtest: Backtes
     if not situation.running.any():
         return
     yield from _on_the_goal(situation)
+    yield from _on_the_target(proposal)
     yield from _on_the_size(proposal, scale, reached)
     if unpriced := list(compress(ads.names, outlook.unpriced & situation.running)):
         yield (
@@ -96,6 +97,22 @@ def _on_the_goal(situation: Situation) -> Iterator[str]:
                 f"The last days have few {group.kind.name}{where}, as when they are reported late. "
                 f"The plan takes it that about {round(lag.missing * 20) / 20:.0%} of last week's "
                 "are still to come, and does not hold that against young ads."
+            )
+
+
+def _on_the_target(proposal: Proposal) -> Iterator[str]:
+    situation, words = proposal.situation, Wording(proposal.situation)
+    for group in situation.groups:
+        cost, units = (
+            each[group.arms].sum() for each in (proposal.cost, np.add(*proposal.units()))
+        )
+        if (target := situation.target_of(group)) and cost > (
+            1 + WORTH_MOVING
+        ) * target * units > 0:
+            arm, where = int(group.arms.argmax()), group.kind.platform
+            yield (
+                f"Next week's {words.measure(arm)}{f' on {where}' if where else ''} should be "
+                f"about {words.figure(arm, units / cost)}, which still misses your target."
             )
 
 

@@ -124,20 +124,25 @@ class AdChanges:
             for arms in ad_sets.values()
             if len(set(returns.group[arms])) == 1
             for change in _pauses_among(
-                np.array(arms), self._changeable[arms], returns, replacements
+                np.array(arms), self._pausable(np.array(arms)), returns, replacements
             )
         }
 
+    def _pausable(self, arms: Ints) -> Ints:
+        """Places among an ad set's ads, the dearest first. Its best judged ad always stays."""
+        places = np.flatnonzero(self.situation.outlook.findings.judged[arms])[:-1]
+        return places[self._changeable[arms[places]]][:MOST_PAUSES]
+
 
 def _pauses_among(
-    arms: Ints, judged: Flags, returns: Returns, replacements: dict[int, AdChange]
+    arms: Ints, places: Ints, returns: Returns, replacements: dict[int, AdChange]
 ) -> Iterator[AdChange]:
     """An ad is paused if the rest of its ad set would surely bring much more with its money.
 
     `arms` are that ad set's running ads, the dearest first.
     """
     multiple, cost, doubts = np.ones(len(arms)), returns.cost[arms], returns.doubt[arms]
-    for at in np.flatnonzero(judged)[:-1][:MOST_PAUSES]:
+    for at in places:
         arm = int(arms[at])
         after = without(arms == arm, multiple, cost)
         added = returns.units(after, arms) - returns.units(multiple, arms)

@@ -15,6 +15,7 @@ WINDOW = 4 * WEEK
 ENOUGH_TO_COMPARE = 5  # Results of the others, for there to be a usual cost.
 # Spend without a result, in costs of one: the usual cost, the target, and either if it once sold.
 USUAL_COSTS, TARGETS, AFTER_RESULTS = 4, 3, 12
+OWN_COSTS = 6  # If it once sold, its own cost too: a dear ad has dry days by chance.
 BY_NOW = 0.6  # The part of that many results that must be due by now, when they come late.
 
 
@@ -69,6 +70,8 @@ def _among(situation: Situation, group: Group, parents: Parents, left: Flags) ->
     else:  # What sells dearer things may pay more for a sale.
         usual = usual * np.maximum(divide(value, usual_value), 1)
     limit = np.where(last_result >= 0, AFTER_RESULTS, TARGETS if target else USUAL_COSTS) * usual
+    own = divide(total(ads.figures["spend"] - since), total(ads.outcomes))
+    limit = np.maximum(limit, OWN_COSTS * own)
     failing = (spent >= limit) & (due >= BY_NOW * limit) & (usual > 0)
     failing &= (parents.total(left & group.arms) > 0) & (parents.total(left & ~group.arms) == 0)
     return [
