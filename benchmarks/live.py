@@ -52,12 +52,14 @@ def measure_speed():
 
 
 def measure_memory():
-    """The worst case: few rewards come, and all the decisions fall inside one wait."""
+    """The worst case: few rewards come, and a million decisions are always inside the wait."""
     print("Resident memory, without a store, with a reward for 3% of the decisions")
-    bandit, sizes = rotting.Bandit(ARMS, seed=0, wait=86_400), []
+    now, sizes = 0.0, []
+    bandit = rotting.Bandit(ARMS, seed=0, wait=1000, clock=lambda: now)
     clicks = itertools.cycle(REWARDS["clicks"])
     for fifth in range(1, 6):
         for _ in range(DECISIONS // 5):
+            now += 0.001
             decision = bandit.choose()
             if next(clicks):
                 bandit.reward(decision.id, 1)
