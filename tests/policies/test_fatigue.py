@@ -92,6 +92,7 @@ USUAL = clicks(0.10, 0.06, 0.04)
 FAULTS = {
     "a broken link": (2000, clicks(0, 0.06, 0.04)),
     "an outage": (8000, clicks(0, 0, 0)),
+    "a large refund": (1, lambda arm, luck: -1e4),
     "a wild reward": (200, lambda arm, luck: 1e5 * (arm != "a" and luck < 0.5)),
 }
 

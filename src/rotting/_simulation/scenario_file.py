@@ -105,9 +105,8 @@ def _audience(document: dict[str, Any], default_name: str) -> Audience:
     for key in ("arms", "people", "days"):
         if key not in settings:
             raise InputError(f"An audience needs {key}. Put a line such as {key} = 30 at the top.")
-    return Audience(
-        **settings | {key: str(settings.get(key, "")) for key in ("name", "description")}
-    )
+    settings.update(name=str(settings["name"]), description=str(settings["description"]))
+    return Audience(**settings)
 
 
 def _tables(document: dict[str, Any], key: str) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from rotting._curves import LATEST_PULL, as_curves
-from rotting._errors import InputError, check_number, check_whole
+from rotting._errors import InputError, check_number, check_whole, quoted
 from rotting._kernels.steps import State
 from rotting._kernels.tally import Tally
 from rotting._noise import LARGEST_SIGMA
@@ -29,6 +29,17 @@ def number(default: float, **limits: Any) -> Any:
 
 def whole(default: int | None, *, at_least: int = 1) -> Any:
     return _parameter(default, partial(check_whole, at_least=at_least, at_most=LATEST_PULL))
+
+
+def _check_switch(name: str, value: object) -> bool:
+    meanings = {"true": True, "false": False, "1": True, "0": False}
+    if (text := str(value).lower().removesuffix(".0")) not in meanings:
+        raise InputError(f"{name} must be true or false, not {quoted(value)}.")
+    return meanings[text]
+
+
+def switch() -> Any:
+    return _parameter(False, _check_switch)
 
 
 # A scenario supplies the next three where they are left out.
@@ -73,7 +84,12 @@ class PersonalWear(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Policy(ABC):
-    """Base of the built-in policies. `str(policy)` is its string form."""
+    """Base of the built-in policies. `str(policy)` is its string form.
+
+    >>> import rotting
+    >>> isinstance(rotting.policies.Fatigue(), rotting.policies.Policy)
+    True
+    """
 
     name: ClassVar[str]
     # The choice is a random draw, and not fixed by the state.

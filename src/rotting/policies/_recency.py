@@ -16,7 +16,7 @@ from rotting._kernels.people.visit import (
     personal_state,
 )
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, RECEIVED, Tally, is_eligible
-from rotting.policies._policy import Policy, number, whole
+from rotting.policies._policy import Policy, number, switch, whole
 
 # The first so many contexts get a sampler each. Later ones use the sampler of all rewards.
 MOST_CONTEXTS = 64
@@ -107,9 +107,13 @@ class Recency(Policy):
     """Thompson sampling, less a penalty for an arm that this person saw lately.
 
     The penalty is `penalty`·2^(−days since seen / `half_life`) of the mean reward, after Yancey
-    and Settles (KDD 2020). The person's last `skip` arms are left out. With `by_context=1`, each
+    and Settles (KDD 2020). The person's last `skip` arms are left out. With `by_context`, each
     combination of the context's text and booleans has a sampler of its own. It does not learn how
     people tire, so it needs tuning for each audience, where `fatigue` does not.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Recency(penalty=0.3, skip=1)
+    >>> result = rotting.simulate("loyal", policy, runs=1, horizon=1000)
     """
 
     name = "recency"
@@ -117,15 +121,15 @@ class Recency(Policy):
     penalty: float = number(0.5, at_least=0)
     half_life: float = number(7.0, above=0)
     skip: int = whole(0, at_least=0)
-    by_context: int = whole(0, at_least=0)
+    by_context: bool = switch()
 
     def _start(self, arms: int, room: int) -> Any:
-        samplers = 1 + MOST_CONTEXTS * bool(self.by_context)
+        samplers = 1 + MOST_CONTEXTS * self.by_context
         return RecencyState(
             penalty=self.penalty,
             half_life=self.half_life,
             skipped=self.skip,
-            by_context=self.by_context,
+            by_context=int(self.by_context),
             keys=np.zeros(samplers, np.int64),
             rewards=np.zeros((arms, samplers)),
             total=np.zeros((arms, samplers)),

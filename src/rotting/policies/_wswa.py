@@ -1,16 +1,15 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rotting._curves import Floats, Ints
-from rotting._errors import InputError, quoted
 from rotting._kernels.means import FOREVER
 from rotting._kernels.ranking import Ranking, exploring_index, new_ranking, rank, top
 from rotting._kernels.steps import refresh_all
 from rotting._kernels.tally import RECEIVED, Tally, pending
-from rotting.policies._policy import Policy, given, number, sigma_parameter
+from rotting.policies._policy import Policy, given, number, sigma_parameter, switch
 from rotting.policies._swa import SwaState, start_swa
 from rotting.theory import swa_window
 
@@ -70,13 +69,6 @@ class KeepingWswaState(NamedTuple):
         return bool(tally.received[arm] + 1 == self.sums.shape[1])
 
 
-def _check_switch(name: str, value: object) -> bool:
-    meanings = {"true": True, "false": False, "1": True, "0": False}
-    if (text := str(value).lower().removesuffix(".0")) not in meanings:
-        raise InputError(f"{name} must be true or false, not {quoted(value)}.")
-    return meanings[text]
-
-
 @lru_cache(maxsize=64)
 def _windows(arms: int, sigma: float, alpha: float) -> Ints:
     sizes = [min(swa_window(arms, 2**phase, sigma, alpha), FOREVER) for phase in range(_PHASES)]
@@ -103,7 +95,7 @@ class Wswa(Policy):
     name = "wswa"
     alpha: float = number(0.2, above=0)
     sigma: float | None = sigma_parameter()
-    keep_history: bool = field(default=False, metadata={"check": _check_switch})
+    keep_history: bool = switch()
 
     def _start(self, arms: int, room: int) -> WswaState | KeepingWswaState:
         windows = _windows(arms, given(self.sigma), self.alpha)

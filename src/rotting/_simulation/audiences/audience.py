@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -149,6 +149,10 @@ class Audience(Scenario):
         _check_size("Rounds × (2 + context fields)", size, MOST_ROUNDS_BY_FIELDS)
         _check_size("Days", math.ceil(horizon / len(self.places) / self._visits_a_day()), 100_000)
         return horizon
+
+    def _portable(self) -> Self:
+        """Checked again: its fields may have been changed, and compiled code checks nothing."""
+        return Scenario._portable(replace(self)._with_horizon(self.horizon))
 
     def _with_horizon(self, horizon: int | None) -> Self:
         return super()._with_horizon(None if horizon is None else self._checked_horizon(horizon))

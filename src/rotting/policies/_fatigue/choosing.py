@@ -21,7 +21,7 @@ from rotting.policies._fatigue.cells import (
 )
 from rotting.policies._fatigue.learning import Model, person_effect
 from rotting.policies._fatigue.posterior import ALONE, Posterior, mean_of
-from rotting.policies._fatigue.rewards import negative_variance, unit
+from rotting.policies._fatigue.rewards import negative_mean, negative_variance, unit
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
     ARM_SHAPE,
@@ -99,7 +99,7 @@ def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit, context
             score += math.log(1.0 - _charge(model, visit, arm))
             if noise > 0.0:
                 score = shared * math.exp(score)
-                score += model.sizes.negative_sum[arm] / (1.0 + tally.received[arm])
+                score += negative_mean(model.sizes, arm, tally.received[arm])
             scores.score[arm] = score
             if leader == NO_ARM or score > scores.score[leader]:
                 leader = arm

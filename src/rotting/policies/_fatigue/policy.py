@@ -37,6 +37,11 @@ class Fatigue(Policy):
     keenness. An arm is drawn about as often as it may be the best for this visit, after a charge
     for what the showing takes from the person's later ones. It is made for clicks and revenue.
     Where calls name no person and no context, `wear-ucb` is faster.
+
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["sale", "gifts"], policy="fatigue")
+    >>> decision = bandit.choose(person="u81", context={"device": "phone"})
+    >>> answer = bandit.reward(decision.id, 1)
     """
 
     name = "fatigue"
@@ -49,7 +54,7 @@ class Fatigue(Policy):
     def _estimate(self, state: FatigueState, tally: Tally, arm: int) -> ArmEstimate | None:
         if tally.received[arm] == 0:
             return None
-        return arm_estimate(state.model, arm, int(tally.pulls[arm]))
+        return arm_estimate(state.model, arm, int(tally.pulls[arm]), int(tally.received[arm]))
 
     def _personal_wear(self, state: FatigueState, arm: int) -> PersonalWear | None:
         return personal_wear(state.model, arm)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats
-from rotting._kernels.compiling import kernel
+from rotting._kernels.compiling import kernel, large_kernel
 from rotting.policies._fatigue.cells import fading_weight
 
 # A reward counts for at most so many times the size of the usual one.
 _LARGEST_MULTIPLE = 10.0
+_NEGLIGIBLE = 1e-30  # As a unit, less would overflow the squares of usual rewards.
 # Rewards that hardly vary are still taken to be this noisy, since the model is not exact.
 _LEAST_DISPERSION = 0.05
 # The mean reward is taken over about so many rewards above 0.
@@ -55,6 +56,24 @@ def negative_variance(sizes: Sizes) -> float:
 
 
 @kernel
+def negative_mean(sizes: Sizes, arm: int, received: int) -> float:
+    """The mean of the arm's rewards' parts below 0."""
+    mean: float = sizes.negative_sum[arm] / (1.0 + received)
+    return mean
+
+
+@large_kernel
+def _usual_size(sizes: Sizes) -> float:
+    """Of the rewards above 0 or of those below, whichever are larger. 0 before either has come."""
+    figures, lost = sizes.figures, 0.0
+    for each in sizes.negative_sum:
+        lost -= each
+    above = figures[_UNIT] * figures[_SQUARE] / figures[_SIZE] if figures[_POSITIVES] else 0.0
+    usual: float = max(above, figures[_NEGATIVE_SQUARES] / lost if lost else 0.0)
+    return usual
+
+
+@kernel
 def as_count(sizes: Sizes, arm: int, reward: float) -> tuple[float, float]:
     """Note a reward, and give its part above 0 as a count and that count's exposure.
 
@@ -63,9 +82,10 @@ def as_count(sizes: Sizes, arm: int, reward: float) -> tuple[float, float]:
     figures, size = sizes.figures, 0.0
     figures[_ALL] += 1.0
     if reward < 0.0:
+        reward = max(reward, -_LARGEST_MULTIPLE * (_usual_size(sizes) or math.inf))
         sizes.negative_sum[arm] += reward
         figures[_NEGATIVE_SQUARES] += reward * reward
-    elif reward > 0.0:
+    elif reward > _NEGLIGIBLE:
         figures[_POSITIVES] += 1.0
         if figures[_POSITIVES] == 1.0:
             figures[_UNIT] = reward

@@ -8,7 +8,7 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.people.record import HALF_LIVES
 from rotting.policies._fatigue.learning import RETURNS, Model
 from rotting.policies._fatigue.posterior import ALONE, Posterior
-from rotting.policies._fatigue.rewards import unit
+from rotting.policies._fatigue.rewards import negative_mean, unit
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
     ARM_SHAPE,
@@ -31,6 +31,9 @@ _RECOVERY_FROM = 3
 # Rewards from people who had seen the arm before, under which nothing is said.
 _FEWEST_RETURNS = 20
 _INTERVAL = 1.96
+# Ramps at four half-lives only come near the true curve, and the posterior does not know that. So
+# the log of the wear is taken to be off by this share, and the days of recovery by this factor.
+_WEAR_ERROR, _RECOVERY_ERROR = 0.15, 1.5
 # Nine doses are looked at for each arm, so each must be this many deviations below no wear.
 _SURE = 3.0
 # Audience wear of less than this for each e-fold of the pulls is not worth the name.
@@ -59,7 +62,8 @@ def loss_interval(
     mean: Floats, covariance: Floats, row: Floats, deviations: float = _INTERVAL
 ) -> Interval:
     """The share of the mean reward that is lost where the regressors are `row`."""
-    margin = deviations * math.sqrt(max(0.0, float(row @ covariance @ row)))
+    variance = max(0.0, float(row @ covariance @ row)) + (_WEAR_ERROR * (row @ mean)) ** 2
+    margin = deviations * math.sqrt(variance)
     return Interval._make((-np.expm1(row @ mean + np.array([0.0, margin, -margin]))).tolist())
 
 
@@ -71,14 +75,14 @@ def _belief(posterior: Posterior, terms: Ints) -> tuple[Floats, Floats]:
     return np.where(joint, posterior.joint_mean[slots], posterior.mean[terms]), covariance
 
 
-def arm_estimate(model: Model, arm: int, pulls: int) -> ArmEstimate:
+def arm_estimate(model: Model, arm: int, pulls: int, received: int) -> ArmEstimate:
     """The mean for a new person with no context, as the market stands, and its audience wear."""
     own, worn = FIRST_ARM + arm * ARM_TERMS, audience_wear(pulls)
     terms = np.array([MARKET, HAS_PERSON, own + LEVEL, AUDIENCE, own + ARM_AUDIENCE])
     mean, covariance = _belief(model.posterior, terms)
     row = np.array([1.0, model.posterior.joint_mean[HAS_PERSON] != 0.0, 1.0, worn, worn])
     level, margin = row @ mean, _INTERVAL * math.sqrt(row @ covariance @ row)
-    lost = model.sizes.negative_sum[arm] / (1.0 + pulls)
+    lost = negative_mean(model.sizes, arm, received)
     ends = unit(model.sizes) * np.exp([level, level - margin, level + margin]) + lost
     slope = (mean[-2:].sum() + _LEAST_SLOPE) / math.sqrt(2.0 * covariance[-2:, -2:].sum())
     return ArmEstimate._make([*ends.tolist(), 0.5 * math.erfc(slope)])
@@ -113,4 +117,5 @@ def recovery_days(mean: Floats, covariance: Floats, doses: Floats | float) -> In
     # The last rest at which over half of the deepest loss is left: a fitted curve may wobble.
     worn = loss > 0.5 * loss.max(axis=1, keepdims=True)
     days = np.where(worn, _RESTS, 0.0).max(axis=1)
-    return Interval._make(np.percentile(days, [50.0, 2.5, 97.5]).tolist())
+    middle, low, high = np.percentile(days, [50.0, 2.5, 97.5]).tolist()
+    return Interval(middle, low / _RECOVERY_ERROR, high * _RECOVERY_ERROR)
