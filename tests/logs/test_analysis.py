@@ -9,7 +9,8 @@ from rotting._kernels.people.record import HALF_LIVES
 from rotting._logs import read_log
 from rotting._logs.analysis.findings import analyse
 from rotting._logs.analysis.regression import _add_part, log_means
-from rotting._logs.analysis.showings import MOST_ARMS, arrange
+from rotting._logs.analysis.showings import arrange
+from rotting._logs.analysis.terms import MOST_ARMS
 
 PEOPLE = {"people": 1500, "days": 28, "visits": 40_000, "rate": 0.1, "person_spread": 0.8}
 TIRING = Audience(4, wear="power", strength=0.3, half_life=4, **PEOPLE)
@@ -21,7 +22,7 @@ def tiring():
 
 
 def test_doses_are_sums_of_the_persons_fading_showings(tiring):
-    showings, _, _ = arrange(read_log(tiring.filter(pl.col("person") < 10)))
+    showings, _ = arrange(read_log(tiring.filter(pl.col("person") < 10)))
     doses, earlier = showings.doses()
     for row, start in enumerate(showings.by_row(showings.starts[:-1])):
         same = [each for each in range(start, row) if showings.arm[each] == showings.arm[row]]
@@ -31,7 +32,7 @@ def test_doses_are_sums_of_the_persons_fading_showings(tiring):
 
 
 def test_score_and_information_are_the_derivatives_of_the_conditional_likelihood(tiring):
-    showings, terms, _ = arrange(read_log(tiring.filter(pl.col("person") < 10)))
+    showings, terms = arrange(read_log(tiring.filter(pl.col("person") < 10)))
     part = showings.only(showings.by_person(showings.reward) > 0)
     at, regressors = (
         np.random.default_rng(0).normal(0, 0.1, len(terms.precision)),
@@ -73,6 +74,14 @@ def test_the_gains_are_near_what_the_rules_truly_earn():
     assert gains.best.value == pytest.approx(run.best().earned[-1] / earned - 1, abs=0.06)
     assert gains.rotation.value == pytest.approx(run.log("rotation")[1] / earned - 1, abs=0.06)
     assert gains.caps[1].high < 0
+
+
+def test_a_stray_date_does_not_turn_a_falling_market_into_wear():
+    log = LoggedRun(Audience(4, **PEOPLE), 0).log("rotation")[0]
+    kept = np.random.default_rng(0).random(len(log)) < np.linspace(1, 0.3, len(log))
+    log = log.with_columns(pl.col("reward") * kept)
+    log[0, "time"] = 1e9 + 1
+    assert analyse(read_log(log)).verdict != "tire"
 
 
 def test_the_unit_of_the_reward_changes_nothing(tiring):

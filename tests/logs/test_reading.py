@@ -86,6 +86,7 @@ def test_columns_that_cannot_be_context_are_left_out_unless_named():
             "dwell": clicked * 30.0,
             "request": [f"r{each}" for each in number],
             "headline": [f"headline {each % 3}" for each in number],
+            "tags": [[each % 5] for each in number],
             "device": [f"d{each % 2}" for each in number],
         }
     )
@@ -101,6 +102,8 @@ def test_a_showing_in_two_files_counts_once_with_its_late_reward():
     first = header + "2026-03-30,u,a,0\n2026-03-31,u,a,0\n2026-03-31,u,a,0\n"
     second = header + "2026-03-31,u,a,1\n2026-03-31,u,a,0\n2026-04-01,u,a,0\n"
     assert read_log([io.StringIO(first), io.StringIO(second)]).reward.tolist() == [0, 1, 0, 0]
+    regions = [io.StringIO(header + "2026-03-30,,a,0\n") for _ in range(2)]
+    assert len(read_log(regions)) == 2
 
 
 @pytest.mark.parametrize("first", [0, 1])

@@ -15,8 +15,8 @@ _NAMES = {
         userpseudoid anonymousid externalid clientid deviceid email emailaddress""",
     "arm": """arm armid armname variant variantid variantname creative creativeid creativename ad
         adid adname template templateid templatename message messagename notification banner
-        bannerid offer offerid item itemid option action treatment messageid campaign campaignid
-        campaignname""",
+        bannerid offer offerid item itemid treatment messageid campaign campaignid campaignname
+        option action""",
     "reward": """reward clicked click clicks isclick isclicked converted conversion conversions
         purchased purchase purchases revenue sale sales opened open opens outcome response success
         amount value label""",

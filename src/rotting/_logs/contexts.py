@@ -82,6 +82,8 @@ def _why_not(values: pl.Series, rows: pl.DataFrame) -> str:
     frame = pl.DataFrame({"value": values, "arm": rows["arm"], "paid": rows["reward"] > 0})
     value, paid, distinct = pl.col("value"), pl.col("paid"), values.n_unique()
     is_text = values.dtype == pl.String
+    if is_text and values.null_count() < len(values) and values.str.contains(r"^[\[{]").all():
+        return "it is nested"
     for kind in (value.is_null(), value if is_text else value != 0):
         groups = frame.group_by(kind).agg(is_telling=(pl.len() >= _ENOUGH_ROWS) & paid.all())
         if groups["is_telling"].any() and frame["paid"].sum() < 0.5 * frame.height:

@@ -26,6 +26,7 @@ from rotting._words import counted
 MOST_BYTES = 4_000_000_000
 MOST_ROWS = 30_000_000
 NOBODY = -1
+_LAST_PLACE = 200
 _NO_NAME = r"(?i)^(?:null|none|nan|n/a|<na>|\\N|undefined|\(not set\))$"
 
 
@@ -124,8 +125,12 @@ def _read_table(table: Table, layout: LogLayout, order: str | None) -> pl.DataFr
     rows = read_numbers(table, rows, ["reward"]).with_columns(pl.col("reward").fill_null(0.0))
     if "place" in rows.columns:
         rows = read_numbers(table, rows, ["place"], counts=["place"], optional=["place"])
-    if "reward" not in layout.named:
-        _note_other_rewards(table)
+    if "place" in rows.columns and (rows["place"] > _LAST_PLACE).any():
+        table.note(f"Did not take {quoted(table.headers['place'])} for a place in a slate.")
+        rows = rows.drop("place")
+    for role in ("person", "arm", "reward"):
+        if role not in layout.named:
+            _note_rivals(table, role)
     return rows.select(
         times,
         "person",
@@ -151,24 +156,34 @@ def _without_asides(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(~is_aside)
 
 
-def _note_other_rewards(table: Table) -> None:
-    others = [
+def _note_rivals(table: Table, role: str) -> None:
+    taken = table.headers[role]
+    rivals = [
         quoted(name.strip())
         for at, name in enumerate(table.header)
-        if plain(name) in KNOWN_NAMES["reward"] and at != table.positions["reward"]
+        if plain(name) in KNOWN_NAMES[role] and at not in table.positions.values()
     ]
-    if others and plain(taken := table.headers["reward"]) != "reward":
-        cause = f"Took {quoted(taken)} as the reward, and not {' or '.join(others)}."
-        table.notes.append(Note(cause, True, "Name another with --reward-column."))
+    if rivals and plain(taken) != role:
+        cause = f"Took {quoted(taken)} as the {role}, and not {' or '.join(rivals)}."
+        table.notes.append(Note(cause, True, f"Name another with --{role}-column."))
 
 
 def _joined(parts: list[pl.DataFrame], notes: list[Note]) -> pl.DataFrame:
     """Files may overlap. A showing that is in two counts once, with its later, larger reward."""
     showing = ["time", "person", "arm", "place"]
+    # A date and an arm are too little to know a showing by, if it names no person.
+    is_vague = pl.col("person").is_null() & (pl.col("time") == pl.col("time").dt.truncate("1d"))
     repeat = pl.int_range(pl.len()).over(showing)
-    rows = pl.concat([part.with_columns(repeat=repeat) for part in parts], how="diagonal")
-    once = rows.with_columns(pl.col("reward").max().over(*showing, "repeat")).unique(
-        [*showing, "repeat"], keep="first", maintain_order=True
+    rows = pl.concat(
+        [
+            part.with_columns(repeat=repeat, file=is_vague * number)
+            for number, part in enumerate(parts)
+        ],
+        how="diagonal",
+    )
+    largest = pl.col("reward").sort_by(pl.col("reward").abs()).last()
+    once = rows.with_columns(largest.over(*showing, "repeat", "file")).unique(
+        [*showing, "repeat", "file"], keep="first", maintain_order=True
     )
     if twice := rows.height - once.height:
         notes.append(Note(f"Left out {counted(twice, 'row')} that another file has too."))

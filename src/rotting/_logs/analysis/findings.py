@@ -13,15 +13,8 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.people.record import SPEEDS
 from rotting._logs.analysis.regression import USUAL_STEPS, Fit, expected_rewards, fit, log_means
 from rotting._logs.analysis.replay import Gains, estimate_gains
-from rotting._logs.analysis.showings import (
-    AUDIENCE,
-    FIRST_ARM,
-    MOST_ARMS,
-    SHARED_WEAR,
-    Showings,
-    Terms,
-    arrange,
-)
+from rotting._logs.analysis.showings import Showings, arrange
+from rotting._logs.analysis.terms import AUDIENCE, FIRST_ARM, MOST_ARMS, SHARED_WEAR, Terms
 from rotting._logs.log import Log
 from rotting.policies._fatigue.summary import (
     WEAR_TERMS,
@@ -80,7 +73,7 @@ class Findings:
 
 
 def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total: None) -> Findings:
-    everyone, terms, shown = arrange(log)
+    everyone, terms = arrange(log)
     counts, parts = np.zeros((3, len(BANDS))), []
     for part in everyone.parts(_ROWS_AT_ONCE):
         band = _band(part.doses()[1])
@@ -119,7 +112,7 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
             for band in seen
         ],
         arms=_arms(log, terms, fitted, sums),
-        gains=estimate_gains(_sample(parts), terms, shown, fitted),
+        gains=estimate_gains(_sample(parts), terms, fitted),
     )
     if not tire or not seen:
         return found

@@ -12,7 +12,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from rotting._curves import Floats
-from rotting._logs.analysis.showings import FIRST_ARM, SHARED_WEAR, Showings, Terms
+from rotting._logs.analysis.showings import Showings
+from rotting._logs.analysis.terms import FIRST_ARM, SHARED_WEAR, Terms
 
 USUAL_STEPS, _MOST_STEPS = 5, 20
 # The fit ends once a step is expected to add less than this to the log of the posterior.

@@ -12,14 +12,8 @@ from rotting._kernels.compiling import compiled, kernel
 from rotting._kernels.draws import random_bits, uniform
 from rotting._kernels.people.record import SPEEDS
 from rotting._logs.analysis.regression import Fit, log_means
-from rotting._logs.analysis.showings import (
-    AUDIENCE,
-    MOST_ARMS,
-    SHARED_WEAR,
-    Showings,
-    Terms,
-    dose_after,
-)
+from rotting._logs.analysis.showings import Showings, dose_after
+from rotting._logs.analysis.terms import AUDIENCE, MOST_ARMS, PLACE, SHARED_WEAR, Terms
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
     ARM_SHAPE,
@@ -62,9 +56,9 @@ class _Person(NamedTuple):
     recent: Ints
 
 
-def estimate_gains(part: Showings, terms: Terms, shown: Ints, fit: Fit) -> Gains:
+def estimate_gains(part: Showings, terms: Terms, fit: Fit) -> Gains:
     """Rules choose by the posterior's mode, and are scored on draws from it."""
-    model, logged = _model(part, terms, shown, fit), terms.column(part.arm)
+    model, logged = _model(part, terms, fit), terms.column(part.arm)
     arm_of_column = np.argsort(terms.own, kind="stable")
     normal = np.random.default_rng(0).standard_normal((len(fit.mean), _DRAWS // 2))
     draws = fit.mean[:, None] + np.linalg.cholesky(fit.covariance) @ np.c_[normal, -normal]
@@ -73,7 +67,7 @@ def estimate_gains(part: Showings, terms: Terms, shown: Ints, fit: Fit) -> Gains
     keenness = part.by_person(part.reward)[:, None] / as_logged
 
     def gain(rule: int, cap: int = 0) -> Interval:
-        arms, chosen = shown.shape[1], np.empty_like(logged)
+        arms, chosen = terms.shown.shape[1], np.empty_like(logged)
         person = _Person(np.full(arms, -1), np.zeros((arms, SPEEDS)), np.zeros(arms, np.int64))
         visits = (part.starts, part.day, part.period, part.factors, logged)
         compiled(_replay)(model, person, *visits, rule, cap, chosen)
@@ -89,7 +83,7 @@ def estimate_gains(part: Showings, terms: Terms, shown: Ints, fit: Fit) -> Gains
     return Gains({cap: gain(_CAP, cap) for cap in CAPS}, gain(_ROTATION), gain(_BEST))
 
 
-def _model(part: Showings, terms: Terms, shown: Ints, fit: Fit) -> _Model:
+def _model(part: Showings, terms: Terms, fit: Fit) -> _Model:
     own, mean = np.unique(terms.own), fit.mean
     level = mean[own] + terms.pulls * (mean[AUDIENCE] + mean[own + ARM_AUDIENCE])
     fits = np.zeros((len(terms.cells), int(part.factors.max()) + 1, len(own)))
@@ -100,7 +94,7 @@ def _model(part: Showings, terms: Terms, shown: Ints, fit: Fit) -> _Model:
     wear = wear.reshape(len(own), SPEEDS, SHAPES)
     wear[:, 1:, ARM_SHAPE] += mean[own[:, None] + ARM_WEAR + np.arange(SPEEDS - 1)]
     # An arm is taken to be on offer in the periods in which anyone saw it.
-    return _Model(np.where(np.arange(len(own)) < MOST_ARMS, shown, 0.0), level, fits, wear)
+    return _Model(np.where(np.arange(len(own)) < MOST_ARMS, terms.shown, 0.0), level, fits, wear)
 
 
 def _replay(
@@ -129,7 +123,7 @@ def _replay(
                 choice = _NOTHING
                 for arm in range(len(person.latest)):
                     last, shown = person.latest[arm], model.shown[period[row], arm]
-                    is_in_slate = last >= 0 and day[last] == day[row] and factors[row, 2] > 0
+                    is_in_slate = last >= 0 and day[last] == day[row] and factors[row, PLACE] > 0
                     if shown == 0 or is_in_slate or (rule == _CAP and person.recent[arm] >= cap):
                         continue
                     luck = uniform(random_bits(row, arm))

@@ -8,6 +8,7 @@ from typing import Any
 from rotting._errors import quoted
 from rotting._logs.analysis.findings import FEWEST_REWARDS, Findings
 from rotting._logs.analysis.replay import CAP_DAYS, Gains
+from rotting._logs.analysis.terms import MOST_CONTEXT_FIELDS
 from rotting._logs.log import NOBODY, Log
 from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
 from rotting._reports.figures import NONE, figure
@@ -135,7 +136,8 @@ def _gains(gains: Gains) -> Iterator[Block]:
     yield Paragraph(
         f"These replay the log's visits in the fitted model. {advice} A cap is on one arm for one "
         f"person in {CAP_DAYS:g} days: another arm takes its place, or nothing if none is left. "
-        "Choosing for each person is what the policy fatigue learns to do."
+        "Choosing for each person takes the model as known from the first day. The policy fatigue "
+        "has to learn it, and in simulation earns a little less."
     )
     rules = _rules(gains)
     yield Rows(["Rule", "Reward"], [[name, _with_span(gain)] for name, gain in rules.items()])
@@ -195,6 +197,8 @@ def cautions(log: Log, findings: Findings) -> Iterator[str]:
         yield "The replays take an arm to be open to everyone on the days when anyone saw it."
     if any(arm.wears_with_pulls for arm in findings.arms):
         yield "An arm that falls for all falls sooner if shown more, so the gains are too high."
+    if len(log.fields) > MOST_CONTEXT_FIELDS:
+        yield f"Only the {MOST_CONTEXT_FIELDS} context fields that say most of the arm were used."
     if log.reward.min() > 0:
         yield "Every row has a reward. If showings that earned nothing are missing, add them."
     if log.reward.min() < 0:
