@@ -37,7 +37,13 @@ def power_law_mean(pull: Any, theta: float, scale: float, offset: float, plateau
 
 
 class Curve:
-    """The mean reward of each pull of an arm. It never rises."""
+    """The mean reward of each pull of an arm. It never rises.
+
+    >>> import rotting
+    >>> curve = rotting.Linear(start=1, pulls=4)
+    >>> curve.mean(2), curve.means(3).tolist()
+    (0.75, [1.0, 0.75, 0.5])
+    """
 
     # Not an ABC, whose slow `isinstance` would show in every run of a simulation.
     def _at(self, pulls: Floats) -> Floats:
@@ -91,7 +97,12 @@ def _never_rising(means: ArrayLike) -> Floats:
 
 @dataclass(frozen=True)
 class Constant(Curve):
-    """No wear: every pull has the mean `level`."""
+    """No wear: every pull has the mean `level`.
+
+    >>> import rotting
+    >>> rotting.Constant(0.5).mean(1_000)
+    0.5
+    """
 
     level: float
 
@@ -116,7 +127,12 @@ class _Falling(Curve):
 
 @dataclass(frozen=True, kw_only=True)
 class Step(_Falling):
-    """`start` for the first `pulls` pulls, then `floor`."""
+    """`start` for the first `pulls` pulls, then `floor`.
+
+    >>> import rotting
+    >>> rotting.Step(start=1, floor=0.4, pulls=2).means(4).tolist()
+    [1.0, 1.0, 0.4, 0.4]
+    """
 
     pulls: int
 
@@ -130,7 +146,12 @@ class Step(_Falling):
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(_Falling):
-    """Falls in a straight line from `start`, and stays at `floor` after `pulls` pulls."""
+    """Falls in a straight line from `start`, and stays at `floor` after `pulls` pulls.
+
+    >>> import rotting
+    >>> rotting.Linear(start=1, pulls=4).means(6).tolist()
+    [1.0, 0.75, 0.5, 0.25, 0.0, 0.0]
+    """
 
     pulls: float
 
@@ -144,7 +165,12 @@ class Linear(_Falling):
 
 @dataclass(frozen=True, kw_only=True)
 class Exponential(_Falling):
-    """Falls from `start` towards `floor`, halving the gap every `half_life` pulls."""
+    """Falls from `start` towards `floor`, halving the gap every `half_life` pulls.
+
+    >>> import rotting
+    >>> rotting.Exponential(start=1, floor=0.5, half_life=10).mean(11)
+    0.75
+    """
 
     half_life: float
 
@@ -158,7 +184,12 @@ class Exponential(_Falling):
 
 @dataclass(frozen=True)
 class PowerLaw(Curve):
-    """offset + scale·n^−theta. With a `plateau` of p pulls, ⌊n/p⌋ + 1 stands in for n."""
+    """offset + scale·n^−theta. With a `plateau` of p pulls, ⌊n/p⌋ + 1 stands in for n.
+
+    >>> import rotting
+    >>> rotting.PowerLaw(0.5).mean(4)
+    0.5
+    """
 
     theta: float
     _: KW_ONLY
@@ -182,7 +213,12 @@ class PowerLaw(Curve):
 
 
 class Table(Curve):
-    """The mean of each pull, listed. Later pulls keep the last one."""
+    """The mean of each pull, listed. Later pulls keep the last one.
+
+    >>> import rotting
+    >>> rotting.Table([0.9, 0.5]).means(3).tolist()
+    [0.9, 0.5, 0.5]
+    """
 
     def __init__(self, values: ArrayLike) -> None:
         self._values = _never_rising(values)

@@ -9,11 +9,24 @@ from types import ModuleType
 
 
 class RottingError(Exception):
-    """Base of every error that this package raises on purpose. The message is one line."""
+    """Base of every error that this package raises on purpose. The message is one line.
+
+    >>> import rotting
+    >>> issubclass(rotting.InputError, rotting.RottingError)
+    True
+    """
 
 
 class InputError(RottingError, ValueError):
-    """Something given cannot be used. The message has the cause and the remedy."""
+    """Something given cannot be used. The message has the cause and the remedy.
+
+    >>> import rotting
+    >>> try:
+    ...     rotting.Gaussian(-1)
+    ... except rotting.InputError as error:
+    ...     print(error)
+    sigma must be a finite number at least 0 and at most 1e+15, not -1.
+    """
 
 
 class MissingExtraError(RottingError, ImportError):

@@ -9,7 +9,12 @@ LARGEST_SIGMA = 1e15
 
 @dataclass(frozen=True)
 class Gaussian:
-    """The mean plus normal noise of standard deviation `sigma`. With 0 there is no noise."""
+    """The mean plus normal noise of standard deviation `sigma`. With 0 there is no noise.
+
+    >>> import rotting
+    >>> rotting.Gaussian(0.5).sigma
+    0.5
+    """
 
     sigma: float
 
@@ -20,7 +25,13 @@ class Gaussian:
 
 @dataclass(frozen=True)
 class Bernoulli:
-    """1 with the mean as its chance, else 0: a click or none."""
+    """1 with the mean as its chance, else 0: a click or none.
+
+    >>> import rotting
+    >>> ads = [rotting.Constant(0.03), rotting.Constant(0.05)]
+    >>> rotting.Scenario(ads, horizon=100, noise=rotting.Bernoulli()).noise
+    Bernoulli()
+    """
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,15 @@ from rotting._kernels.tally import DECIDED, Tally
 
 @dataclass(frozen=True, kw_only=True)
 class RunSetup:
-    """What a policy is told at the start of a run."""
+    """What a policy is told at the start of a run.
+
+    >>> import rotting
+    >>> class AtRandom:
+    ...     def start(self, setup): self.setup = setup
+    ...     def select(self): return self.setup.rng.integers(self.setup.arms)
+    ...     def update(self, arm, reward): ...
+    >>> result = rotting.simulate("paper-np", AtRandom(), runs=1, horizon=10)
+    """
 
     arms: int
     horizon: int
@@ -49,6 +57,14 @@ class CustomPolicy(Protocol):
     """A policy in plain Python. Each run gets a deep copy of the object, and arms count from 0.
 
     To see who is looking, write `select(visit)` and `update(arm, reward, visit)`: see `Visit`.
+
+    >>> import rotting
+    >>> class First:
+    ...     def start(self, setup): ...
+    ...     def select(self): return 0
+    ...     def update(self, arm, reward): ...
+    >>> rotting.simulate("paper-np", First(), runs=1, horizon=10).pulls["First"].tolist()
+    [[10, 0]]
     """
 
     def start(self, setup: RunSetup, /) -> None: ...

@@ -31,6 +31,11 @@ class SimulationResult:
     """Each dict is keyed by the policy's string as it was given.
 
     A built-in policy object goes by `str(policy)`, and any other by its `name` or its class's.
+
+    >>> import rotting
+    >>> result = rotting.simulate("paper-np", ["oracle", "round-robin"], runs=5)
+    >>> result.wins("oracle", "round-robin")
+    5
     """
 
     scenario: Scenario

@@ -75,6 +75,11 @@ def simulate(
 
     The runs are spread over `workers` threads, by default one for each core, or over `executor`.
     Neither changes the result. `progress` is called with the runs done and the runs in all.
+
+    >>> import rotting
+    >>> result = rotting.simulate("paper-np", ["oracle", "round-robin"], runs=2)
+    >>> result.regret["oracle"].tolist()
+    [0.0, 0.0]
     """
     problem = as_scenario(scenario)._with_horizon(horizon)
     labelled = _labelled(policies)

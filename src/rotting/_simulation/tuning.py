@@ -29,6 +29,11 @@ class TuningResult:
     """`best` is the winner's key in `settings` and in each simulation.
 
     For a policy given as a string, it is a string that `simulate` and `Bandit` accept.
+
+    >>> import rotting
+    >>> tuned = rotting.tune("paper-np", "ucb1", {"alpha": [1, 64]}, runs=3, horizon=2000)
+    >>> tuned.best, tuned.parameters
+    ('ucb1:alpha=1', {'alpha': 1.0})
     """
 
     best: str

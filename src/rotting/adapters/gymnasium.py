@@ -23,6 +23,12 @@ class RottingEnv(gymnasium.Env[Ints, int]):
 
     An episode is truncated at the horizon, and its last `info` has the `regret`. After
     `reset(seed=s)` the episodes have the arms and rewards of runs 0, 1, … of `simulate(seed=s)`.
+
+    >>> from rotting.adapters.gymnasium import RottingEnv
+    >>> env = RottingEnv("paper-np", horizon=100)
+    >>> pulls, info = env.reset(seed=0)
+    >>> env.step(1)[0].tolist()
+    [0, 1]
     """
 
     def __init__(

@@ -39,6 +39,12 @@ class RiverPolicy(_base.Policy):
 
     river may drop a pull without saying so. Therefore `pull` records nothing, and `update`
     records both the pull and its reward. An arm joins when it is first named.
+
+    >>> from rotting.adapters.river import RiverPolicy
+    >>> policy = RiverPolicy("round-robin")
+    >>> policy.update(policy.pull(["banner", "video"]), 1.0)
+    >>> policy.pull(["banner", "video"])
+    'video'
     """
 
     def __init__(self, policy: str | Policy = DEFAULT_POLICY, seed: int | None = None) -> None:

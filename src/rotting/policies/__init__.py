@@ -1,4 +1,9 @@
-"""The built-in policies as typed objects. Anywhere one is accepted, so is its string form."""
+"""The built-in policies as typed objects. Anywhere one is accepted, so is its string form.
+
+>>> import rotting
+>>> str(rotting.policies.Wswa(alpha=0.5))
+'wswa:alpha=0.5'
+"""
 
 from rotting.policies._cto import Cto
 from rotting.policies._d_cto import DCto

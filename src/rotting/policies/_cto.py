@@ -52,6 +52,10 @@ class Cto(Policy):
     The paper's CTO_SIM. Ties go to the fewest pulls, then by lot. From some horizon on its regret
     is 0 with probability 1 − 1/T (Levine, Crammer and Mannor 2017, Theorem 4.1). Do not use it
     if an arm may sit above or below its curve: `d-cto-sim` allows for that.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Cto()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "cto"

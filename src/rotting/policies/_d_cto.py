@@ -25,6 +25,10 @@ class DCto(Policy):
     The paper's D-CTO_UCB. Each arm gets `explore` pulls, by default as many as make all the curves
     right with probability 1 − `delta`. Regret then grows like ln T (Levine, Crammer and Mannor
     2017, Theorem 4.2). For similar curves that exploring outlasts any real horizon.
+
+    >>> import rotting
+    >>> policy = rotting.policies.DCto(delta=0.1)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "d-cto"

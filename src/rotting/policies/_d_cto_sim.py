@@ -80,6 +80,10 @@ class DCtoSim(Policy):
 
     The paper's D-CTO_SIM-UCB, which its experiments use (Levine, Crammer and Mannor 2017). It
     has no theorem, but skips the long exploring of `d-cto`. It keeps a number for every pull.
+
+    >>> import rotting
+    >>> policy = rotting.policies.DCtoSim()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "d-cto-sim"

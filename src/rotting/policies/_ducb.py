@@ -49,6 +49,10 @@ class Ducb(Policy):
 
     Made for arms that change with time (Garivier and Moulines 2011). It forgets resting arms too,
     though wear leaves those as they were, and so explores them again and again.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Ducb()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "ducb"

@@ -40,6 +40,10 @@ class EffFewa(Policy):
 
     Memory and time grow only with log N, and the guarantee is `fewa`'s but for a constant (Seznec,
     Locatelli, Carpentier, Lazaric and Valko 2019). It sees a drop later, and so has more regret.
+
+    >>> import rotting
+    >>> policy = rotting.policies.EffFewa(alpha=0.1)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "eff-fewa"

@@ -49,6 +49,10 @@ class EffRawUcb(Policy):
 
     Memory grows only with log N whatever the rewards, and the guarantee is `raw-ucb`'s but for a
     constant (Seznec, Ménard, Lazaric and Valko 2020). An m nearer 1 comes nearer to `raw-ucb`.
+
+    >>> import rotting
+    >>> policy = rotting.policies.EffRawUcb(alpha=2)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "eff-raw-ucb"

@@ -84,6 +84,10 @@ class Fewa(Policy):
     out of rewards. Regret is Õ(√(KT)) for α ≥ 4; the default is the value in the authors'
     experiments. It keeps every reward, and a step takes longer as they grow: on a long run use
     `eff-fewa`, or `raw-ucb`, which also has less regret.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Fewa(alpha=0.1)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "fewa"

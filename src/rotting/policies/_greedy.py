@@ -32,6 +32,10 @@ class Greedy(Policy):
 
     Without noise its regret is at most K·μmax (Heidari, Kearns and Roth 2016). With noise one
     unlucky reward writes an arm off for good, so do not use it there.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Greedy()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "greedy"

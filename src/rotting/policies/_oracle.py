@@ -42,6 +42,10 @@ class Oracle(Policy):
     Optimal at every horizon (Levine, Crammer and Mannor 2017, Lemma 2.1), so its regret is 0.
     It is optimal too where means change with time alone. Where they also wear, a policy can beat it
     by saving an arm for a better time. For simulation only.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Oracle()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "oracle"

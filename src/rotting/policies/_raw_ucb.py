@@ -40,6 +40,10 @@ class RawUcb(Policy):
     each window bounds its next mean from above, and this takes the tightest. Regret is Õ(√(KT))
     for α ≥ 4; the default is the value in the authors' experiments. An arm that does improve is
     held down by its older rewards.
+
+    >>> import rotting
+    >>> policy = rotting.policies.RawUcb(alpha=2)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "raw-ucb"

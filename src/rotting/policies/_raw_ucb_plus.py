@@ -110,6 +110,10 @@ class RawUcbPlus(Policy):
     RAW-UCB++ (Seznec's thesis, 2020). The bonus is √(2σ²(α ln x + β ln(1 + ln x)) / h), where
     x = max(1, t / (K·h)). It mostly has the least regret of the published policies, but has no
     proven guarantee.
+
+    >>> import rotting
+    >>> policy = rotting.policies.RawUcbPlus()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "raw-ucb-plus"

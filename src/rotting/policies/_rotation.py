@@ -30,6 +30,11 @@ class Rotation(Policy):
 
     It learns nothing, so it shows a weak arm as often as a strong one. Arms that tie, as all do
     for a new person or a call without one, are equally likely.
+
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["a", "b", "c"], policy="rotation")
+    >>> sorted(bandit.choose(person="u81").arm for _ in range(3))
+    ['a', 'b', 'c']
     """
 
     name = "rotation"

@@ -28,6 +28,10 @@ class RoundRobin(Policy):
     """Takes the arms in turn: the even split of an A/B test.
 
     It learns nothing, so its regret grows in step with the horizon.
+
+    >>> import rotting
+    >>> policy = rotting.policies.RoundRobin()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "round-robin"

@@ -58,6 +58,10 @@ class SwUcb(Policy):
 
     Made for arms that change with time (Garivier and Moulines 2011). An arm that has left the
     window goes first, though wear has left it as it was.
+
+    >>> import rotting
+    >>> policy = rotting.policies.SwUcb()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "sw-ucb"

@@ -60,6 +60,10 @@ class Swa(Policy):
 
     M is `theory.swa_window`. Regret is Õ(K^⅓ T^⅔) with no model of the wear (Levine, Crammer
     and Mannor 2017, Theorem 3.1). It has to know the horizon; `wswa` does not.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Swa(alpha=0.3)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "swa"

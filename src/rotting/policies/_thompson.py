@@ -60,6 +60,10 @@ class Thompson(Policy):
 
     The posterior is a Beta while all rewards are 0 or 1, and otherwise a Gaussian, whose `sigma`
     is learned if it is not given. It never forgets, so it keeps showing a worn favourite.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Thompson()
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "thompson"

@@ -37,6 +37,10 @@ class Ucb1(Policy):
 
     The classic for arms that do not change (Auer, Cesa-Bianchi and Fischer 2002). It never
     forgets, so it stays with a worn arm long after that has fallen behind.
+
+    >>> import rotting
+    >>> policy = rotting.policies.Ucb1(alpha=2)
+    >>> result = rotting.simulate("paper-av", policy, runs=2, horizon=1000)
     """
 
     name = "ucb1"

@@ -3,6 +3,10 @@
 Numbers in brackets are the equations of the paper's appendix. A count of pulls is an `int`, or
 `math.inf` when no number will do. It is exact up to 30 digits and rounded up beyond. Where an
 answer is out of reach, `UndecidedError` says how far the search went.
+
+>>> import rotting
+>>> rotting.theory.swa_window(arms=10, horizon=30_000, sigma=0.45, alpha=0.2)
+136
 """
 
 from rotting.theory._assumptions import Verdict, check_assumptions

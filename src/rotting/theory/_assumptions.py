@@ -29,7 +29,12 @@ from rotting.theory._shapes import Ending, Fading, shape_of
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether an assumption holds, and why."""
+    """Whether an assumption holds, and why.
+
+    >>> import rotting
+    >>> rotting.theory.check_assumptions([rotting.Constant(1)], sigma=0.5)["4.1"].status
+    'fails'
+    """
 
     status: Literal["holds", "fails", "undecided"]
     reason: str
@@ -49,6 +54,11 @@ def check_assumptions(curves: Sequence[CurveLike], sigma: float) -> dict[str, Ve
     4.3: enough pulls tell any two curves apart by differences. With 4.1, `d-cto` needs this.
 
     Of `sigma` it matters only whether it is 0.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.check_assumptions(curves, sigma=0.5)["4.1"].status
+    'holds'
     """
     family, noisy = as_family(curves), bool(check_sigma(sigma))
     return {

@@ -74,7 +74,12 @@ def pulls_to_balance(family: Family, pulls: Decimal) -> Decimal:
 
 @precisely()
 def mean_star(curve: CurveLike, level: float) -> int | float:
-    """The paper's μ⋆: the first pull whose mean is at most `level`, or `math.inf`."""
+    """The paper's μ⋆: the first pull whose mean is at most `level`, or `math.inf`.
+
+    >>> import rotting
+    >>> rotting.theory.mean_star(rotting.PowerLaw(0.5), level=0.1)
+    100
+    """
     return to_count(pulls_to_fall(as_curve(curve), exact(check_number("level", level))))
 
 
@@ -86,5 +91,10 @@ def balance(curves: Sequence[CurveLike], pulls: int) -> int | float:
 
     For power laws it is pulls^(θmax / θmin). The appendix gives the exponent as 4.9 for θ from 0.01
     to 0.49, which is right only for θ from 0.1.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.balance(curves, pulls=30)
+    900
     """
     return to_count(pulls_to_balance(as_family(curves), check_count("pulls", pulls)))

@@ -93,6 +93,11 @@ def det(curves: Sequence[CurveLike], sigma: float, pulls: int, differences: bool
     """The paper's det after that many pulls, or with `differences` its Ddet, for the worst pair.
 
     It is small when the curves are easy to tell apart, and infinite when their sums are equal.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> round(rotting.theory.det(curves, sigma=0.5, pulls=100), 3)
+    0.044
     """
     family, noise = as_family(curves), check_sigma(sigma)
     pulls, differences = (
@@ -125,6 +130,11 @@ def det_star(
     """The least N such that `det` is at most `level` at every pull from N on, or `math.inf`.
 
     det can fall below the level and rise above it again: this is the last crossing.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.det_star(curves, sigma=0.5, level=0.05)
+    88
     """
     margin = check_sigma(sigma) / exact(check_number("level", level, above=0)).sqrt()
     return to_count(pulls_to_clear(as_family(curves), margin, check_differences_flag(differences)))
@@ -137,6 +147,11 @@ def misdetection_bound(
 
     A bound of 1 or more says nothing. Detection by differences uses an even number of rewards,
     so an odd last pull does not count.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> round(rotting.theory.misdetection_bound(curves, sigma=0.5, pulls=130), 3)
+    0.05
     """
     pulls = check_whole("pulls", pulls, at_least=2 if check_differences_flag(differences) else 1)
     worst = det(curves, sigma, pulls - pulls % 2 if differences else pulls, differences)
@@ -154,6 +169,11 @@ def detection_pulls(
     It is `math.inf` if the noise outgrows the gap between some two curves.
 
     Raises `UndecidedError` for a curve given as a function, whose later pulls cannot be known.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.detection_pulls(curves, sigma=0.5, error=0.05)
+    130
     """
     log_error = exact(check_number("error", error, above=0, at_most=1)).ln()
     family, differences = as_family(curves), check_differences_flag(differences)

@@ -23,7 +23,14 @@ _NORMAL_95 = 1.959964
 
 @dataclass(frozen=True)
 class DetectionEstimate:
-    """The estimated `pulls`, a 95% interval from `low` to `high`, and the proved `bound`."""
+    """The estimated `pulls`, a 95% interval from `low` to `high`, and the proved `bound`.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> estimate = rotting.theory.estimate_detection_pulls(curves, 0.5, 0.05, runs=2000)
+    >>> estimate.low <= estimate.pulls <= estimate.high < estimate.bound
+    True
+    """
 
     pulls: int | float
     low: int | float
@@ -47,6 +54,11 @@ def estimate_detection_pulls(
     another curve at least as near as the true one, and the hardest true curve counts. Every pull up
     to 32,768 is tried, and from there 600 evenly spaced on a log scale, up to `detection_pulls`,
     past which the error is proved to be small enough. The interval covers that spacing too.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.estimate_detection_pulls(curves, 0.5, 0.05, runs=2000).bound
+    130
     """
     family, noise = as_family(curves), check_sigma(sigma)
     differences = check_differences_flag(differences)

@@ -61,6 +61,11 @@ def saturation_pulls(
 
     It is `det_star` at 1 / (16 ln(√(2K)·T)). The appendix prints T under the root, but its own
     (29) puts it outside.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.saturation_pulls(curves, sigma=0.5, arms=2, horizon=10_000)
+    882
     """
     counts = check_count("arms", arms), check_count("horizon", horizon).ln()
     return to_count(_saturation(as_family(curves), check_sigma(sigma), *counts))
@@ -100,6 +105,11 @@ def cto_horizon(
     With `arms` a number K, it is the least T from which on K·bal(W(T)) ≤ T: (36), (41). With a list
     of each arm's true curve, it is the smaller bound (34), with W(T) for m*.
     It is `math.inf` if Assumption 4.1 or 4.2 fails.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> f"{rotting.theory.cto_horizon(curves, sigma=0.5, arms=2):.1e}"
+    '5.4e+06'
     """
     family = as_family(curves)
     known = _members(arms, family) if isinstance(arms, Sequence) else check_count("arms", arms)
@@ -109,7 +119,13 @@ def cto_horizon(
 def cto_bound(
     curves: Sequence[CurveLike], sigma: float, arms: int | Sequence[CurveLike], horizon: int
 ) -> float:
-    """The most expected regret of `cto`: the largest first mean, or `math.inf` before T*."""
+    """The most expected regret of `cto`: the largest first mean, or `math.inf` before T*.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> rotting.theory.cto_bound(curves, sigma=0.5, arms=2, horizon=1000)
+    inf
+    """
     if check_whole("horizon", horizon, at_least=1) < cto_horizon(curves, sigma, arms):
         return math.inf
     return max(curve.mean(1) for curve in as_curves(arms if isinstance(arms, Sequence) else curves))
@@ -164,6 +180,12 @@ def d_cto_bound(
 
     It is `math.inf` if Assumption 4.1 or 4.3 fails, or if two arms share the largest constant.
     A bound too large for a float comes as an int.
+
+    >>> import rotting
+    >>> curves = [rotting.PowerLaw(0.2), rotting.PowerLaw(0.4)]
+    >>> bound = rotting.theory.d_cto_bound(curves, 0.01, curves, [0.1, 0.5], horizon=10**6)
+    >>> f"{bound:.1e}"
+    '4.0e+02'
     """
     family, noise = as_family(curves), check_sigma(sigma)
     members = _members(arms, family)

@@ -26,7 +26,12 @@ def _context(digits: int, rounding: str = decimal.ROUND_HALF_EVEN) -> decimal.Co
 
 
 class UndecidedError(InputError):
-    """The answer is out of reach. The message says how far the search went, and what it saw."""
+    """The answer is out of reach. The message says how far the search went, and what it saw.
+
+    >>> import rotting
+    >>> issubclass(rotting.theory.UndecidedError, rotting.RottingError)
+    True
+    """
 
 
 @contextmanager

@@ -9,7 +9,12 @@ from rotting.theory._arguments import check_numbers
 
 
 class PowerLawExponents(NamedTuple):
-    """Each quantity grows like this power of what is named. See `power_law_exponents`."""
+    """Each quantity grows like this power of what is named. See `power_law_exponents`.
+
+    >>> import rotting
+    >>> round(rotting.theory.power_law_exponents([0.2, 0.4]).balance, 2)
+    2.0
+    """
 
     det: float  # det(n) and Ddet(n), of n: (56), (63).
     detection: float  # W(T), of ln T: (57), (58).

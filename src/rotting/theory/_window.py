@@ -18,6 +18,10 @@ def hoeffding_tail(deviation: float, sigmas: Iterable[float]) -> float:
     """At most how likely a sum of independent noises is to reach `deviation`: (14).
 
     `sigmas` has the sub-Gaussian σ of each term.
+
+    >>> import rotting
+    >>> round(rotting.theory.hoeffding_tail(4, sigmas=[1, 1, 1, 1]), 3)
+    0.135
     """
     deviation = check_number("deviation", deviation, at_least=0)
     spread = math.hypot(*check_numbers("sigmas", sigmas, at_least=0))
@@ -47,23 +51,43 @@ def _growth(arms: int, horizon: int, sigma: float) -> float:
 
 
 def swa_window(arms: int, horizon: int, sigma: float, alpha: float) -> int:
-    """How many of an arm's latest rewards `swa` averages: the paper's M, and at least 1."""
+    """How many of an arm's latest rewards `swa` averages: the paper's M, and at least 1.
+
+    >>> import rotting
+    >>> rotting.theory.swa_window(arms=10, horizon=30_000, sigma=0.45, alpha=0.2)
+    136
+    """
     window = _growth(arms, horizon, sigma) * math.cbrt(16) * _check_alpha(alpha) / arms
     return max(1, math.ceil(window))
 
 
 def swa_radius(arms: int, horizon: int, sigma: float, alpha: float) -> float:
-    """The paper's q (16): a window's average is off by this much with probability at most 1/T²."""
+    """The paper's q (16): a window's average is off by this much with probability at most 1/T².
+
+    >>> import rotting
+    >>> round(rotting.theory.swa_radius(arms=10, horizon=30_000, sigma=0.45, alpha=0.2), 3)
+    0.252
+    """
     return _growth(arms, horizon, sigma) * math.cbrt(2) / math.sqrt(_check_alpha(alpha)) / horizon
 
 
 def best_alpha(max_mean: float) -> float:
-    """The `alpha` that makes `swa_bound` and `wswa_bound` least."""
+    """The `alpha` that makes `swa_bound` and `wswa_bound` least.
+
+    >>> import rotting
+    >>> round(rotting.theory.best_alpha(max_mean=1), 3)
+    0.63
+    """
     return math.cbrt(2 * check_number("max_mean", max_mean, above=0, at_most=_LARGEST)) ** -2
 
 
 def greedy_bound(arms: int, max_mean: float) -> float:
-    """The most regret of `greedy`, at any horizon, when rewards have no noise: (23)."""
+    """The most regret of `greedy`, at any horizon, when rewards have no noise: (23).
+
+    >>> import rotting
+    >>> rotting.theory.greedy_bound(arms=10, max_mean=1)
+    10.0
+    """
     return _count("arms", arms) * _check_max_mean(max_mean)
 
 
@@ -73,7 +97,12 @@ def _leading(arms: int, horizon: int, sigma: float, alpha: float, max_mean: floa
 
 
 def swa_bound(arms: int, horizon: int, sigma: float, alpha: float, max_mean: float) -> float:
-    """The most expected regret of `swa`: Theorem 3.1."""
+    """The most expected regret of `swa`: Theorem 3.1.
+
+    >>> import rotting
+    >>> round(rotting.theory.swa_bound(10, 30_000, sigma=0.45, alpha=0.2, max_mean=1))
+    16530
+    """
     leading = _leading(arms, horizon, sigma, alpha, max_mean)
     return math.cbrt(16) * leading + 3 * greedy_bound(arms, max_mean)
 
@@ -97,6 +126,11 @@ def wswa_phase_bounds(
 
 
 def wswa_bound(arms: int, horizon: int, sigma: float, alpha: float, max_mean: float) -> float:
-    """The most expected regret of `wswa`, which does not know the horizon: Corollary 3.1.1."""
+    """The most expected regret of `wswa`, which does not know the horizon: Corollary 3.1.1.
+
+    >>> import rotting
+    >>> round(rotting.theory.wswa_bound(10, 30_000, sigma=0.45, alpha=0.2, max_mean=1))
+    52860
+    """
     leading = _leading(arms, horizon, sigma, alpha, max_mean)
     return 8 * leading + 3 * greedy_bound(arms, max_mean) * (math.log2(horizon) + 1)

@@ -17,7 +17,8 @@ _NEEDED = "* must be given, unless a scenario supplies it."
 
 
 def policy_record(kind: type[Policy]) -> dict[str, Any]:
-    paragraphs = [" ".join(part.split()) for part in (inspect.getdoc(kind) or "").split("\n\n")]
+    prose = (inspect.getdoc(kind) or "").partition("\n\n>>> ")[0]
+    paragraphs = [" ".join(part.split()) for part in prose.split("\n\n")]
     return {
         "name": kind.name,
         "summary": paragraphs[0],
