@@ -36,8 +36,8 @@ class Constants(NamedTuple):
     # Rises with time, for each √(tK) rewards: so a resting arm is looked at about √t times.
     jump_rate: float = 0.0015  # How often an arm becomes a rival of the best,
     jump_floor: float = 0.1  # In u²: the least variance of its new level.
-    recovery_rate: float = 0.006  # How often an arm that dropped comes back to its start,
-    fault: float = 4.0  # and how much more often if it pays nothing, as a broken link does.
+    recovery_rate: float = 0.001  # How often an arm that dropped comes back to its start,
+    fault: float = 24.0  # and how much more often if it pays nothing, as a broken link does.
     shared_rise: float = 1.0  # The odds that an arm has risen, once another is seen to have.
     # The bonus.
     horizon: float = 0.3  # The pulls that a find could still win, as a share of t/K.
