@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.people.record import SPEEDS
+from rotting._logs.analysis.recovery import draw_shared_wear
 from rotting._logs.analysis.regression import USUAL_STEPS, Fit, expected_rewards, fit, log_means
 from rotting._logs.analysis.replay import Gains, estimate_gains
 from rotting._logs.analysis.showings import Showings, arrange
@@ -96,6 +97,10 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     surely_lost = {band: _loss(fitted, sums.wear[[band]], _SURE).low for band in seen}
     loss, rates = _loss(fitted, sums.wear[1:]), counts[1] / np.maximum(counts[0], 1)
     tire = max([_loss(fitted, sums.wear[1:], _SURE).low, *surely_lost.values()]) > _LEAST_LOSS
+    arms, gains = _arms(log, terms, fitted, sums), estimate_gains(_sample(parts), terms, fitted)
+    if any(arm.wears_with_pulls for arm in arms):
+        # The best arm would wear far sooner with all the traffic, and the log cannot say how much.
+        gains = gains._replace(best=None)
     found = Findings(
         "tire" if tire else "do_not_tire" if loss.high < LOSS_RULED_OUT else "unclear",
         repeats,
@@ -111,24 +116,22 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
             )
             for band in seen
         ],
-        arms=_arms(log, terms, fitted, sums),
-        gains=estimate_gains(_sample(parts), terms, fitted),
+        arms=arms,
+        gains=gains,
     )
     if not tire or not seen:
         return found
     # Recovery is told from just after a showing, in the band that most surely lost most.
     worst = max(seen, key=surely_lost.__getitem__)
     doses = 1.0 + sums.doses[worst] / sums.wear[worst, :, _WEIGHT].sum()
-    mean, covariance = fitted.mean[:SHARED_WEAR], fitted.covariance[:SHARED_WEAR, :SHARED_WEAR]
+    draws = draw_shared_wear(fitted, terms)
     rests = np.array([rest for rest in RESTS if rest <= np.ptp(everyone.day)])
-    rows = wear_regressors(after_rest(doses, rests), mean)[:, :SHARED_WEAR]
+    rows = wear_regressors(after_rest(doses, rests), terms.shared_wear)[:, :SHARED_WEAR]
+    losses = np.percentile(-np.expm1(draws @ rows.T), [50, 2.5, 97.5], axis=0).T
     return replace(
         found,
-        recovery_days=recovery_days(mean, covariance, doses),
-        recovery={
-            float(rest): loss_interval(mean, covariance, row)
-            for rest, row in zip(rests, rows, strict=True)
-        },
+        recovery_days=recovery_days(draws, doses),
+        recovery=dict(zip(rests.tolist(), map(Interval._make, losses.tolist()), strict=True)),
     )
 
 

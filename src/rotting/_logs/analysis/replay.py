@@ -36,7 +36,7 @@ class Gains(NamedTuple):
 
     caps: dict[int, Interval]
     rotation: Interval
-    best: Interval
+    best: Interval | None
 
 
 class _Model(NamedTuple):

@@ -123,8 +123,12 @@ def _recovery(findings: Findings) -> Iterator[Block]:
 
 
 def _rules(gains: Gains) -> dict[str, Interval]:
-    rules = {"Choosing for each person": gains.best, "Rotation": gains.rotation}
-    return rules | {f"A cap of {cap}": gain for cap, gain in gains.caps.items()}
+    rules = {"Choosing for each person": gains.best} if gains.best else {}
+    return (
+        rules
+        | {"Rotation": gains.rotation}
+        | {f"A cap of {cap}": gain for cap, gain in gains.caps.items()}
+    )
 
 
 def _gains(gains: Gains) -> Iterator[Block]:
@@ -135,9 +139,14 @@ def _gains(gains: Gains) -> Iterator[Block]:
         advice = f"Of the caps, {cap} would have paid best."
     yield Paragraph(
         f"These replay the log's visits in the fitted model. {advice} A cap is on one arm for one "
-        f"person in {CAP_DAYS:g} days: another arm takes its place, or nothing if none is left. "
+        f"person in {CAP_DAYS:g} days: another arm takes its place, or nothing if none is left."
+    )
+    yield Paragraph(
         "Choosing for each person takes the model as known from the first day. The policy fatigue "
         "has to learn it, and in simulation earns a little less."
+        if gains.best
+        else "What choosing for each person would earn is not estimated. An arm here falls with "
+        "its showings to anyone, and the log cannot say how fast it would with more of them."
     )
     rules = _rules(gains)
     yield Rows(["Rule", "Reward"], [[name, _with_span(gain)] for name, gain in rules.items()])
@@ -195,8 +204,6 @@ def cautions(log: Log, findings: Findings) -> Iterator[str]:
     )
     if findings.gains:
         yield "The replays take an arm to be open to everyone on the days when anyone saw it."
-    if any(arm.wears_with_pulls for arm in findings.arms):
-        yield "An arm that falls for all falls sooner if shown more, so the gains are too high."
     if len(log.fields) > MOST_CONTEXT_FIELDS:
         yield f"Only the {MOST_CONTEXT_FIELDS} context fields that say most of the arm were used."
     if log.reward.min() > 0:

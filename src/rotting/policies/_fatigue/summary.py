@@ -103,17 +103,20 @@ def personal_wear(model: Model, arm: int) -> PersonalWear | None:
     tiring = any(loss(each, rest, _SURE).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED)
     return PersonalWear(
         loss={each: loss(each, 0.0, _INTERVAL) for each in SHOWINGS},
-        recovery_days=recovery_days(mean, covariance, _RECOVERY_FROM) if tiring else None,
+        recovery_days=recovery_days(_draws(mean, covariance), _RECOVERY_FROM) if tiring else None,
         tiring=tiring,
     )
 
 
-def recovery_days(mean: Floats, covariance: Floats, doses: Floats | float) -> Interval:
-    """Until half of the loss from these doses is gone. The terms may be the shared ones alone."""
+def _draws(mean: Floats, covariance: Floats) -> Floats:
     values, vectors = np.linalg.eigh(covariance)
-    draws = mean + (_DRAWS[:, : len(mean)] * np.sqrt(values.clip(0.0))) @ vectors.T
-    rows = wear_regressors(after_rest(doses, _RESTS), mean[: SHARED - WEAR])
-    loss = -np.expm1(draws @ rows[:, : len(mean)].T)
+    return np.asarray(mean + (_DRAWS * np.sqrt(values.clip(0.0))) @ vectors.T)
+
+
+def recovery_days(draws: Floats, doses: Floats | float) -> Interval:
+    """Until half of the loss from these doses is gone. The terms may be the shared ones alone."""
+    rows = wear_regressors(after_rest(doses, _RESTS), draws[:, : SHARED - WEAR].mean(axis=0))
+    loss = -np.expm1(draws @ rows[:, : draws.shape[1]].T)
     # The last rest at which over half of the deepest loss is left: a fitted curve may wobble.
     worn = loss > 0.5 * loss.max(axis=1, keepdims=True)
     days = np.where(worn, _RESTS, 0.0).max(axis=1)
