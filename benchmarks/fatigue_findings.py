@@ -17,9 +17,10 @@ from benchmarks.audience_family import SEVEN
 from benchmarks.audience_logs import FIRST_DAY, THOMPSON, LoggedRun
 from rotting._logs import read_log
 from rotting._logs.analysis.findings import analyse
+from rotting._simulation.audiences.loop import Yardstick
 from rotting._simulation.audiences.shapes import wear_at
 from rotting._simulation.simulator import as_scenario
-from rotting.policies import Fatigue
+from rotting.policies import Fatigue, Rotation
 from rotting.policies._learner import Learner
 
 SEEDS = range(4000, 4100)
@@ -72,13 +73,11 @@ def logs():
                 run = LoggedRun(name, seed)
                 log, earned = run.log(rule)
                 findings, truth = analyse(read_log(log)), run.best().earned[-1] / earned - 1
-                worn = any(arm.wears_with_pulls for arm in findings.arms)
                 days = findings.recovery_days
                 rest = ", recovery {:.0f} ({:.0f} to {:.0f})".format(*days) if days else ""
-                found.append(
-                    f"{findings.verdict}{', falls for all' * worn}, "
-                    f"gain {findings.gains.best.value:.0%} of a true {truth:.0%}{rest}"
-                )
+                best = findings.gains.best
+                gain = f"gain {best.value:.0%} of a true {truth:.0%}" if best else "falls for all"
+                found.append(f"{findings.verdict}, {gain}{rest}")
             print(f"{name}, {rule}: {'; '.join(found)}", flush=True)
 
 
@@ -116,19 +115,39 @@ class Handover:
             self.bandit.reward(self.decision.id, reward)
 
 
+class WithTwoEnds(LoggedRun):
+    """Plays four weeks, and says what an even split and the oracle would earn in the fifth."""
+
+    def _new_world(self):
+        self.world = getattr(self, "going_on", None) or super()._new_world()
+        return self.world
+
+    def ends_after(self, policy):
+        ends, rounds = [], self.rounds
+        for knows in (False, True):
+            self.rounds, self.going_on = rounds[:1], None
+            learner = Learner(policy, self.arms, self.policy_key)
+            before = self.train(learner).earned[-1]
+            self.rounds, self.going_on = rounds, self.world
+            yardstick = Learner(Rotation(), self.arms, 0)
+            yardstick.tally = learner.tally
+            self._play(Yardstick(knows), yardstick, (self.buffer, 0, 0))
+            ends.append(self.world.earned.sum() - before)
+        self.going_on = None
+        return ends
+
+
 def history():
-    """Each share is of the fifth week alone. The trained bandit has played from the first day."""
+    """Each share is of the fifth week, among people as the first four weeks left them."""
     feed, found = as_scenario("feed"), []
-    for seed in SEEDS[:3]:
-        run = LoggedRun(feed._with_horizon(feed.horizon * 35 // 42), seed)
+    for seed in SEEDS[:2]:
+        run = WithTwoEnds(feed._with_horizon(feed.horizon * 35 // 42), seed)
         Handover.history = run.log("rotation")[0].filter(run.visits.day < 28)
         run.rounds = np.array([len(Handover.history), run.audience.horizon])
-        traces = [run._yardstick(knows=False), run.best(), run.play(Fatigue())]
-        even, best, trained, taught = (
-            np.diff(trace.earned)[0] for trace in [*traces, run.play(Handover())]
-        )
-        found.append((np.array([trained, taught]) - even) / (best - even))
-    trained, taught = np.mean(found, axis=0)
+        for first, whole in [(Fatigue(), Fatigue()), (Rotation(), Handover())]:
+            even, best = run.ends_after(first)
+            found.append((np.diff(run.play(whole).earned)[0] - even) / (best - even))
+    trained, taught = np.reshape(found, (-1, 2)).mean(axis=0)
     print(f"The fifth week of feed: {taught:.2f} after learn_from, and {trained:.2f} if trained")
 
 
