@@ -23,6 +23,6 @@ def test_a_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     finder = doctest.DocTestFinder(recurse=not inspect.ismodule(PUBLIC[name]))
-    for example in finder.find(PUBLIC[name], name, globs={"rotting": rotting}):
+    for example in finder.find(PUBLIC[name], name, globs={}):
         runner.run(example)
     assert runner.failures == 0

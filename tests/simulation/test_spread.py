@@ -98,7 +98,7 @@ def test_a_cluster_tunes_on_curves_that_are_functions(client):
 
 def test_the_scheduler_flag_plays_on_the_cluster(client, command, monkeypatch):
     here = command(*COMPARE).json
-    monkeypatch.setattr("rotting._simulation.batch.Run", None)  # This process can play no more.
+    monkeypatch.setattr("rotting._simulation.batch.Player.play", None)  # None can be played here.
     assert command(*COMPARE, "--scheduler", client.scheduler.address).json == here
 
 

@@ -4,8 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from rotting import Gaussian, PowerLaw, Scenario, Table, simulate, theory
+from rotting import Audience, Gaussian, PowerLaw, Scenario, Table, simulate, theory
 from rotting._simulation.built_in import built_in_scenarios
+from rotting._simulation.restless import SECOND_SUITE
 from rotting._studies.theorems.bounds.problem import pose
 
 QUICK = "--runs", 2, "--workers", 1
@@ -50,8 +51,18 @@ def test_example_4_1_gets_its_astronomical_values_as_numbers(command):
     assert outcome.err == ""
 
 
+@pytest.mark.parametrize("name", [*SECOND_SUITE, "feed"])
+def test_problems_outside_the_theorems_are_refused(command, name):
+    assert "rotting compare" in command("bounds", name).refusal
+
+
 @pytest.mark.parametrize(
-    "name", [name for name, scenario in built_in_scenarios().items() if not scenario.curves]
+    "name",
+    [
+        name
+        for name, scenario in built_in_scenarios().items()
+        if not (scenario.curves or name in SECOND_SUITE or isinstance(scenario, Audience))
+    ],
 )
 def test_scenarios_without_a_family_keep_the_bounds_that_need_none(command, name):
     rows = by_policy(command("bounds", name, *QUICK, "--horizon", 3000, "--json"))

@@ -53,7 +53,8 @@ class Bandit:
         ConflictError: The stored bandit runs another policy.
         StoreError: The store cannot be used. Any method may raise this.
 
-    >>> bandit = Bandit(["sale", "gifts"], policy="rotation", seed=1)
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation", seed=1)
     >>> decision = bandit.choose(person="u81", context={"device": "phone"})
     >>> bandit.reward(decision.id, 1)
     'accepted'
@@ -114,7 +115,8 @@ class Bandit:
         Raises:
             CappedError: The caps leave no arm for this person.
 
-        >>> bandit = Bandit(["sale", "gifts"], policy="rotation")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation")
         >>> sorted(bandit.choose(person="u81").arm for _ in range(2))
         ['gifts', 'sale']
         """
@@ -143,7 +145,8 @@ class Bandit:
         Raises:
             CappedError: The caps do not allow this person all of them, and none is made.
 
-        >>> [each.arm for each in Bandit(["a", "b"], policy="round-robin").choose_many(3)]
+        >>> import rotting
+        >>> [each.arm for each in rotting.Bandit(["a", "b"], policy="round-robin").choose_many(3)]
         ['a', 'b', 'a']
         """
         return self._run(choosing.choose, Request(count, eligible, key, person, context))
@@ -160,7 +163,8 @@ class Bandit:
         Returns:
             Each item's decision, or None where the caps leave no arm.
 
-        >>> bandit = Bandit(["sale", "gifts"], policy="rotation")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation")
         >>> bandit.choose_each([{"person": "u1", "eligible": ["sale"], "key": "monday u1"}])[0].arm
         'sale'
         """
@@ -180,7 +184,8 @@ class Bandit:
         Each place has its own id, and its probability given the places before it. Where the caps
         leave fewer arms, the slate is shorter.
 
-        >>> slate = Bandit(["a", "b", "c"], policy="rotation").choose_slate(3, person="u81")
+        >>> import rotting
+        >>> slate = rotting.Bandit(["a", "b", "c"], policy="rotation").choose_slate(3, person="u81")
         >>> sorted(decision.arm for decision in slate)
         ['a', 'b', 'c']
         """
@@ -202,7 +207,8 @@ class Bandit:
             NotFoundError: This bandit made no such decision.
             ConflictError: The decision has another reward, under the same key if they add up.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin", sum_rewards=True)
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin", sum_rewards=True)
         >>> id = bandit.choose().id
         >>> [bandit.reward(id, 1, key=key) for key in ("click", "order", "click")]
         ['accepted', 'accepted', 'duplicate']
@@ -215,7 +221,8 @@ class Bandit:
     def reward_many(self, rewards: Rewards) -> list[Answer]:
         """`reward` for each id, reward and perhaps key. If one is refused, none is applied.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> bandit.reward_many([(decision.id, 1) for decision in bandit.choose_many(2)])
         ['accepted', 'accepted']
         """
@@ -224,7 +231,8 @@ class Bandit:
     def reward_each(self, rewards: Rewards) -> list[Answer | InputError]:
         """As `reward_many`, but the good items are applied, and a bad one's answer is its error.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> good, bad = bandit.reward_each([(bandit.choose().id, 1), ("no such id", 1)])
         >>> good, type(bad).__name__
         ('accepted', 'NotFoundError')
@@ -234,7 +242,8 @@ class Bandit:
     def cancel(self, id: str) -> Answer:
         """Take back a decision that was never shown, and its dose. Answers as `reward` does.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> bandit.cancel(bandit.choose().id)
         'accepted'
         """
@@ -243,7 +252,8 @@ class Bandit:
     def cancel_many(self, ids: Iterable[str]) -> list[Answer]:
         """`cancel` for each id. If one is refused, none is applied.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> bandit.cancel_many(decision.id for decision in bandit.choose_many(2))
         ['accepted', 'accepted']
         """
@@ -279,9 +289,10 @@ class Bandit:
         Returns:
             How many rows were `learned`, `repeated` an earlier history, or had an `unknown_arm`.
 
+        >>> import rotting
         >>> import io
         >>> log = io.StringIO("time,person,arm,reward\\n2026-03-01 09:00,u81,sale,1")
-        >>> Bandit(["sale", "gifts"], policy="rotation").learn_from(log)
+        >>> rotting.Bandit(["sale", "gifts"], policy="rotation").learn_from(log)
         RowsLearned(learned=1, repeated=0, unknown_arm=0)
         """
         from rotting._logs import read_log  # Loads polars.
@@ -306,7 +317,8 @@ class Bandit:
     def add_arm(self, arm: str) -> None:
         """Add an arm, unless the bandit has it already.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> bandit.add_arm("gifts")
         >>> [arm.name for arm in bandit.status().arms]
         ['sale', 'gifts']
@@ -316,7 +328,8 @@ class Bandit:
     def pause_arm(self, arm: str) -> None:
         """Stop choosing an arm until it is resumed. It keeps what was learned of it.
 
-        >>> bandit = Bandit(["sale", "gifts"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale", "gifts"], policy="round-robin")
         >>> bandit.pause_arm("sale")
         >>> bandit.choose().arm
         'gifts'
@@ -326,7 +339,8 @@ class Bandit:
     def resume_arm(self, arm: str) -> None:
         """Choose a paused arm again.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> bandit.pause_arm("sale")
         >>> bandit.resume_arm("sale")
         >>> bandit.choose().arm
@@ -337,7 +351,8 @@ class Bandit:
     def retire_arm(self, arm: str) -> None:
         """Stop choosing an arm for good. Its decisions can still be given their rewards.
 
-        >>> bandit = Bandit(["sale", "gifts"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale", "gifts"], policy="round-robin")
         >>> bandit.retire_arm("sale")
         >>> bandit.status().arms[0].state
         'retired'
@@ -347,7 +362,8 @@ class Bandit:
     def reset_arm(self, arm: str) -> None:
         """Treat an arm as new, as when its creative was replaced. Caps go on counting it.
 
-        >>> bandit = Bandit(["sale"], policy="round-robin")
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
         >>> _ = bandit.choose()
         >>> bandit.reset_arm("sale")
         >>> bandit.status().arms[0].pulls
@@ -360,7 +376,8 @@ class Bandit:
 
         None while the arm has too few rewards. A policy that keeps no estimate raises InputError.
 
-        >>> print(Bandit(["sale"]).estimate("sale"))
+        >>> import rotting
+        >>> print(rotting.Bandit(["sale"]).estimate("sale"))
         None
         """
         return self._run(Agent.estimate, arm)
@@ -368,7 +385,8 @@ class Bandit:
     def status(self) -> Status:
         """The settings and counts, and each arm's state, pulls, rewards and what is known of it.
 
-        >>> Bandit(["sale"], policy="round-robin", wait=60).status().wait
+        >>> import rotting
+        >>> rotting.Bandit(["sale"], policy="round-robin", wait=60).status().wait
         60.0
         """
         return self._run(Agent.status)
@@ -376,7 +394,8 @@ class Bandit:
     def lift(self) -> Lift:
         """What the policy earns over the holdout, with an interval that may be watched daily.
 
-        >>> print(Bandit(["sale"], policy="round-robin", holdout=0.05).lift())
+        >>> import rotting
+        >>> print(rotting.Bandit(["sale"], policy="round-robin", holdout=0.05).lift())
         too early to tell, after 0 decisions in the holdout
         """
         return required_lift(self._name, self._run(Agent.lift))
@@ -395,9 +414,9 @@ class Bandit:
             since: Only decisions from this date or time on. One without a zone is in UTC.
             until: Only decisions before this one.
 
-        >>> import tempfile
+        >>> import rotting, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
-        ...     with Bandit(["sale"], policy="round-robin", store=f"{folder}/bandits.db") as bandit:
+        ...     with rotting.Bandit(["sale"], store=f"{folder}/bandits.db") as bandit:
         ...         _ = bandit.choose()
         ...         bandit.export(f"{folder}/log.csv", since="2026-01-01")
         1
@@ -410,7 +429,8 @@ class Bandit:
     def forget(self, person: str | int) -> None:
         """Remove a person's doses and caps, and take them and their contexts out of the log.
 
-        >>> bandit = Bandit(["sale"], policy="rotation", caps=[Cap(1, days=7)])
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="rotation", caps=[rotting.Cap(1, days=7)])
         >>> _ = bandit.choose(person="u81")
         >>> bandit.forget("u81")
         >>> bandit.choose(person="u81").arm
@@ -426,7 +446,8 @@ class Bandit:
         Returns:
             How many decisions left the log. A bandit in memory has no log.
 
-        >>> Bandit(["sale"], policy="round-robin").prune(before="2026-01-01")
+        >>> import rotting
+        >>> rotting.Bandit(["sale"], policy="round-robin").prune(before="2026-01-01")
         0
         """
         return self._store.prune(self._name, check_moment("before", before))
@@ -434,14 +455,16 @@ class Bandit:
     def delete(self) -> None:
         """Remove the bandit from its store for good. Later calls raise `NotFoundError`.
 
-        >>> Bandit(["sale"], policy="round-robin").delete()
+        >>> import rotting
+        >>> rotting.Bandit(["sale"], policy="round-robin").delete()
         """
         self._store.delete(self._name)
 
     def close(self) -> None:
         """Let go of the store's connection. A later call connects again.
 
-        >>> Bandit(["sale"], policy="round-robin").close()
+        >>> import rotting
+        >>> rotting.Bandit(["sale"], policy="round-robin").close()
         """
         self._store.close()
 

@@ -42,9 +42,10 @@ def fit(history: Any) -> "Model":
     Raises:
         InputError: A column is missing, a cell cannot be used, or there are no impressions.
 
+    >>> import rotting
     >>> import polars as pl
     >>> days = ["2026-03-02", "2026-03-03"]
-    >>> fit(pl.DataFrame({"day": days, "arm": "Sale", "impressions": 900, "successes": 18}))
+    >>> rotting.fit(pl.DataFrame({"day": days, "arm": "Sale", "impressions": 900, "successes": 18}))
     <Model of 1 ad, 2026-03-02 to 2026-03-03>
     """
     return Model(check_history(history))
@@ -56,12 +57,13 @@ class Model:
     It is fitted once. The first plan also tests the model on past weeks, and later plans, with
     another budget, target or campaigns, reuse that.
 
+    >>> import rotting
     >>> import polars as pl
     >>> days = pl.date_range(pl.date(2026, 3, 2), pl.date(2026, 3, 15), eager=True)
     >>> ad = pl.DataFrame({"day": days, "impressions": 5000, "successes": 100, "spend": 50})
     >>> good = ad.with_columns(arm=pl.lit("Sale"), results=5)
     >>> poor = ad.with_columns(arm=pl.lit("Gifts"), results=0)
-    >>> model = fit(pl.concat([good, poor]))
+    >>> model = rotting.fit(pl.concat([good, poor]))
     >>> round(model.forecast({"Sale": 35_000})["Sale"], 3)
     0.02
     >>> [action.text for action in model.plan().actions]

@@ -25,7 +25,7 @@ class Cap:
         per: "arm" counts each arm by itself, and "person" counts all arms together.
 
     >>> import rotting
-    >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation", caps=[Cap(1, days=7)])
+    >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation", caps=[rotting.Cap(1, days=7)])
     >>> [decision is None for decision in bandit.choose_each([{"person": "u81"}] * 3)]
     [False, False, True]
     """

@@ -114,9 +114,10 @@ def read_export(
     Warns:
         UserWarning: Figures were left out or are in doubt. Totals are left out without one.
 
+    >>> import rotting
     >>> import io
     >>> export = io.StringIO("Day,Ad,Impr.,Clicks,Orders\\n2 Mar 2026,Sale,900,20,3")
-    >>> read_export(export).select("arm", "impressions", "successes", "results").rows()
+    >>> rotting.read_export(export).select("arm", "impressions", "successes", "results").rows()
     [('Sale', 900, 20, 3.0)]
     """
     reading = read_with_notes(
