@@ -74,6 +74,12 @@ def test_a_files_context_gets_the_types_that_a_live_call_would_give():
     assert contexts_of(log) == encoded([{"new": True, "zip": "01234", "answer": "yes"}])
 
 
+@pytest.mark.parametrize("cell", ["-1.5", "(1.5)", "1.5-", "−1.5"])
+def test_a_number_under_0_is_read_however_it_is_written(cell):
+    log = read(f"time,user,ad,reward,balance\n2026-03-30,u,a,{cell},{cell}\n")
+    assert (log.reward.tolist(), contexts_of(log)) == ([-1.5], encoded([{"balance": -1.5}]))
+
+
 def test_columns_that_cannot_be_context_are_left_out_unless_named():
     number = np.arange(400)
     clicked = number % 7 == 0

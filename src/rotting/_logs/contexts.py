@@ -25,6 +25,8 @@ from rotting._tables import Table, as_text, read_numbers
 
 # A field becomes two columns, since JSON may give it text in one row and a number in the next.
 TEXT, AMOUNT = "text ", "number "
+# A zero in front marks a code, such as a postcode.
+_NUMBER = r"^[-+−(]?(?:[1-9.,]|0$|0[.,])[\d.,'’ ]*(?:[eE][-+]?\d+)?[-)]?$"
 _LONGEST_JSON = 100_000
 _MOST_NAMES = 256
 # So many rows must agree before a column is taken to give the reward away, or to be an id.
@@ -69,8 +71,7 @@ def _typed(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
         return text
     if distinct.str.to_lowercase().is_in(["true", "false"]).all():
         return text.str.to_lowercase()
-    # A zero in front marks a code, such as a postcode.
-    if distinct.str.contains(r"^[-+−]?(?:[1-9.,]|0$|0[.,])[\d.,'’ ]*(?:[eE][-+]?\d+)?$").all():
+    if distinct.str.contains(_NUMBER).all():
         try:
             return read_numbers(table, rows.with_columns(text), [role])[role]
         except InputError:

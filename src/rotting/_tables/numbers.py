@@ -32,7 +32,7 @@ def _readings(values: pl.Series) -> pl.DataFrame:
     bare = (
         text.str.replace(r"^\[([^,]*)\]$", "$1")  # Pinterest writes a list of one.
         .str.replace(rf"^([-(]?)\s*{CURRENCY_SIGN}\s*|\s*{CURRENCY_SIGN}$", "$1")
-        .str.replace(r"^\((.*)\)$|^−(.*)", "-$1$2")
+        .str.replace(r"^\((.*)\)$|^−(.*)|^([\d.,]+)-$", "-$1$2$3")
         .str.replace_all(r"[ '’](\d{3})", "$1")
         .str.strip_prefix("'")
     )

@@ -133,10 +133,10 @@ def _rules(gains: Gains) -> dict[str, Interval]:
 
 def _gains(gains: Gains) -> Iterator[Block]:
     yield Heading("What another rule might have earned")
-    cap = max(gains.caps, key=lambda cap: gains.caps[cap].value)
+    cap = max(gains.caps, key=lambda cap: gains.caps[cap].low)
     advice = "No cap would clearly have paid."
     if round(100 * gains.caps[cap].low) > 0:
-        advice = f"Of the caps, {cap} would have paid best."
+        advice = f"Of the caps, {cap} would most surely have paid."
     yield Paragraph(
         f"These replay the log's visits in the fitted model. {advice} A cap is on one arm for one "
         f"person in {CAP_DAYS:g} days: another arm takes its place, or nothing if none is left."
@@ -163,7 +163,7 @@ def _arms(log: Log, findings: Findings) -> Iterator[Block]:
             f"{arm.showings:,}",
             figure(arm.mean_reward),
             NONE if arm.loss is None else _with_span(_as_change(arm.loss)),
-            "yes" if arm.wears_with_pulls else "",
+            "yes" if arm.wears_with_pulls else "no",
         ]
         for arm in findings.arms
     ]
