@@ -68,7 +68,7 @@ def play(audience, policies, runs):
 
 def judge(audience):
     """Our share, our worst run, the best rival's share, and how many times faster a visit is."""
-    by_context = ("", ",by_context=true") if audience.context else ("",)
+    by_context = ("", ",by_context=true") if audience.context or audience.keen_arms else ("",)
     rivals = ["rotation", *(f"recency:{each}{more}" for each in SETTINGS for more in by_context)]
     finalists = play(audience, rivals, 1)._ranked()[:FINALISTS]
     result = play(audience, [*finalists, "wear-ucb"], RUNS)

@@ -68,9 +68,9 @@ def test_it_tells_tired_people_from_keen_ones(seed):
 class Traffic:
     """A visit a minute from a crowd that does not tire. Zeros are sent too."""
 
-    def __init__(self, arms):
+    def __init__(self, arms, policy="fatigue"):
         self.time, self.generator = 1.8e9, np.random.default_rng(5)
-        self.bandit = rotting.Bandit(arms, policy="fatigue", seed=1, clock=lambda: self.time)
+        self.bandit = rotting.Bandit(arms, policy=policy, seed=1, clock=lambda: self.time)
 
     def play(self, visits, reward_of, **arguments):
         """Each arm's share of the last quarter."""
@@ -172,3 +172,11 @@ def test_recency_skips_what_the_person_saw_last():
         assert decision.arm not in shown[-2:]
         shown.append(decision.arm)
     assert shown[-90:].count("a") == 30
+
+
+def test_recency_by_context_compares_arms_among_people_who_may_see_the_same():
+    traffic = Traffic(["a", "b", "c"], policy="recency:penalty=0,by_context=true")
+    for _ in range(100):
+        traffic.play(80, clicks(0.03, 0.02, 0), eligible=lambda: ["a", "b"])
+        shares = traffic.play(80, clicks(0.3, 0.2, 0.2))
+    assert shares["a"] > 0.6

@@ -10,9 +10,11 @@ from rotting._kernels.draws import normal, random_bits
 from rotting._kernels.people.context import FIELD, VALUE
 from rotting._kernels.people.record import NEVER
 from rotting._kernels.people.visit import (
+    SEEN_OFFER,
     Anonymous,
     Visit,
     new_anonymous,
+    offer_key,
     personal_state,
 )
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, RECEIVED, Tally, is_eligible
@@ -38,7 +40,7 @@ class RecencyState(NamedTuple):
     anonymous: Anonymous
 
     def weigh(self, tally: Tally, visit: Visit, context: Floats) -> None:
-        sampler = _sampler(self.keys, context, False) if self.by_context else _ALL
+        sampler = _sampler(self.keys, offer_key(tally), context, False) if self.by_context else _ALL
         received = max(1, tally.totals[RECEIVED])
         mean = self.moments[0] / received
         variance = max(0.0, self.moments[1] / received - mean * mean) or 1.0
@@ -66,20 +68,20 @@ class RecencyState(NamedTuple):
     def observe(self, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats) -> None:
         self.moments[0] += reward
         self.moments[1] += reward * reward
-        own = _sampler(self.keys, context, True) if self.by_context else _ALL
+        own = _sampler(self.keys, int(seen[SEEN_OFFER]), context, True) if self.by_context else _ALL
         for sampler in range(_ALL, own + 1, max(1, own)):
             self.rewards[arm, sampler] += 1.0
             self.total[arm, sampler] += reward
 
 
 @kernel
-def _sampler(keys: Ints, context: Floats, may_claim: bool) -> int:
-    key = 0
+def _sampler(keys: Ints, offer: int, context: Floats, may_claim: bool) -> int:
+    key = ~offer  # Never 0, which marks a free sampler.
     for at in range(len(context)):
         if context[at, FIELD] == 0.0:
             break
         key ^= int(context[at, VALUE])
-    for sampler in range(_ALL + 1, len(keys) if key else 0):
+    for sampler in range(_ALL + 1, len(keys)):
         if may_claim and keys[sampler] == 0:
             keys[sampler] = key
         if keys[sampler] == key:
@@ -108,8 +110,9 @@ class Recency(Policy):
 
     The penalty is `penalty`·2^(−days since seen / `half_life`) of the mean reward, after Yancey
     and Settles (KDD 2020). The person's last `skip` arms are left out. With `by_context`, each
-    combination of the context's text and booleans has a sampler of its own. It does not learn how
-    people tire, so it needs tuning for each audience, where `fatigue` does not.
+    combination of the eligible arms and the context's text and booleans has a sampler of its own.
+    It does not learn how people tire, so it needs tuning for each audience, where `fatigue` does
+    not.
 
     >>> import rotting
     >>> policy = rotting.policies.Recency(penalty=0.3, skip=1)

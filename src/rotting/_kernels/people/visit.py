@@ -37,7 +37,7 @@ SEEN_REWARDS = 3  # The person's rewards above 0, fading.
 SEEN_TOTALS = 4  # Their doses of all arms,
 SEEN_DOSES = SEEN_TOTALS + SPEEDS  # and of the arm chosen.
 SEEN_REST = SEEN_DOSES + SPEEDS  # Days since they saw that arm, or NEVER.
-SEEN_OFFER = SEEN_REST + 1  # A key of the set of eligible arms, or 0 if all were.
+SEEN_OFFER = SEEN_REST + 1  # See `offer_key`.
 SEEN_PULLS = SEEN_OFFER + 1  # The arm's earlier pulls, by anyone.
 SEEN = SEEN_PULLS + 1
 
@@ -122,11 +122,17 @@ def note_seen(visit: Visit, tally: Tally, arm: int, seen: Floats) -> None:
     for speed in range(SPEEDS):
         seen[SEEN_DOSES + speed] = visit.doses[arm, speed]
     seen[SEEN_REST], seen[SEEN_PULLS] = visit.rest[arm], tally.pulls[arm]
+    seen[SEEN_OFFER] = offer_key(tally)
+
+
+@kernel
+def offer_key(tally: Tally) -> int:
+    """A key of the set of eligible arms, or 0 if all are."""
     key = np.uint64(0)
-    for other in range(len(visit.rest)):
-        if not is_eligible(tally, other):
-            key ^= random_bits(0, other)
-    seen[SEEN_OFFER] = key >> np.uint64(40)  # Single precision holds 24 bits.
+    for arm in range(len(tally.pulls)):
+        if not is_eligible(tally, arm):
+            key ^= random_bits(0, arm)
+    return int(np.int64(key >> np.uint64(40)))  # Single precision holds 24 bits.
 
 
 @kernel
