@@ -91,3 +91,11 @@ def test_arms_that_all_wear_far_and_alike_are_called_worn():
     arms = [rotting.Exponential(start=5, half_life=200)] * 2
     scenario = rotting.Scenario(arms, horizon=1400, noise=rotting.Gaussian(0.3))
     assert faults.called_wear(scenario, WearUcb(), runs=5, every=1400).all()
+
+
+def test_among_many_arms_false_alarms_do_not_set_off_one_another():
+    thetas = np.random.default_rng(0).uniform(0.1, 0.4, 1000)
+    arms = [rotting.PowerLaw(theta, plateau=100) for theta in thetas]
+    scenario = rotting.Scenario(arms, horizon=300_000, noise=rotting.Gaussian(0.2**0.5))
+    regret = rotting.simulate(scenario, "wear-ucb", runs=12).regret["wear-ucb"]
+    assert regret.max() < 2 * np.median(regret)

@@ -21,6 +21,7 @@ BLEND = KEPT  # Between blocks, the first spare place holds the moments of the w
 YOUTH = 100.0
 USUAL_KURTOSIS = 1.5  # Gaussian noise can show this much by chance.
 SURE = 0.9
+FEW_ARMS = 10.0  # More arms than this share the odds of a jump that another's rise gives.
 LIGHTEST = 1e-30  # No weight is 0, so that each has a logarithm.
 
 
@@ -98,7 +99,8 @@ def branch_rises(
     elapsed = (now - own["closed_at"]) / math.sqrt(now * pool["arms"])
     shared = constants["shared_rise"] * own["missed_rise"]
     variance = pool["start_variance"] / 2.0 + constants["jump_floor"] * unit * unit
-    odds = constants["jump_rate"] * elapsed + shared
+    # A look may give a false alarm, and among many arms those would set off one another.
+    odds = constants["jump_rate"] * elapsed + shared * min(1.0, FEW_ARMS / pool["arms"])
     _set_level(mixture[JUMP], odds, max(pool["best"], whole["level"]), variance)
     rate = constants["recovery_rate"] * (constants["fault"] if paid_nothing(own, pool) else 1.0)
     odds = (rate * elapsed + shared) * whole["dropped"] * (own["start"] > pool["best"])
