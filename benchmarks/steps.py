@@ -23,6 +23,8 @@ TARGETS = {
     **dict.fromkeys(["raw-ucb", "eff-raw-ucb", "eff-fewa", "raw-ucb-plus"], 35),
     "wear-ucb": 8,
     "fewa": 1,
+    # They are timed on audiences, beside Vowpal Wabbit.
+    **dict.fromkeys(["fatigue", "recency"], 0),
 }
 USUAL_TARGET = 60
 THOMPSON_ON_CLICKS_TARGET = 15
@@ -74,10 +76,8 @@ def report(label, scenario, policy, horizon, target):
     pairs = [(river_step(), our_step(scenario, policy, steps, horizon)) for _ in range(REPEATS)]
     theirs, ours = np.min(pairs, axis=0)
     verdict = "" if theirs / ours >= target else "  MISSED"
-    print(
-        f"{label:18}{ours * 1e9:9.1f}{theirs * 1e9:10.0f}{theirs / ours:9.1f}{target:8}{verdict}",
-        flush=True,
-    )
+    figures = f"{ours * 1e9:9.1f}{theirs * 1e9:10.0f}{theirs / ours:9.1f}"
+    print(f"{label:18}{figures}{target or '':8}{verdict}", flush=True)
 
 
 def main(policies):
