@@ -136,7 +136,7 @@ def _gains(gains: Gains) -> Iterator[Block]:
     cap = max(gains.caps, key=lambda cap: gains.caps[cap].low)
     advice = "No cap would clearly have paid."
     if round(100 * gains.caps[cap].low) > 0:
-        advice = f"Of the caps, {cap} would most surely have paid."
+        advice = f"A cap of {cap} is the surest to have paid."
     yield Paragraph(
         f"These replay the log's visits in the fitted model. {advice} A cap is on one arm for one "
         f"person in {CAP_DAYS:g} days: another arm takes its place, or nothing if none is left."
