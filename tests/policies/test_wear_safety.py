@@ -99,3 +99,10 @@ def test_among_many_arms_false_alarms_do_not_set_off_one_another():
     scenario = rotting.Scenario(arms, horizon=300_000, noise=rotting.Gaussian(0.2**0.5))
     regret = rotting.simulate(scenario, "wear-ucb", runs=12).regret["wear-ucb"]
     assert regret.max() < 2 * np.median(regret)
+
+
+def test_the_best_of_thirty_arms_comes_back_after_an_outage():
+    arms = faults.steady(0.2, *np.linspace(0.04, 0.13, 29))
+    outage = rotting.Shift(20_000, 40_000, factor=0)
+    case = faults._case("outage", arms, rotting.Bernoulli(), 0, outage)
+    assert faults.kept_the_best(case, WearUcb(), runs=100).mean() >= 0.85

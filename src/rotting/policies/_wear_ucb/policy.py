@@ -104,6 +104,8 @@ class WearUcbState(NamedTuple):
             if own["variance"] > 0.0:
                 credit_rest(own, pool, now)
                 temper(mixture, own, next_variance(own, pool, constants, lifelong))
+            # A rise that another's led us to is the same event, and raises no second alarm.
+            was_alerted = own["missed_rise"] > 0.0
             while own["count"] > 0.0:
                 count, weight, mean = take_block(own, constants)
                 if own["variance"] > 0.0:
@@ -120,7 +122,7 @@ class WearUcbState(NamedTuple):
                     start_mixture(mixture, constants, own["last"], lifelong)
                 blend(mixture)
                 _adopt(own, pool, constants, mixture[BLEND], lifelong)
-                if take_rise(mixture):
+                if take_rise(mixture) and not was_alerted:
                     pool["new_rise"] = 1.0
                 own["missed_rise"] = max(own["missed_rise"], shared_rise)
                 branch_rises(mixture, own, pool, constants, now)
