@@ -39,7 +39,7 @@ def test_goes_on_exactly_from_a_snapshot_or_from_the_log(
 def test_a_first_burst_is_spread(name, open_bandit, interpreted):
     policy = complete(name)
     # One that knows persons draws each decision, so only a larger burst is about even.
-    count, leeway = (150, 0.12) if policy._personal else (12, 1e-9)
+    count, leeway = (150, 0.12) if policy._reads_visits else (12, 1e-9)
     decisions = open_bandit(policy=policy).choose_many(count)
     assert shares(decisions) == pytest.approx(dict.fromkeys("abc", 1 / 3), abs=leeway)
 

@@ -20,7 +20,7 @@ def taught(policy, arms, history):
     learner = Learner(as_policy(policy), arms, key=0, room=1024)
     for arm, reward in history:
         count_pull(learner.tally, arm)
-        learn(learner.state, learner.tally, arm, reward)
+        learn(learner.state, learner.tally, arm, reward, learner.visit)
     return learner
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel
+from rotting._kernels.people.visit import SEEN_PULLS, Visit
 from rotting._kernels.steps import State, count_pull, learn
 from rotting._kernels.tally import DECIDED, Tally
 
@@ -98,7 +99,7 @@ def take_ready(buffer: Buffer, arm: int) -> int:
 
 
 @kernel
-def release(state: State, tally: Tally, buffer: Buffer, arm: int) -> bool:
+def release(state: State, tally: Tally, buffer: Buffer, arm: int, visit: Visit) -> bool:
     """Hand the policy the arm's rewards up to the first one still awaited.
 
     False means that the state needs room: grow it, and release the arm again.
@@ -107,6 +108,7 @@ def release(state: State, tally: Tally, buffer: Buffer, arm: int) -> bool:
         ready = take_ready(buffer, arm)
         if ready == NO_DECISION:
             return True
-        learn(state, tally, arm, buffer.reward[slot(buffer, ready)])
+        visit.seen[SEEN_PULLS] = tally.received[arm]
+        learn(state, tally, arm, buffer.reward[slot(buffer, ready)], visit)
         if state.needs_room(tally, arm):
             return False

@@ -3,6 +3,7 @@
 from typing import Protocol, TypeVar
 
 from rotting._kernels.compiling import kernel, kernel_method
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.tally import DECIDED, RECEIVED, Tally, is_eligible, pending
 
 
@@ -11,14 +12,16 @@ class State(Protocol):
 
     The methods never allocate. Writable arrays are the memory, and are stored. Numbers and
     read-only arrays are constants, and come afresh from the policy's parameters.
+
+    Drivers fill the visit only for a policy that says that it `_reads_visits`.
     """
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         """The eligible arm to pull. Changes nothing that bears on a later choice, because a
         stored bandit is rebuilt from its pulls and rewards alone."""
         ...
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         """Learn the arm's next reward, in the order of its pulls. The tally has counted it."""
         ...
 
@@ -56,16 +59,17 @@ def refresh_all(state: State, tally: Tally) -> None:
 
 
 @kernel
-def choose(state: State, tally: Tally) -> int:
+def choose(state: State, tally: Tally, visit: Visit, reads_visits: bool) -> int:
     """The policy's choice, with pulls pending. At least one arm must be eligible.
 
-    An arm that has had no reward yet looks best to every policy. It is held to an even share of
-    the pending pulls, or a new arm would take all the traffic until its first reward came.
+    An arm that has had no reward yet looks best to an index policy. It is held to an even share of
+    the pending pulls, or a new arm would take all the traffic until its first reward came. A policy
+    that reads visits draws by chances, which spread a burst already.
     """
     some_held_back = False
     while True:
-        arm = state.select(tally)
-        unproven = tally.received[arm] == 0 and tally.pulls[arm] > 0
+        arm = state.select(tally, visit)
+        unproven = not reads_visits and tally.received[arm] == 0 and tally.pulls[arm] > 0
         if some_held_back or not unproven or not _hold_back_unproven(tally):
             break
         some_held_back = True
@@ -99,8 +103,8 @@ def count_pull(tally: Tally, arm: int) -> None:
 
 
 @kernel
-def learn(state: State, tally: Tally, arm: int, reward: float) -> None:
+def learn(state: State, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
     tally.totals[RECEIVED] += 1
     tally.received[arm] += 1
-    state.update(tally, arm, reward)
+    state.update(tally, arm, reward, visit)
     state.refresh(tally, arm)

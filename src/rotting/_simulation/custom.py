@@ -135,14 +135,14 @@ class CustomState:
         all_arms = tuple(range(setup.arms))
         self.nobody = Visit(person=None, context={}, day=0.0, place=0, eligible=all_arms)
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: object) -> int:
         # The loop may ask twice for one decision, but the user's policy is asked once.
         if self.asked_for != tally.totals[DECIDED]:
             self.asked_for = tally.totals[DECIDED]
             self.answer = self.ask(self.nobody, self.asked_for)
         return self.answer
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: object) -> None:
         self.tell(self.nobody, arm, reward)
 
     def refresh(self, tally: Tally, arm: int) -> None:

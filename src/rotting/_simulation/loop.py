@@ -9,6 +9,7 @@ from rotting._kernels.buffer import WAITING, Buffer, pull, release, settle, slot
 from rotting._kernels.compiling import kernel, kernel_method, large_kernel
 from rotting._kernels.draws import normal, random_bits, uniform
 from rotting._kernels.means import NO_CHANGES, Changes, Means, mean_at, mean_in_round
+from rotting._kernels.people.visit import SEEN_PULLS, Visit
 from rotting._kernels.ranking import Ranking, rank_with_tie
 from rotting._kernels.steps import State, choose, count_pull, learn, refresh_all
 from rotting._kernels.tally import DECIDED, Tally
@@ -103,14 +104,15 @@ def _write_point(totals: Floats, history: Ints, point: int, earned: Floats, pull
         history[point, arm] = pulls[arm]
 
 
-def play(state: State, tally: Tally, world: World, trace: Trace, until: int) -> bool:
+def play(state: State, tally: Tally, visit: Visit, world: World, trace: Trace, until: int) -> bool:
     """Play on to round `until`, with every reward at once. False: the state needs room."""
     refresh_all(state, tally)
     while tally.totals[DECIDED] < until:
         # Knowing that it is not negative, the compiler drops a test from each use of the arm.
-        arm = max(0, state.select(tally))
+        arm = max(0, state.select(tally, visit))
+        visit.seen[SEEN_PULLS] = tally.pulls[arm]
         count_pull(tally, arm)
-        learn(state, tally, arm, world.draw_reward(arm, tally.pulls[arm]))
+        learn(state, tally, arm, world.draw_reward(arm, tally.pulls[arm]), visit)
         keep_trace(trace, tally, world.earned)
         if state.needs_room(tally, arm):
             return False
@@ -120,6 +122,7 @@ def play(state: State, tally: Tally, world: World, trace: Trace, until: int) -> 
 def play_late(
     state: State,
     tally: Tally,
+    visit: Visit,
     world: World,
     trace: Trace,
     until: int,
@@ -138,9 +141,9 @@ def play_late(
                 reward = buffer.reward[place]
                 if buffer.status[place] == WAITING and (lateness == zero_delay or reward != 0.0):
                     settle(buffer, due, reward)
-                if not release(state, tally, buffer, buffer.arm[place]):
+                if not release(state, tally, buffer, buffer.arm[place], visit):
                     return False
-        arm = choose(state, tally)
+        arm = choose(state, tally, visit, False)
         decision = pull(state, tally, buffer, arm)
         buffer.reward[slot(buffer, decision)] = world.draw_reward(arm, tally.pulls[arm])
         keep_trace(trace, tally, world.earned)

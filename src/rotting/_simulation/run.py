@@ -14,6 +14,7 @@ from rotting._kernels.buffer import new_buffer
 from rotting._kernels.compiling import compiled
 from rotting._kernels.draws import keys
 from rotting._kernels.means import pack_means
+from rotting._kernels.people.visit import new_visit
 from rotting._kernels.ranking import new_ranking
 from rotting._kernels.steps import State
 from rotting._kernels.tally import DECIDED, Tally, new_tally
@@ -79,7 +80,7 @@ def play_out(
     A state that never needs room can come with its tally in the place of a learner.
     """
     arms, horizon = len(world.keys), int(rounds[-1])
-    trace = new_trace(rounds, arms)
+    trace, visit = new_trace(rounds, arms), new_visit(arms)
     delay, zero_delay = min(lateness.delay, horizon), min(lateness.zero_delay, horizon)
     late = (new_buffer(arms, zero_delay + 2), delay, zero_delay) if zero_delay else ()
     loop: Callable[..., bool] = play_late if zero_delay else play
@@ -87,8 +88,8 @@ def play_out(
     def advance(played: int, until: int) -> int:
         state, tally = (player.state, player.tally) if isinstance(player, Learner) else player
         if isinstance(state, CustomState):
-            loop(state, tally, CompiledWorld(world), trace, until, *late)
-        elif not compiled(loop, type(state))(state, tally, world, trace, until, *late):
+            loop(state, tally, visit, CompiledWorld(world), trace, until, *late)
+        elif not compiled(loop, type(state))(state, tally, visit, world, trace, until, *late):
             assert isinstance(player, Learner)
             player.make_room()
         return int(tally.totals[DECIDED])

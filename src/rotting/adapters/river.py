@@ -8,6 +8,7 @@ from rotting._curves import LARGEST_MEAN
 from rotting._errors import InputError, check_number, check_whole, import_extra
 from rotting._kernels.compiling import compiled
 from rotting._kernels.draws import keys
+from rotting._kernels.people.visit import SEEN_PULLS, Visit
 from rotting._kernels.steps import State, count_pull, learn, refresh_all
 from rotting._kernels.tally import KEY, Tally
 from rotting.policies._catalogue import DEFAULT_POLICY, as_policy, supplied
@@ -22,15 +23,16 @@ else:
 __all__ = ["RiverPolicy"]
 
 
-def _select(state: State, tally: Tally, refresh: bool) -> int:
+def _select(state: State, tally: Tally, visit: Visit, refresh: bool) -> int:
     if refresh:
         refresh_all(state, tally)
-    return state.select(tally)
+    return state.select(tally, visit)
 
 
-def _record(state: State, tally: Tally, arm: int, reward: float) -> bool:
+def _record(state: State, tally: Tally, visit: Visit, arm: int, reward: float) -> bool:
+    visit.seen[SEEN_PULLS] = tally.pulls[arm]
     count_pull(tally, arm)
-    learn(state, tally, arm, reward)
+    learn(state, tally, arm, reward, visit)
     return state.needs_room(tally, arm)
 
 
@@ -75,7 +77,9 @@ class RiverPolicy(_base.Policy):
         if not self._is_fresh:
             self._choice()
         state = self._learner.state
-        if compiled(_record, type(state))(state, self._learner.tally, arm, reward):
+        if compiled(_record, type(state))(
+            state, self._learner.tally, self._learner.visit, arm, reward
+        ):
             self._learner.make_room()
             self._is_fresh = False
         super().update(arm_id, reward)  # type: ignore[no-untyped-call]
@@ -85,7 +89,9 @@ class RiverPolicy(_base.Policy):
 
     def _choice(self) -> int:
         state = self._learner.state
-        arm = compiled(_select, type(state))(state, self._learner.tally, not self._is_fresh)
+        arm = compiled(_select, type(state))(
+            state, self._learner.tally, self._learner.visit, not self._is_fresh
+        )
         self._is_fresh = True
         return arm
 

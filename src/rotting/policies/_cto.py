@@ -7,6 +7,7 @@ import numpy as np
 
 from rotting._curves import CurveLike, Floats, Ints
 from rotting._kernels.draws import random_bits, uniform
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, new_ranking, rank, rank_with_tie, top
 from rotting._kernels.tally import KEY, Tally
 from rotting.policies._family import Family, at_the_end, tabulate
@@ -19,10 +20,10 @@ class CtoState(NamedTuple):
     curve: Ints
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return top(self.ranking, tally)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         self.total[arm] += reward
         total, expected = self.total[arm], self.family.total[tally.received[arm]]
         closest, least = 0, math.inf

@@ -8,6 +8,7 @@ import numpy as np
 from rotting._curves import CurveLike, Floats, Ints
 from rotting._kernels.compiling import kernel
 from rotting._kernels.means import FOREVER
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import (
     Bounds,
     exploring_index,
@@ -46,10 +47,10 @@ class DifferencesState(NamedTuple):
     curve: Ints
     bounds: Bounds
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return highest_bound(self.bounds, tally, self.sigma * math.sqrt(8.0 * log_time(tally)))
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         rewards = tally.received[arm]
         self.totals[arm, rewards] = self.totals[arm, rewards - 1] + reward
         if rewards <= self.last_fit:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.draws import beta, normal, random_bits
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import beats
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, pending
 from rotting.policies._ducb import FAINTEST_COUNT
@@ -19,7 +20,7 @@ class DiscountedThompsonState(NamedTuple):
     weight: Floats  # Each arm's discounted count.
     mean: Floats
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         key = random_bits(tally.totals[KEY], tally.totals[DECIDED])
         leader, highest = NO_ARM, -math.inf
         for arm, mean in enumerate(self.mean):
@@ -35,7 +36,7 @@ class DiscountedThompsonState(NamedTuple):
                 leader, highest = arm, draw
         return leader
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         if reward != 0.0 and reward != 1.0:
             self.real_valued[0] = 1
         for each in range(len(self.weight)):

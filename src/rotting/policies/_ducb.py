@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Bounds, highest_bound, new_bounds
 from rotting._kernels.tally import Tally, pending
 from rotting.policies._policy import Policy, given, number, sigma_parameter
@@ -22,13 +23,13 @@ class DucbState(NamedTuple):
     mean: Floats  # Discounting sum and count alike leaves the mean as it is.
     bounds: Bounds
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         for arm in range(len(self.weight)):
             self.bounds.spread[arm] = 1.0 / math.sqrt(self.weight[arm] + self.waiting[arm])
         width = math.sqrt(self.confidence * math.log(max(1.0, self.all_weight[0])))
         return highest_bound(self.bounds, tally, width)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         for each in range(len(self.weight)):
             self.weight[each] = max(self.weight[each] * self.gamma, FAINTEST_COUNT)
         self.all_weight[0] = self.all_weight[0] * self.gamma + 1.0

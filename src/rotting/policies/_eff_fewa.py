@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.tally import Tally
 from rotting.policies._filtering import Sieve, filter_arms, new_sieve
 from rotting.policies._policy import Policy, given, number, sigma_parameter
@@ -12,7 +13,7 @@ class EffFewaState(NamedTuple):
     published: Published
     sieve: Sieve
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return filter_arms(self, self.sieve, tally, self.confidence)
 
     def window_length(self, window: int) -> float:
@@ -24,7 +25,7 @@ class EffFewaState(NamedTuple):
     def skip(self, tally: Tally, count: int, window: int, squared_margin: float) -> int:
         return window
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         add_reward(self.published, arm, reward)
 
     def refresh(self, tally: Tally, arm: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel
 from rotting._kernels.draws import random_bits, uniform
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 from rotting.policies._policy import Policy, given, horizon_parameter, number
 
@@ -23,7 +24,7 @@ class Exp3SState(NamedTuple):
     weight: Floats  # Their mean is 1.
     ends: Floats  # The lowest and the highest reward, and at least 0 and 1.
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         total = 0.0
         for arm in range(len(self.weight)):
             total += _chance(self.weight, self.gamma, arm) * is_eligible(tally, arm)
@@ -34,7 +35,7 @@ class Exp3SState(NamedTuple):
                 chosen, left = arm, left - _chance(self.weight, self.gamma, arm)
         return chosen
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         arms = len(self.weight)
         self.ends[0], self.ends[1] = min(self.ends[0], reward), max(self.ends[1], reward)
         scaled = (reward - self.ends[0]) / (self.ends[1] - self.ends[0])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats, Ints
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.tally import RECEIVED, Tally
 from rotting.policies._filtering import Sieve, arm_of, filter_arms, new_sieve
 from rotting.policies._policy import Policy, given, number, sigma_parameter
@@ -26,7 +27,7 @@ class FewaState(NamedTuple):
     total: Floats
     sieve: Sieve
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return filter_arms(self, self.sieve, tally, self.confidence)
 
     def window_length(self, window: int) -> float:
@@ -57,7 +58,7 @@ class FewaState(NamedTuple):
             window += STRIDE
         return window
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         place = tally.totals[RECEIVED] - 1
         self.rewards[place], self.earlier[place] = reward, self.newest[arm]
         self.newest[arm] = back = place

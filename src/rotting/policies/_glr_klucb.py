@@ -7,6 +7,7 @@ import numpy as np
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.divergence import EDGE, bernoulli_divergence
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, exploring_index, new_ranking, rank, top
 from rotting._kernels.tally import DECIDED, RECEIVED, Tally, is_eligible, pending
 from rotting.policies._policy import Policy, given, horizon_parameter, number, sigma_parameter
@@ -72,13 +73,13 @@ class GlrKlUcbState(NamedTuple):
     log_time: Floats
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         share = self.forced_share * math.sqrt(1.0 + self.restarts[0])
         turn: int = tally.totals[DECIDED] % max(len(self.seen), int(1.0 / share))
         forced = turn < len(self.seen) and is_eligible(tally, turn)
         return turn if forced else top(self.ranking, tally)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         now, count = tally.totals[RECEIVED], self.seen[arm] + 1
         turning_real = self.variance[0] == CLICKS and reward != 0.0 and reward != 1.0
         if turning_real:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, new_ranking, rank, top
 from rotting._kernels.tally import Tally
 from rotting.policies._policy import Policy
@@ -13,10 +14,10 @@ class GreedyState(NamedTuple):
     last_reward: Floats
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return top(self.ranking, tally)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         self.last_reward[arm] = reward
 
     def refresh(self, tally: Tally, arm: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rotting._kernels.people.visit import new_visit
 from rotting._kernels.ranking import Ranking
 from rotting._kernels.steps import WORKSPACES
 from rotting._kernels.tally import KEY, new_tally
@@ -32,6 +33,7 @@ class Learner:
         self.room = room
         self.state = policy._start(arms, room)
         self.tally = new_tally(arms, key)
+        self.visit = new_visit(arms)
 
     @property
     def arms(self) -> int:
@@ -62,4 +64,4 @@ class Learner:
     def _grow(self, arms: int, room: int) -> None:
         larger = Learner(self.policy, arms, int(self.tally.totals[KEY]), room)
         larger.restore(self.memory())
-        self.state, self.tally, self.room = larger.state, larger.tally, room
+        vars(self).update(vars(larger))

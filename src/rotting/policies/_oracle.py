@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from rotting._errors import InputError
 from rotting._kernels.means import NO_CHANGES, Changes, Means, mean_at, mean_in_round
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, new_ranking, rank, top
 from rotting._kernels.tally import DECIDED, NO_ARM, Tally
 from rotting.policies._policy import Policy
@@ -14,7 +15,7 @@ class OracleState(NamedTuple):
     changes: Changes
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         if len(self.changes.rows) == 0:
             return top(self.ranking, tally)
         leader, best = NO_ARM, (-math.inf, -math.inf)
@@ -24,7 +25,7 @@ class OracleState(NamedTuple):
                 leader, best = arm, standing
         return leader
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         pass
 
     def refresh(self, tally: Tally, arm: int) -> None:

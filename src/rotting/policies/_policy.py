@@ -95,8 +95,8 @@ class Policy(ABC):
     # The choice is a random draw, and not fixed by the state.
     _randomised: ClassVar[bool] = False
     _simulation_only: ClassVar[bool] = False
-    # Its state is a `PersonalState`, which is shown the person, the context and the time.
-    _personal: ClassVar[bool] = False
+    # It is shown the person, the context and the time, and leaves each arm's chance in the visit.
+    _reads_visits: ClassVar[bool] = False
     # Raised whenever the state's writable arrays change in layout or meaning, as they are stored.
     _memory_version: ClassVar[int] = 1
 

@@ -2,6 +2,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import log_time
 from rotting._kernels.tally import Tally
 from rotting.policies._hull import Hull, extend, is_full, new_hull, tightest_window
@@ -14,11 +15,11 @@ class RawUcbState(NamedTuple):
     hull: Hull
     tightest: Tightest
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         width = math.sqrt(self.confidence * log_time(tally))
         return highest_index(self, self.tightest, tally, width)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         extend(self.hull, arm, reward)
 
     def refresh(self, tally: Tally, arm: int) -> None:

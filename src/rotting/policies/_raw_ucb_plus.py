@@ -7,6 +7,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.tally import RECEIVED, Tally, pending
 from rotting.policies._policy import Policy, given, number, sigma_parameter
 from rotting.policies._published import (
@@ -33,14 +34,14 @@ class RawUcbPlusState(NamedTuple):
     tightest: Tightest  # The width differs by window, so each spread here is a whole bonus.
     window: Ints  # Each arm's tightest.
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         log_share = _log_share(tally)
         for arm in range(len(self.window)):
             bonus = _bonus(self, log_share, self.window[arm], pending(tally, arm))
             self.tightest.bounds.spread[arm] = bonus
         return highest_index(self, self.tightest, tally, 1.0)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         add_reward(self.published, arm, reward)
 
     def refresh(self, tally: Tally, arm: int) -> None:

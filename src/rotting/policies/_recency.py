@@ -1,6 +1,6 @@
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +9,7 @@ from rotting._kernels.compiling import kernel
 from rotting._kernels.draws import normal, random_bits
 from rotting._kernels.people.context import FIELD, VALUE
 from rotting._kernels.people.record import NEVER
-from rotting._kernels.people.visit import (
-    SEEN_OFFER,
-    Anonymous,
-    Visit,
-    new_anonymous,
-    offer_key,
-    personal_state,
-)
+from rotting._kernels.people.visit import SEEN_OFFER, Visit, draw_arm, offer_key
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, RECEIVED, Tally, is_eligible
 from rotting.policies._policy import Policy, number, switch, whole
 
@@ -27,7 +20,6 @@ _DRAWS = 8
 _ALL = 0
 
 
-@personal_state
 class RecencyState(NamedTuple):
     penalty: float
     half_life: float
@@ -37,10 +29,11 @@ class RecencyState(NamedTuple):
     rewards: Floats  # [arm, sampler]: their count,
     total: Floats  # and their sum.
     moments: Floats  # The sum of all rewards, and of their squares.
-    anonymous: Anonymous
 
-    def weigh(self, tally: Tally, visit: Visit, context: Floats) -> None:
-        sampler = _sampler(self.keys, offer_key(tally), context, False) if self.by_context else _ALL
+    def select(self, tally: Tally, visit: Visit) -> int:
+        sampler = _ALL
+        if self.by_context:
+            sampler = _sampler(self.keys, offer_key(tally), visit.context, False)
         received = max(1, tally.totals[RECEIVED])
         mean = self.moments[0] / received
         variance = max(0.0, self.moments[1] / received - mean * mean) or 1.0
@@ -64,14 +57,23 @@ class RecencyState(NamedTuple):
                     if leader == NO_ARM or index > highest:
                         leader, highest = arm, index
             visit.chances[leader] += 1.0 / _DRAWS
+        return draw_arm(visit, tally)
 
-    def observe(self, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         self.moments[0] += reward
         self.moments[1] += reward * reward
-        own = _sampler(self.keys, int(seen[SEEN_OFFER]), context, True) if self.by_context else _ALL
+        own = _ALL
+        if self.by_context:
+            own = _sampler(self.keys, int(visit.seen[SEEN_OFFER]), visit.context, True)
         for sampler in range(_ALL, own + 1, max(1, own)):
-            self.rewards[arm, sampler] += 1.0
+            self.rewards[arm, sampler] += visit.exposure[0]
             self.total[arm, sampler] += reward
+
+    def refresh(self, tally: Tally, arm: int) -> None:
+        pass
+
+    def needs_room(self, tally: Tally, arm: int) -> bool:
+        return False
 
 
 @kernel
@@ -120,13 +122,13 @@ class Recency(Policy):
     """
 
     name = "recency"
-    _personal = _randomised = True
+    _reads_visits = _randomised = True
     penalty: float = number(0.5, at_least=0)
     half_life: float = number(7.0, above=0)
     skip: int = whole(0, at_least=0)
     by_context: bool = switch()
 
-    def _start(self, arms: int, room: int) -> Any:
+    def _start(self, arms: int, room: int) -> RecencyState:
         samplers = 1 + MOST_CONTEXTS * self.by_context
         return RecencyState(
             penalty=self.penalty,
@@ -137,5 +139,4 @@ class Recency(Policy):
             rewards=np.zeros((arms, samplers)),
             total=np.zeros((arms, samplers)),
             moments=np.zeros(2),
-            anonymous=new_anonymous(arms),
         )

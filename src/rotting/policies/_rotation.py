@@ -1,27 +1,26 @@
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rotting._curves import Floats
-from rotting._kernels.people.visit import (
-    Anonymous,
-    Visit,
-    new_anonymous,
-    personal_state,
-    weigh_by_rest,
-)
+from rotting._kernels.people.visit import Visit, draw_arm, weigh_by_rest
 from rotting._kernels.tally import Tally
 from rotting.policies._policy import Policy
 
 
-@personal_state
 class RotationState(NamedTuple):
-    anonymous: Anonymous
+    unused: int = 0  # numba takes no empty named tuple.
 
-    def weigh(self, tally: Tally, visit: Visit, context: Floats) -> None:
+    def select(self, tally: Tally, visit: Visit) -> int:
         weigh_by_rest(tally, visit)
+        return draw_arm(visit, tally)
 
-    def observe(self, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         pass
+
+    def refresh(self, tally: Tally, arm: int) -> None:
+        pass
+
+    def needs_room(self, tally: Tally, arm: int) -> bool:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +37,7 @@ class Rotation(Policy):
     """
 
     name = "rotation"
-    _personal = _randomised = True
+    _reads_visits = _randomised = True
 
-    def _start(self, arms: int, room: int) -> Any:
-        return RotationState(new_anonymous(arms))
+    def _start(self, arms: int, room: int) -> RotationState:
+        return RotationState()

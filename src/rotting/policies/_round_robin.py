@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, new_ranking, rank, top
 from rotting._kernels.tally import Tally
 from rotting.policies._policy import Policy
@@ -9,10 +10,10 @@ from rotting.policies._policy import Policy
 class RoundRobinState(NamedTuple):
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return top(self.ranking, tally)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         pass
 
     def refresh(self, tally: Tally, arm: int) -> None:

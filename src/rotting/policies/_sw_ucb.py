@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats, Ints
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Bounds, highest_bound, new_bounds, set_bound
 from rotting._kernels.tally import RECEIVED, Tally, pending
 from rotting.policies._policy import Policy, given, number, sigma_parameter, whole
@@ -21,11 +22,11 @@ class SwUcbState(NamedTuple):
     last_reward: Floats
     bounds: Bounds
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         rounds = max(1, min(tally.totals[RECEIVED], self.window))
         return highest_bound(self.bounds, tally, math.sqrt(self.confidence * math.log(rounds)))
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         position = self.position[0]
         if tally.totals[RECEIVED] > self.window:
             leaving = self.recent_arm[position]

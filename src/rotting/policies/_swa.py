@@ -5,6 +5,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.means import FOREVER
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, exploring_index, new_ranking, rank, top
 from rotting._kernels.tally import Tally, pending
 from rotting.policies._policy import Policy, given, horizon_parameter, number, sigma_parameter
@@ -19,10 +20,10 @@ class SwaState(NamedTuple):
     total: Floats
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return top(self.ranking, tally)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         position = self.position[arm]
         if self.held[arm] == self.window[0]:
             self.total[arm] -= self.recent[arm, position]

@@ -6,6 +6,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.draws import beta, normal, random_bits
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import beats
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, RECEIVED, Tally
 from rotting.policies._policy import Policy, sigma_parameter
@@ -19,7 +20,7 @@ class ThompsonState(NamedTuple):
     mean: Floats
     spread: Floats
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         key = random_bits(tally.totals[KEY], tally.totals[DECIDED])
         sigma, freedom = self.sigma, tally.totals[RECEIVED] - self.arms_seen[0]
         if math.isnan(sigma):
@@ -38,7 +39,7 @@ class ThompsonState(NamedTuple):
                 leader, highest = arm, draw
         return leader
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         if reward != 0.0 and reward != 1.0:
             self.real_valued[0] = 1
         if tally.received[arm] == 1:

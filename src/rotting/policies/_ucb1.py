@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotting._curves import Floats
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Bounds, highest_bound, log_time, new_bounds, set_bound
 from rotting._kernels.tally import Tally
 from rotting.policies._policy import Policy, given, number, sigma_parameter
@@ -15,10 +16,10 @@ class Ucb1State(NamedTuple):
     total: Floats
     bounds: Bounds
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return highest_bound(self.bounds, tally, math.sqrt(self.confidence * log_time(tally)))
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         self.total[arm] += reward
 
     def refresh(self, tally: Tally, arm: int) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.means import FOREVER
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, exploring_index, new_ranking, rank, top
 from rotting._kernels.steps import refresh_all
 from rotting._kernels.tally import RECEIVED, Tally, pending
@@ -21,11 +22,11 @@ class WswaState(NamedTuple):
     phase: Ints
     swa: SwaState
 
-    def select(self, tally: Tally) -> int:
-        return self.swa.select(tally)
+    def select(self, tally: Tally, visit: Visit) -> int:
+        return self.swa.select(tally, visit)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
-        self.swa.update(tally, arm, reward)
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
+        self.swa.update(tally, arm, reward, visit)
         if tally.totals[RECEIVED] + 1 == 2 << self.phase[0]:
             self.phase[0] += 1
             self.swa.window[0] = self.windows[self.phase[0]]
@@ -47,10 +48,10 @@ class KeepingWswaState(NamedTuple):
     sums: Floats  # [arm, n]: the sum of the arm's first n rewards.
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         return top(self.ranking, tally)
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         self.sums[arm, tally.received[arm]] = self.sums[arm, tally.received[arm] - 1] + reward
         if tally.totals[RECEIVED] + 1 == 2 << self.phase[0]:
             self.phase[0] += 1

@@ -1,16 +1,18 @@
-"""The protocol of a policy that knows who is looking, and the steps that drive one.
+"""What a policy is shown of who is looking. A call that names nobody is an empty visit.
 
-A decision is `recall`, the state's `weigh`, `draw_arm`, `note_seen`, and then the pull and
-`add_showing`. Its reward is `learn_seen`, which needs only what was noted and the context.
+A driver fills the visit with `recall` before a choice, and keeps what `note_seen` gives. With
+`restore` it shows the policy the same again, beside the reward.
 """
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotting._curves import Floats
-from rotting._kernels.compiling import kernel, kernel_method, large_kernel
+from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.draws import random_bits, uniform
+from rotting._kernels.people.context import FIELD, MOST_FIELDS
 from rotting._kernels.people.record import (
     ARM,
     DOSES,
@@ -19,15 +21,14 @@ from rotting._kernels.people.record import (
     NEVER,
     REST,
     REWARDS,
-    SPEEDS,
+    TIMESCALES,
     TOTALS,
-    Record,
+    DoseRecord,
     days_since,
     fading,
     used_length,
 )
-from rotting._kernels.steps import Kind, State, workspace
-from rotting._kernels.tally import DECIDED, KEY, NO_ARM, RECEIVED, Tally, is_eligible
+from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 
 # What a choice saw, whatever the policy. The layout is part of the store's format.
 SEEN_TIME = 0  # In Unix seconds.
@@ -35,70 +36,78 @@ SEEN_PLACE = 1  # In a slate, from 0.
 SEEN_PERSON = 2  # 1 if the call named a person.
 SEEN_REWARDS = 3  # The person's rewards above 0, fading.
 SEEN_TOTALS = 4  # Their doses of all arms,
-SEEN_DOSES = SEEN_TOTALS + SPEEDS  # and of the arm chosen.
-SEEN_REST = SEEN_DOSES + SPEEDS  # Days since they saw that arm, or NEVER.
+SEEN_DOSES = SEEN_TOTALS + TIMESCALES  # and of the arm chosen.
+SEEN_REST = SEEN_DOSES + TIMESCALES  # Days since they saw that arm, or NEVER.
 SEEN_OFFER = SEEN_REST + 1  # See `offer_key`.
 SEEN_PULLS = SEEN_OFFER + 1  # The arm's earlier pulls, by anyone.
 SEEN = SEEN_PULLS + 1
 
 
 class Visit(NamedTuple):
-    """Working space for one decision. It is never stored."""
+    """Working space for one choice or one reward. It is never stored."""
 
-    seen: Floats  # Up to SEEN_DOSES: the part that holds for every arm.
-    doses: Floats  # [arm, speed]
+    seen: Floats  # For a choice, the part before SEEN_DOSES. For a reward, all of it.
+    context: Floats  # Rows as `encode_context` gives them.
+    # For a choice:
+    doses: Floats  # [arm, timescale]
     rest: Floats
-    chances: Floats
+    chances: Floats  # A policy that reads visits leaves here the chance that each arm had.
+    # For a reward, one number: 1, or 0 where the reward is an addition to one already learned.
+    exposure: Floats
 
 
 def new_visit(arms: int) -> Visit:
     """A visit by nobody, at time 0."""
-    return Visit(np.zeros(SEEN), np.zeros((arms, SPEEDS)), np.full(arms, NEVER), np.zeros(arms))
+    return Visit(
+        seen=np.zeros(SEEN),
+        context=np.zeros((MOST_FIELDS, 3)),
+        doses=np.zeros((arms, TIMESCALES)),
+        rest=np.full(arms, NEVER),
+        chances=np.zeros(arms),
+        exposure=np.ones(1),
+    )
 
 
-class PersonalState(State, Protocol):
-    """A state that is shown the visit. A context is rows as `encode_context` gives them.
-
-    It is a `State` too, for problems without people: see `personal_state`.
-    """
-
-    def weigh(self, tally: Tally, visit: Visit, context: Floats) -> None:
-        """Fill `visit.chances`: they add up to 1, and are 0 where an arm is not eligible.
-        Changes nothing that bears on a later choice."""
-        ...
-
-    def observe(self, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats) -> None:
-        """Learn a reward, from what its choice saw. It never needs room."""
-        ...
+@kernel
+def set_context(visit: Visit, context: Floats) -> None:
+    for row in range(len(context)):
+        for column in range(3):
+            visit.context[row, column] = context[row, column]
+    if len(context) < MOST_FIELDS:
+        visit.context[len(context), FIELD] = 0.0
 
 
-for _method in (PersonalState.weigh, PersonalState.observe):
-    kernel_method(_method)
+@kernel
+def restore(visit: Visit, seen: NDArray[Any], context: Floats) -> None:
+    """Show what a choice saw, for learning its reward."""
+    for at in range(SEEN):
+        visit.seen[at] = seen[at]
+    set_context(visit, context)
 
 
 @large_kernel
-def recall(visit: Visit, record: Record, time: float, place: int, has_person: bool) -> None:
+def recall(visit: Visit, record: DoseRecord, time: float, place: int, has_person: bool) -> None:
     """Start a visit. Without a person, the record is not read."""
     for at in range(SEEN):
         visit.seen[at] = 0.0
     visit.seen[SEEN_TIME], visit.seen[SEEN_PLACE] = time, place
     for arm in range(len(visit.rest)):
         visit.rest[arm] = NEVER
-        for speed in range(SPEEDS):
-            visit.doses[arm, speed] = 0.0
+        for timescale in range(TIMESCALES):
+            visit.doses[arm, timescale] = 0.0
     if not has_person:
         return
     visit.seen[SEEN_PERSON] = 1.0
     days, end = max(0.0, days_since(record, time)), used_length(record)
-    for speed in range(SPEEDS if end > HEAD else 0):
-        left = fading(days, speed)
-        visit.seen[SEEN_TOTALS + speed] = record[TOTALS + speed] * left
+    for timescale in range(TIMESCALES if end > HEAD else 0):
+        left = fading(days, timescale)
+        visit.seen[SEEN_TOTALS + timescale] = record[TOTALS + timescale] * left
         visit.seen[SEEN_REWARDS] = record[REWARDS] * left  # The slowest comes last.
         for entry in range(HEAD, end, ENTRY):
             # A stored record is not trusted: compiled code checks no bounds.
             arm = int(record[entry + ARM])
             if 0 <= arm < len(visit.rest):
-                visit.doses[arm, speed] = record[entry + DOSES + speed] * left
+                visit.doses[arm, timescale] = record[entry + DOSES + timescale] * left
                 visit.rest[arm] = min(NEVER, record[entry + REST] + days)
 
 
@@ -115,12 +124,12 @@ def draw_arm(visit: Visit, tally: Tally) -> int:
 
 
 @kernel
-def note_seen(visit: Visit, tally: Tally, arm: int, seen: Floats) -> None:
+def note_seen(visit: Visit, tally: Tally, arm: int, seen: NDArray[Any]) -> None:
     """Write what the choice of this arm saw. Call it before the pull is counted."""
     for at in range(SEEN_DOSES):
         seen[at] = visit.seen[at]
-    for speed in range(SPEEDS):
-        seen[SEEN_DOSES + speed] = visit.doses[arm, speed]
+    for timescale in range(TIMESCALES):
+        seen[SEEN_DOSES + timescale] = visit.doses[arm, timescale]
     seen[SEEN_REST], seen[SEEN_PULLS] = visit.rest[arm], tally.pulls[arm]
     seen[SEEN_OFFER] = offer_key(tally)
 
@@ -133,15 +142,6 @@ def offer_key(tally: Tally) -> int:
         if not is_eligible(tally, arm):
             key ^= random_bits(0, arm)
     return int(np.int64(key >> np.uint64(40)))  # Single precision holds 24 bits.
-
-
-@kernel
-def learn_seen(
-    state: PersonalState, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats
-) -> None:
-    tally.totals[RECEIVED] += 1
-    tally.received[arm] += 1
-    state.observe(tally, arm, reward, seen, context)
 
 
 @kernel
@@ -161,47 +161,10 @@ def weigh_by_rest(tally: Tally, visit: Visit) -> None:
     """
     longest = (-1.0, 0.0)
     for arm in range(len(visit.rest)):
-        rested = (visit.rest[arm], -visit.doses[arm, SPEEDS - 1])
+        rested = (visit.rest[arm], -visit.doses[arm, TIMESCALES - 1])
         if is_eligible(tally, arm) and rested > longest:
             longest = rested
     for arm in range(len(visit.rest)):
-        rested = (visit.rest[arm], -visit.doses[arm, SPEEDS - 1])
+        rested = (visit.rest[arm], -visit.doses[arm, TIMESCALES - 1])
         visit.chances[arm] = rested == longest and is_eligible(tally, arm)
     normalise(visit.chances)
-
-
-@workspace
-class Anonymous(NamedTuple):
-    """What a personal state keeps, as `anonymous`, for problems without people."""
-
-    visit: Visit
-    seen: Floats
-    no_context: Floats
-
-
-def new_anonymous(arms: int) -> Anonymous:
-    return Anonymous(new_visit(arms), np.zeros(SEEN), np.zeros((0, 3)))
-
-
-def personal_state(kind: Kind) -> Kind:
-    """Give a class that has `weigh`, `observe` and `anonymous` the methods of a `State`."""
-
-    def select(self: Any, tally: Tally) -> int:
-        self.weigh(tally, self.anonymous.visit, self.anonymous.no_context)
-        return draw_arm(self.anonymous.visit, tally)
-
-    def update(self: Any, tally: Tally, arm: int, reward: float) -> None:
-        visit, seen, no_context = self.anonymous
-        note_seen(visit, tally, arm, seen)
-        seen[SEEN_PULLS] = tally.received[arm] - 1
-        self.observe(tally, arm, reward, seen, no_context)
-
-    def refresh(self: Any, tally: Tally, arm: int) -> None:
-        pass
-
-    def needs_room(self: Any, tally: Tally, arm: int) -> bool:
-        return False
-
-    for method in (select, update, refresh, needs_room):
-        setattr(kind, method.__name__, method)
-    return kind

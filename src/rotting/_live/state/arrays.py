@@ -34,7 +34,7 @@ class Arrays:
 
     def __init__(self, policy: Policy, arms: int, seed: int) -> None:
         self.learner = Learner(policy, arms, int(keys(seed, 0, 1)[0]))
-        self.recent = Recent(0, policy._personal, 0)
+        self.recent = Recent(0, policy._reads_visits, 0)
         self.counts = new_counts(arms)
         self.queues = np.full((2, arms), NO_DECISION)  # Each arm's oldest and newest.
         self.first = 0
@@ -99,7 +99,7 @@ class Arrays:
         columns = [showings[name].copy() for name in ("arm", "reward", "time", "seen", "context")]
         if not ((columns[0] >= 0) & (columns[0] < self.learner.arms)).all():
             raise ValueError("A history has an arm that the bandit lacks.")
-        if self.learner.policy._personal:
+        if self.learner.policy._reads_visits:
             self._pinned.entry(steps.teach_seen, *columns)(self._at, *columns)
             return
         done, teach = 0, self._pinned.entry(steps.teach, 0, *columns[:2])
@@ -129,7 +129,7 @@ class Arrays:
             getattr(self.learner.tally, name)[:] = memory[f"tally.{name}"]
         self.learner.tally.totals[DECIDED] = decided
         self.first, self.queues = first, named["queues"]
-        self.recent = Recent(decided - first, "recent.row" in named or policy._personal, 0)
+        self.recent = Recent(decided - first, "recent.row" in named or policy._reads_visits, 0)
         for name in self.recent.rings.keys() - PRIVATE:
             self.recent.fill(name, first, named[f"recent.{name}"])
         for name, array in memory_of(self.counts, "counts"):
@@ -150,7 +150,7 @@ class Arrays:
         if more := arms - self.queues.shape[1]:
             self.queues = np.pad(self.queues, ((0, 0), (0, more)), constant_values=NO_DECISION)
         buffer = Buffer(*(rings[name] for name in Buffer._fields[:4]), *self.queues)
-        personal, context = learner.policy._personal, np.zeros((MOST_FIELDS, 3))
+        personal, context = learner.policy._reads_visits, np.zeros((MOST_FIELDS, 3))
         self._visit = new_visit(arms)
         self._doses = None
         operands = steps.Operands(

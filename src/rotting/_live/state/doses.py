@@ -9,7 +9,7 @@ from rotting._kernels.people.record import (
     ENTRIES,
     ENTRY,
     HEAD,
-    Record,
+    DoseRecord,
     add_reward,
     add_showing,
     new_records,
@@ -37,7 +37,7 @@ _NEW_PERSON = bytes(4 * HEAD)
 class _Operands(NamedTuple):
     visit: Visit
     tally: Tally
-    record: Record
+    record: DoseRecord
     seen: Floats
     kept: Singles  # `seen`, as it is stored.
 

@@ -42,7 +42,7 @@ class BanditState:
 
     def __init__(self, origin: Origin, settings: Settings, names: list[str]) -> None:
         self.origin, self.settings, self.names = origin, settings, list(names)
-        self.is_personal = origin.policy._personal
+        self.is_personal = origin.policy._reads_visits
         self.states: list[ArmState] = ["active"] * len(names)
         self.arrays = Arrays(origin.policy, len(names), origin.seed)
         self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.

@@ -23,7 +23,7 @@ from rotting._kernels.buffer import (
 )
 from rotting._kernels.compiling import kernel
 from rotting._kernels.draws import random_bits, uniform
-from rotting._kernels.people.visit import SEEN, SEEN_TIME, Visit, draw_arm, learn_seen
+from rotting._kernels.people.visit import SEEN, SEEN_TIME, Visit, restore, set_context
 from rotting._kernels.steps import choose, count_pull, learn, refresh_all
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 from rotting._live.state.counts import (
@@ -86,7 +86,7 @@ def decide(
         tally.totals[DECIDED] += taught  # Policies tell from this whether any pull is pending.
         agreed = 0
         for trial in range(trials):
-            choice = choose(state, tally)
+            choice = choose(state, tally, at[0].visit, False)
             if arm == NO_ARM:
                 arm = choice
             agreed += choice == arm
@@ -105,9 +105,10 @@ def select_seen(at: At, min_share: float, fields: int) -> tuple[int, float]:
     tally, visit = at[0].tally, at[0].visit
     draws = random_bits(~tally.totals[KEY], tally.totals[DECIDED])
     arm, share, left = _draw_for_min_share(tally, min_share, draws)
-    at[0].state.weigh(tally, visit, at[0].context[:fields])
+    set_context(visit, at[0].context[:fields])
+    choice = choose(at[0].state, tally, visit, True)
     if arm == NO_ARM:
-        arm = draw_arm(visit, tally)
+        arm = choice
     return int(arm), float(min(1.0, share + left * visit.chances[arm]))
 
 
@@ -156,7 +157,7 @@ def resolve(at: At, first: int, end: int, outcome: int, reward: float) -> int:
             ready = _release(buffer, counts, arm)
             if ready == NO_DECISION:
                 break
-            learn(state, tally, arm, buffer.reward[ready])
+            learn(state, tally, arm, buffer.reward[ready], at[0].visit)
             if state.needs_room(tally, arm):
                 return decision
     return end
@@ -173,7 +174,8 @@ def resolve_seen(at: At, first: int, end: int, outcome: int, reward: float) -> i
             if ready == NO_DECISION:
                 break
             seen = _widen(at[0].seen[ready], at[0].times[ready], at[0].widened)
-            learn_seen(state, tally, arm, buffer.reward[ready], seen, at[0].contexts[ready])
+            restore(at[0].visit, seen, at[0].contexts[ready])
+            learn(state, tally, arm, buffer.reward[ready], at[0].visit)
     return end
 
 
@@ -219,7 +221,7 @@ def teach(at: At, first: int, arms: Ints, rewards: Floats) -> int:
         count_pull(tally, arms[row])
         tally.totals[DECIDED] -= 1
         if not math.isnan(rewards[row]):
-            learn(state, tally, arms[row], rewards[row])
+            learn(state, tally, arms[row], rewards[row], at[0].visit)
         if state.needs_room(tally, arms[row]):
             return row + 1
     return len(arms)
@@ -234,4 +236,5 @@ def teach_seen(
         tally.totals[DECIDED] -= 1
         if not math.isnan(rewards[row]):
             widened = _widen(seen[row], times[row], at[0].widened)
-            learn_seen(state, tally, arms[row], rewards[row], widened, contexts[row])
+            restore(at[0].visit, widened, contexts[row])
+            learn(state, tally, arms[row], rewards[row], at[0].visit)

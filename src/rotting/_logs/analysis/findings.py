@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.people.record import SPEEDS
+from rotting._kernels.people.record import TIMESCALES
 from rotting._logs.analysis.recovery import draw_shared_wear
 from rotting._logs.analysis.regression import USUAL_STEPS, Fit, expected_rewards, fit, log_means
 from rotting._logs.analysis.replay import Gains, estimate_gains
@@ -150,7 +150,10 @@ def _sum_wear(
     parts: Sequence[Showings], terms: Terms, fitted: Fit, advance: Callable[[], None]
 ) -> _Sums:
     arms = terms.pulls.shape[1]
-    wear, dose_sums = np.zeros((len(BANDS) * arms, WEAR_TERMS + 1)), np.zeros((len(BANDS), SPEEDS))
+    wear, dose_sums = (
+        np.zeros((len(BANDS) * arms, WEAR_TERMS + 1)),
+        np.zeros((len(BANDS), TIMESCALES)),
+    )
     for part in parts:
         (doses, earlier), rows = part.doses(), np.arange(len(part.day))
         weight = expected_rewards(part, np.exp(log_means(*part.regressors(terms), fitted.mean)))

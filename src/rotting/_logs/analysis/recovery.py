@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from rotting._curves import Floats
-from rotting._kernels.people.record import SPEEDS
+from rotting._kernels.people.record import TIMESCALES
 from rotting._logs.analysis.regression import Fit
 from rotting._logs.analysis.terms import SHARED_WEAR, Terms
 from rotting.policies._fatigue.terms import SHAPES
@@ -23,8 +23,8 @@ def draw_shared_wear(fit: Fit, terms: Terms) -> Floats:
     precision = np.linalg.inv(fit.covariance[shared])
     score, information = precision @ fit.mean[:SHARED_WEAR], precision - terms.precision[shared]
     models, evidence = [], []
-    for first in range(SPEEDS):
-        for end in range(first + 1, SPEEDS + 1):
+    for first in range(TIMESCALES):
+        for end in range(first + 1, TIMESCALES + 1):
             kept, variance = slice(first * SHAPES, end * SHAPES), _SPREAD**2 / (end - first)
             unit = np.eye((end - first) * SHAPES)
             covariance = np.linalg.inv(information[kept, kept] + unit / variance)

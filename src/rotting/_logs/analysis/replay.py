@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled, kernel
 from rotting._kernels.draws import random_bits, uniform
-from rotting._kernels.people.record import SPEEDS
+from rotting._kernels.people.record import TIMESCALES
 from rotting._logs.analysis.regression import Fit, log_means
 from rotting._logs.analysis.showings import Showings, dose_after
 from rotting._logs.analysis.terms import AUDIENCE, MOST_ARMS, PLACE, SHARED_WEAR, Terms
@@ -45,7 +45,7 @@ class _Model(NamedTuple):
     shown: Floats  # [period, arm]
     level: Floats  # [period, arm]: the log mean for someone who has not seen the arm.
     fits: Floats  # [factor, value, arm]
-    wear: Floats  # [arm, speed, shape]
+    wear: Floats  # [arm, timescale, shape]
 
 
 class _Person(NamedTuple):
@@ -68,7 +68,7 @@ def estimate_gains(part: Showings, terms: Terms, fit: Fit) -> Gains:
 
     def gain(rule: int, cap: int = 0) -> Interval:
         arms, chosen = terms.shown.shape[1], np.empty_like(logged)
-        person = _Person(np.full(arms, -1), np.zeros((arms, SPEEDS)), np.zeros(arms, np.int64))
+        person = _Person(np.full(arms, -1), np.zeros((arms, TIMESCALES)), np.zeros(arms, np.int64))
         visits = (part.starts, part.day, part.period, part.factors, logged)
         compiled(_replay)(model, person, *visits, rule, cap, chosen)
         # A visit with nothing to show earns nothing, and its dose goes to a spare arm.
@@ -91,8 +91,8 @@ def _model(part: Showings, terms: Terms, fit: Fit) -> _Model:
         values = int(part.factors[:, at].max()) + 1 if by_arm else 0
         fits[at, :values] = mean[first : first + values * len(own)].reshape(values, len(own))
     wear = mean[:SHARED_WEAR] + np.outer(mean[own + ARM_STRENGTH], terms.shared_wear)
-    wear = wear.reshape(len(own), SPEEDS, SHAPES)
-    wear[:, 1:, ARM_SHAPE] += mean[own[:, None] + ARM_WEAR + np.arange(SPEEDS - 1)]
+    wear = wear.reshape(len(own), TIMESCALES, SHAPES)
+    wear[:, 1:, ARM_SHAPE] += mean[own[:, None] + ARM_WEAR + np.arange(TIMESCALES - 1)]
     # An arm is taken to be on offer in the periods in which anyone saw it.
     return _Model(np.where(np.arange(len(own)) < MOST_ARMS, terms.shown, 0.0), level, fits, wear)
 
@@ -139,23 +139,27 @@ def _replay(
                         choice, highest = arm, index
             chosen[row] = choice
             if choice != _NOTHING:
-                for speed in range(SPEEDS):
-                    person.doses[choice, speed] = _dose(person, day, row, choice, speed)
+                for timescale in range(TIMESCALES):
+                    person.doses[choice, timescale] = _dose(person, day, row, choice, timescale)
                 person.latest[choice] = row
                 person.recent[choice] += 1
 
 
 @kernel
-def _dose(person: _Person, day: Floats, row: int, arm: int, speed: int) -> float:
+def _dose(person: _Person, day: Floats, row: int, arm: int, timescale: int) -> float:
     last = person.latest[arm]
-    return 0.0 if last < 0 else dose_after(person.doses[arm, speed], day[row] - day[last], speed)
+    return (
+        0.0
+        if last < 0
+        else dose_after(person.doses[arm, timescale], day[row] - day[last], timescale)
+    )
 
 
 @kernel
 def _wear(model: _Model, person: _Person, day: Floats, row: int, arm: int) -> float:
     total = 0.0
-    for speed in range(SPEEDS):
-        dose = _dose(person, day, row, arm, speed)
+    for timescale in range(TIMESCALES):
+        dose = _dose(person, day, row, arm, timescale)
         for shape in range(SHAPES):
-            total += model.wear[arm, speed, shape] * ramp(dose, shape)
+            total += model.wear[arm, timescale, shape] * ramp(dose, shape)
     return total

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled, kernel
-from rotting._kernels.people.record import DAY, SPEEDS, fading
+from rotting._kernels.people.record import DAY, TIMESCALES, fading
 from rotting._logs.analysis.terms import FIRST_ARM, SHARED_WEAR, Terms, lay_out
 from rotting._logs.log import NOBODY, Log
 from rotting.policies._fatigue.summary import WEAR_TERMS, wear_regressors
@@ -65,7 +65,7 @@ class Showings:
 
     def doses(self) -> tuple[Floats, Ints]:
         """The doses that each showing met, and the person's earlier showings of its arm."""
-        doses, earlier = np.zeros((len(self.day), SPEEDS)), np.zeros(len(self.day), np.int64)
+        doses, earlier = np.zeros((len(self.day), TIMESCALES)), np.zeros(len(self.day), np.int64)
         latest = np.full(self.arm.max() + 1, -1)
         compiled(_fill_doses)(self.starts, self.day, self.arm, latest, doses, earlier)
         return doses, earlier
@@ -94,9 +94,9 @@ class Showings:
 
 
 @kernel
-def dose_after(dose: float, days: float, speed: int) -> float:
+def dose_after(dose: float, days: float, timescale: int) -> float:
     """What is left, so many days on, of a showing that met this dose."""
-    return (1.0 + dose) * fading(days, speed)
+    return (1.0 + dose) * fading(days, timescale)
 
 
 def _fill_doses(
@@ -107,8 +107,10 @@ def _fill_doses(
             last, latest[arm[row]] = latest[arm[row]], row
             if last >= starts[person]:
                 earlier[row] = earlier[last] + 1
-                for speed in range(SPEEDS):
-                    doses[row, speed] = dose_after(doses[last, speed], day[row] - day[last], speed)
+                for timescale in range(TIMESCALES):
+                    doses[row, timescale] = dose_after(
+                        doses[last, timescale], day[row] - day[last], timescale
+                    )
 
 
 def arrange(log: Log) -> tuple[Showings, Terms]:

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.people.record import DAY, SPEEDS
+from rotting._kernels.people.record import DAY, TIMESCALES
 from rotting._logs.contexts import Field
 from rotting._logs.log import Log
 from rotting.policies._fatigue.terms import ARM_TERMS, PLACES, SHAPES, audience_wear
@@ -22,7 +22,7 @@ _MARKET_STEP, _CALENDAR_SPREAD, _WIDE = 0.06, 0.3, 1.0
 _WEAR_SPREAD, _ARM_WEAR_SPREAD, _STRENGTH_SPREAD, _AUDIENCE_SPREAD = 0.25, 0.06, 0.5, 0.15
 
 # Terms: shared personal wear, shared audience wear, each arm's own, the periods, and the factors.
-SHARED_WEAR = SPEEDS * SHAPES
+SHARED_WEAR = TIMESCALES * SHAPES
 AUDIENCE = SHARED_WEAR
 FIRST_ARM = AUDIENCE + 1
 # Factors: the day of the week, the hour, the place, and then the context.
@@ -109,7 +109,7 @@ def _precision(
 ) -> tuple[Floats, list[tuple[int, bool]]]:
     """Every term is expected to be 0, and the market is a random walk."""
     periods = len(gaps) + 1
-    own = [_WIDE / 2, _AUDIENCE_SPREAD, *[_ARM_WEAR_SPREAD] * (SPEEDS - 1), _STRENGTH_SPREAD]
+    own = [_WIDE / 2, _AUDIENCE_SPREAD, *[_ARM_WEAR_SPREAD] * (TIMESCALES - 1), _STRENGTH_SPREAD]
     spreads = [_WEAR_SPREAD] * SHARED_WEAR + [_AUDIENCE_SPREAD] + own * arms
     market = slice(len(spreads), len(spreads) + periods)
     spreads += [10 * _WIDE] * periods

@@ -8,14 +8,13 @@ from rotting._curves import Floats
 from rotting._kernels.buffer import NO_DECISION, WAITING, Buffer, pull, settle, slot, take_ready
 from rotting._kernels.compiling import kernel_method
 from rotting._kernels.draws import random_bits, uniform
-from rotting._kernels.people.record import DAY, Record, add_reward, add_showing
+from rotting._kernels.people.record import DAY, DoseRecord, add_reward, add_showing
 from rotting._kernels.people.visit import (
-    PersonalState,
     Visit,
-    draw_arm,
-    learn_seen,
     note_seen,
     recall,
+    restore,
+    set_context,
 )
 from rotting._kernels.steps import State, choose, learn, refresh_all
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
@@ -43,10 +42,10 @@ for _method in (Chooser.pick, Chooser.hear, Chooser.teach):
 class Impersonal(NamedTuple):
     """For a policy that knows only pulls and rewards."""
 
-    unused: int = 0  # numba takes no empty named tuple.
+    visit: Visit
 
     def pick(self, state: State, tally: Tally, world: World) -> int:
-        return choose(state, tally)
+        return choose(state, tally, self.visit, False)
 
     def hear(self, world: World, decision: int, reward: float) -> None:
         pass
@@ -54,23 +53,23 @@ class Impersonal(NamedTuple):
     def teach(
         self, state: State, tally: Tally, world: World, decision: int, arm: int, reward: float
     ) -> None:
-        learn(state, tally, arm, reward)
+        learn(state, tally, arm, reward, self.visit)
 
 
 class Personal(NamedTuple):
     """For a policy that knows who is looking. It keeps what a live bandit keeps."""
 
-    records: Record
+    records: DoseRecord
     visit: Visit
     seen: Floats  # A ring like the buffer's.
 
-    def pick(self, state: PersonalState, tally: Tally, world: World) -> int:
+    def pick(self, state: State, tally: Tally, world: World) -> int:
         decision = tally.totals[DECIDED]
         at, place = divmod(decision, len(world.places))
         record, time = self.records[world.visits.person[at]], world.visits.day[at] * DAY
         recall(self.visit, record, time, place, True)
-        state.weigh(tally, self.visit, world.visits.context[at])
-        arm = draw_arm(self.visit, tally)
+        set_context(self.visit, world.visits.context[at])
+        arm = choose(state, tally, self.visit, True)
         note_seen(self.visit, tally, arm, self.seen[decision % len(self.seen)])
         add_showing(record, arm, time)
         return arm
@@ -81,7 +80,7 @@ class Personal(NamedTuple):
 
     def teach(
         self,
-        state: PersonalState,
+        state: State,
         tally: Tally,
         world: World,
         decision: int,
@@ -89,7 +88,8 @@ class Personal(NamedTuple):
         reward: float,
     ) -> None:
         context = world.visits.context[decision // len(world.places)]
-        learn_seen(state, tally, arm, reward, self.seen[decision % len(self.seen)], context)
+        restore(self.visit, self.seen[decision % len(self.seen)], context)
+        learn(state, tally, arm, reward, self.visit)
 
 
 class Yardstick(NamedTuple):

@@ -78,8 +78,8 @@ class AudienceRun(Run):
     def train(self, learner: Learner, lateness: Lateness = AT_ONCE) -> Trace:
         """Play a learner, which the caller can then ask what it has learned."""
         late = self._late(lateness)
-        if not learner.policy._personal:
-            return self._play(Impersonal(), learner, late)
+        if not learner.policy._reads_visits:
+            return self._play(Impersonal(learner.visit), learner, late)
         records = new_records(self.audience.people, self.arms)
         seen = np.zeros((len(late[0].arm), SEEN))
         return self._play(Personal(records, new_visit(self.arms), seen), learner, late)

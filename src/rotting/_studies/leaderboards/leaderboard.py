@@ -54,7 +54,7 @@ def run_leaderboard(
     runs = check_whole("runs", runs, at_least=1)
     suite = [as_scenario(scenario) for scenario in scenarios]
     general = [
-        name for name, kind in catalogue().items() if is_general(kind) and not kind._personal
+        name for name, kind in catalogue().items() if is_general(kind) and not kind._reads_visits
     ]
     trials = [Trial(scenario, general, runs) for scenario in suite]
     left_out = None

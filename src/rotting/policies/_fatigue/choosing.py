@@ -7,7 +7,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
-from rotting._kernels.people.record import HALF_LIVES, SPEEDS
+from rotting._kernels.people.record import HALF_LIVES, TIMESCALES
 from rotting._kernels.people.visit import Visit, normalise
 from rotting._kernels.steps import workspace
 from rotting._kernels.tally import NO_ARM, Tally, is_eligible
@@ -71,13 +71,13 @@ def new_scores(arms: int) -> Scores:
 
 
 @large_kernel
-def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit, context: Floats) -> None:
+def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit) -> None:
     """An arm's odds against the leader are the posterior odds that it is the better of the two.
 
     For two arms that is Thompson sampling, with its chances in closed form.
     """
     posterior, features = model.posterior, model.features
-    count = read_context(model.cells, features, context, False)
+    count = read_context(model.cells, features, visit.context, False)
     for feature in range(count):
         term = find_cell(model.cells, features, feature, ALL_ARMS)
         uses = 0.0 if term == NO_CELL else posterior.uses[term]
@@ -134,17 +134,17 @@ def _log_mean(
     total = _add_term(posterior, scores, arm, AUDIENCE, worn, 1.0)
     total += _add_term(posterior, scores, arm, own + LEVEL, 1.0, 1.0)
     total += _add_term(posterior, scores, arm, own + ARM_AUDIENCE, worn, 1.0)
-    if visit.doses[arm, SPEEDS - 1] > 0.0:
+    if visit.doses[arm, TIMESCALES - 1] > 0.0:
         wear = 0.0
-        for speed in range(SPEEDS):
+        for timescale in range(TIMESCALES):
             for shape in range(SHAPES):
                 # People's doses vary enough to settle the shared wear without exploring for it.
-                value = ramp(visit.doses[arm, speed], shape)
-                wear += value * posterior.joint_mean[WEAR + speed * SHAPES + shape]
+                value = ramp(visit.doses[arm, timescale], shape)
+                wear += value * posterior.joint_mean[WEAR + timescale * SHAPES + shape]
         total += wear + _add_term(posterior, scores, arm, own + ARM_STRENGTH, wear, 1.0)
-        for speed in range(1, SPEEDS):
-            value = ramp(visit.doses[arm, speed], ARM_SHAPE)
-            total += _add_term(posterior, scores, arm, own + ARM_WEAR + speed - 1, value, 1.0)
+        for timescale in range(1, TIMESCALES):
+            value = ramp(visit.doses[arm, timescale], ARM_SHAPE)
+            total += _add_term(posterior, scores, arm, own + ARM_WEAR + timescale - 1, value, 1.0)
     for feature in range(features):
         value, importance = model.features.value[feature], scores.importance[feature]
         term = find_cell(model.cells, model.features, feature, arm)
@@ -187,17 +187,17 @@ def _charge(model: Model, visit: Visit, arm: int) -> float:
     For a steady visitor, the showings to come, faded by their distance, add up to the dose of
     those past. Each loses the slope of the wear at that dose.
     """
-    if visit.doses[arm, SPEEDS - 1] == 0.0:
+    if visit.doses[arm, TIMESCALES - 1] == 0.0:
         return 0.0
     posterior, constants, charge = model.posterior, model.constants, 0.0
     own = FIRST_ARM + arm * ARM_TERMS
     strength = 1.0 + mean_of(posterior, own + ARM_STRENGTH)
-    for speed in range(SPEEDS):
-        to_come, slope = visit.doses[arm, speed], 0.0
+    for timescale in range(TIMESCALES):
+        to_come, slope = visit.doses[arm, timescale], 0.0
         for shape in range(SHAPES):
-            weight = strength * posterior.joint_mean[WEAR + speed * SHAPES + shape]
-            if speed > 0 and shape == ARM_SHAPE:
-                weight += mean_of(posterior, own + ARM_WEAR + speed - 1)
+            weight = strength * posterior.joint_mean[WEAR + timescale * SHAPES + shape]
+            if timescale > 0 and shape == ARM_SHAPE:
+                weight += mean_of(posterior, own + ARM_WEAR + timescale - 1)
             slope += weight * (ramp(to_come + 1.0, shape) - ramp(to_come, shape))
-        charge -= slope * to_come / (1.0 + HALF_LIVES[speed] / constants.foresight)
+        charge -= slope * to_come / (1.0 + HALF_LIVES[timescale] / constants.foresight)
     return max(-_MOST_CHARGED, min(_MOST_CHARGED, constants.charge * charge))

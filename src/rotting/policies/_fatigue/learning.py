@@ -7,7 +7,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
-from rotting._kernels.people.record import DAY, SPEEDS
+from rotting._kernels.people.record import DAY, TIMESCALES
 from rotting._kernels.people.visit import (
     SEEN_DOSES,
     SEEN_OFFER,
@@ -17,6 +17,7 @@ from rotting._kernels.people.visit import (
     SEEN_REWARDS,
     SEEN_TIME,
     SEEN_TOTALS,
+    Visit,
 )
 from rotting._kernels.tally import RECEIVED, Tally
 from rotting.policies._fatigue.cells import (
@@ -121,10 +122,10 @@ def new_model(constants: Constants, arms: int) -> Model:
 
 
 @large_kernel
-def learn_reward(
-    model: Model, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats
-) -> None:
+def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
+    """A reward that comes after its showing was learned is a count with no exposure."""
     posterior, constants = model.posterior, model.constants
+    seen, showings = visit.seen, visit.exposure[0]
     level, received = FIRST_ARM + arm * ARM_TERMS + LEVEL, tally.totals[RECEIVED]
     # A clock that was wrong must not stop the drift for good, so time may step back.
     days = (seen[SEEN_TIME] - model.progress[LATEST]) / DAY
@@ -134,26 +135,26 @@ def learn_reward(
         add_variance(posterior, MARKET, constants.market_drift**2 * min(days, 10.0))
         model.progress[_DAYS_SINCE_REFIT] += min(days, 30.0)
     worn = audience_wear(tally.received[arm]) - audience_wear(tally.received[arm] - 1)
-    add_variance(posterior, level, constants.drift_by_pulls**2 * worn)
+    add_variance(posterior, level, constants.drift_by_pulls**2 * worn * showings)
 
-    length = _fill_row(model, arm, seen, context)
-    count, exposure = as_count(model.sizes, arm, reward)
+    length = _fill_row(model, arm, seen, visit.context)
+    count, exposure = as_count(model.sizes, arm, reward, showings)
     expected = learn_count(posterior, model.row, length, count, exposure)
-    if seen[SEEN_DOSES + SPEEDS - 1] > 0.0:
+    if seen[SEEN_DOSES + TIMESCALES - 1] > 0.0:
         model.progress[RETURNS] += count
 
     jump = jump_variance(model.market_watch, count, expected, _MARKET_JUMP)
     add_variance(posterior, MARKET, jump + _MARKET_DRIFT_BY_COUNT * count)
     add_variance(posterior, level, jump_variance(model.arm_watch[arm], count, expected, _ARM_JUMP))
     has_doubled = received >= _FIRST_REFIT and received & (received - 1) == 0
-    if has_doubled or received % REFIT_EVERY == 0:
+    if showings and (has_doubled or received % REFIT_EVERY == 0):
         _refit(model, len(tally.pulls))
 
 
 @kernel
 def _own_record(model: Model, seen: Floats) -> float:
     """The log of the person's rewards over what as many showings bring from anyone."""
-    usual = share_positive(model.sizes) * seen[SEEN_TOTALS + SPEEDS - 1]
+    usual = share_positive(model.sizes) * seen[SEEN_TOTALS + TIMESCALES - 1]
     return math.log((_USUAL_REWARDS + seen[SEEN_REWARDS]) / (_USUAL_REWARDS + usual))
 
 
@@ -162,9 +163,9 @@ def person_effect(model: Model, seen: Floats) -> float:
     """What the person adds to the log of every arm's mean."""
     total: float = seen[SEEN_PERSON] * mean_of(model.posterior, HAS_PERSON)
     total += _own_record(model, seen) * mean_of(model.posterior, OWN_RECORD)
-    for speed in range(SPEEDS):
-        coming = math.log1p(seen[SEEN_TOTALS + speed])
-        total += coming * mean_of(model.posterior, TOTAL_DOSES + speed)
+    for timescale in range(TIMESCALES):
+        coming = math.log1p(seen[SEEN_TOTALS + timescale])
+        total += coming * mean_of(model.posterior, TOTAL_DOSES + timescale)
     return total
 
 
@@ -177,17 +178,19 @@ def _fill_row(model: Model, arm: int, seen: Floats, context: Floats) -> int:
     values[HAS_PERSON], values[OWN_RECORD] = seen[SEEN_PERSON], _own_record(model, seen)
     values[SHARED + LEVEL], values[SHARED + ARM_AUDIENCE] = 1.0, worn
     values[SHARED + ARM_STRENGTH] = 0.0
-    for speed in range(SPEEDS):
+    for timescale in range(TIMESCALES):
         # Keen people come often and so have high doses. Without these terms they hide the wear.
-        values[TOTAL_DOSES + speed] = math.log1p(seen[SEEN_TOTALS + speed])
+        values[TOTAL_DOSES + timescale] = math.log1p(seen[SEEN_TOTALS + timescale])
         for shape in range(SHAPES):
-            term = WEAR + speed * SHAPES + shape
-            values[term] = ramp(seen[SEEN_DOSES + speed], shape)
+            term = WEAR + timescale * SHAPES + shape
+            values[term] = ramp(seen[SEEN_DOSES + timescale], shape)
             # The strength multiplies the shared wear, which is taken as known for this step.
             values[SHARED + ARM_STRENGTH] += values[term] * posterior.joint_mean[term]
-        if speed > 0:
-            values[SHARED + ARM_WEAR + speed - 1] = values[WEAR + speed * SHAPES + ARM_SHAPE]
-    length = SHARED + (ARM_TERMS if seen[SEEN_DOSES + SPEEDS - 1] > 0.0 else ARM_WEAR)
+        if timescale > 0:
+            values[SHARED + ARM_WEAR + timescale - 1] = values[
+                WEAR + timescale * SHAPES + ARM_SHAPE
+            ]
+    length = SHARED + (ARM_TERMS if seen[SEEN_DOSES + TIMESCALES - 1] > 0.0 else ARM_WEAR)
     for at in range(length):
         terms[at] = at if at < SHARED else FIRST_ARM + arm * ARM_TERMS + at - SHARED
     if seen[SEEN_PLACE] >= 1.0:

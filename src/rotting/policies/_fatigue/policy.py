@@ -1,13 +1,7 @@
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
-from rotting._curves import Floats
-from rotting._kernels.people.visit import (
-    Anonymous,
-    Visit,
-    new_anonymous,
-    personal_state,
-)
+from rotting._kernels.people.visit import Visit, draw_arm
 from rotting._kernels.tally import Tally
 from rotting.policies._fatigue.choosing import Scores, new_scores, weigh_arms
 from rotting.policies._fatigue.constants import Constants
@@ -16,17 +10,22 @@ from rotting.policies._fatigue.summary import arm_estimate, personal_wear
 from rotting.policies._policy import ArmEstimate, PersonalWear, Policy
 
 
-@personal_state
 class FatigueState(NamedTuple):
     model: Model
     scores: Scores
-    anonymous: Anonymous
 
-    def weigh(self, tally: Tally, visit: Visit, context: Floats) -> None:
-        weigh_arms(self.model, self.scores, tally, visit, context)
+    def select(self, tally: Tally, visit: Visit) -> int:
+        weigh_arms(self.model, self.scores, tally, visit)
+        return draw_arm(visit, tally)
 
-    def observe(self, tally: Tally, arm: int, reward: float, seen: Floats, context: Floats) -> None:
-        learn_reward(self.model, tally, arm, reward, seen, context)
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
+        learn_reward(self.model, tally, arm, reward, visit)
+
+    def refresh(self, tally: Tally, arm: int) -> None:
+        pass
+
+    def needs_room(self, tally: Tally, arm: int) -> bool:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +44,11 @@ class Fatigue(Policy):
     """
 
     name = "fatigue"
-    _personal = _randomised = True
+    _reads_visits = _randomised = True
     _constants: ClassVar[Constants] = Constants()
 
-    def _start(self, arms: int, room: int) -> Any:
-        return FatigueState(new_model(self._constants, arms), new_scores(arms), new_anonymous(arms))
+    def _start(self, arms: int, room: int) -> FatigueState:
+        return FatigueState(new_model(self._constants, arms), new_scores(arms))
 
     def _estimate(self, state: FatigueState, tally: Tally, arm: int) -> ArmEstimate | None:
         if tally.received[arm] == 0:

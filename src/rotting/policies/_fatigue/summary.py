@@ -46,7 +46,7 @@ _DRAWS = np.random.default_rng(0).standard_normal((400, WEAR_TERMS))
 
 
 def wear_regressors(doses: Floats, shared_wear: Floats) -> Floats:
-    """The last axis goes from speeds to the `WEAR_TERMS`. Strength multiplies `shared_wear`."""
+    """The last axis goes from timescales to the `WEAR_TERMS`. Strength multiplies `shared_wear`."""
     shapes = np.minimum(1.0, doses[..., None] / KNOTS)
     shared = shapes.reshape(*doses.shape[:-1], SHARED - WEAR)
     return np.concatenate(

@@ -6,7 +6,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel
-from rotting._kernels.people.record import SPEEDS
+from rotting._kernels.people.record import TIMESCALES
 from rotting.policies._fatigue.constants import Constants
 from rotting.policies._fatigue.posterior import FIXED_GROUP, Posterior, new_posterior
 
@@ -22,8 +22,8 @@ _PULLS_TO_WEAR = 2_000.0
 
 # Shared by all arms, and always in the joint covariance.
 MARKET, AUDIENCE, HAS_PERSON, OWN_RECORD, TOTAL_DOSES = range(5)
-WEAR = TOTAL_DOSES + SPEEDS  # [speed, shape]
-SHARED = WEAR + SPEEDS * SHAPES
+WEAR = TOTAL_DOSES + TIMESCALES  # [timescale, shape]
+SHARED = WEAR + TIMESCALES * SHAPES
 # Then the places of a slate after the first. Places past these count as the last.
 PLACES = 20
 # Then the cells: one for each value of a context field, and one for each such value and arm.
@@ -32,13 +32,13 @@ CELLS = 1 << 14
 # Then each arm's own, last so that arms can be added.
 FIRST_ARM = FIRST_CELL + CELLS
 LEVEL, ARM_AUDIENCE, ARM_WEAR = range(3)
-ARM_STRENGTH = ARM_WEAR + SPEEDS - 1
+ARM_STRENGTH = ARM_WEAR + TIMESCALES - 1
 ARM_TERMS = ARM_STRENGTH + 1
 
 # Groups of terms that share a prior variance, which is learned.
 AUDIENCE_GROUP = FIXED_GROUP + 1
-WEAR_GROUPS = AUDIENCE_GROUP + 1  # By speed.
-ARM_WEAR_GROUP = WEAR_GROUPS + SPEEDS
+WEAR_GROUPS = AUDIENCE_GROUP + 1  # By timescale.
+ARM_WEAR_GROUP = WEAR_GROUPS + TIMESCALES
 STRENGTH_GROUP = ARM_WEAR_GROUP + 1
 FIELD_GROUPS = STRENGTH_GROUP + 1  # Two for each field: its values, and those by arm.
 FIELDS = 256
@@ -67,8 +67,8 @@ def set_usual_priors(constants: Constants, usual: Floats) -> None:
     """Of the groups that are not a field's."""
     usual[FIXED_GROUP] = 1.0
     usual[AUDIENCE_GROUP] = constants.arm_audience_spread**2
-    for speed in range(SPEEDS):
-        usual[WEAR_GROUPS + speed] = constants.wear_spread**2
+    for timescale in range(TIMESCALES):
+        usual[WEAR_GROUPS + timescale] = constants.wear_spread**2
     usual[ARM_WEAR_GROUP] = constants.arm_wear_spread**2
     usual[STRENGTH_GROUP] = constants.strength_spread**2
 
@@ -77,7 +77,7 @@ def first_posterior(constants: Constants, arms: int) -> Posterior:
     prior = np.ones(GROUPS)
     set_usual_priors(constants, prior)
     group = np.full(FIRST_ARM + arms * ARM_TERMS, FIXED_GROUP)
-    group[WEAR:SHARED] = np.repeat(WEAR_GROUPS + np.arange(SPEEDS), SHAPES)
+    group[WEAR:SHARED] = np.repeat(WEAR_GROUPS + np.arange(TIMESCALES), SHAPES)
     by_arm = group[FIRST_ARM:].reshape(arms, ARM_TERMS)
     by_arm[:, ARM_AUDIENCE], by_arm[:, ARM_WEAR:ARM_STRENGTH] = AUDIENCE_GROUP, ARM_WEAR_GROUP
     by_arm[:, ARM_STRENGTH] = STRENGTH_GROUP

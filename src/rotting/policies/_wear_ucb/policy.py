@@ -8,6 +8,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.ranking import Ranking, exploring_index, new_ranking, rank_with_tie, top
 from rotting._kernels.tally import DECIDED, RECEIVED, Tally, is_eligible, pending
 from rotting.policies._policy import ArmEstimate, Policy
@@ -68,7 +69,7 @@ class WearUcbState(NamedTuple):
     history: Floats  # [arm, bin, count or sum]
     ranking: Ranking
 
-    def select(self, tally: Tally) -> int:
+    def select(self, tally: Tally, visit: Visit) -> int:
         # Turns slip now and then, or an arm that is eligible by turns too might never get one.
         leader, decided = top(self.ranking, tally), tally.totals[DECIDED]
         turn = (decided + decided // 1009) % len(self.arms)
@@ -76,7 +77,7 @@ class WearUcbState(NamedTuple):
         arm: int = turn if owed and is_eligible(tally, turn) else leader
         return arm
 
-    def update(self, tally: Tally, arm: int, reward: float) -> None:
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         constants, pool, own = self.constants[0], self.pool[0], self.arms[arm]
         now = float(tally.totals[RECEIVED])
         reward = clip_outlier(own, pool, now, reward)
