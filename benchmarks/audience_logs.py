@@ -6,6 +6,7 @@ import polars as pl
 from rotting._kernels.buffer import new_buffer
 from rotting._simulation.audiences.run import AudienceRun
 from rotting._simulation.audiences.world import value_name
+from rotting._simulation.batch import Player
 from rotting._simulation.simulator import as_scenario
 from rotting.policies._catalogue import as_policy
 
@@ -20,9 +21,12 @@ class LoggedRun(AudienceRun):
         audience = as_scenario(audience)
         super().__init__(audience, seed, 0, np.array([audience.horizon]))
 
-    def _late(self, lateness):
+    def new_delivery(self, lateness):
         self.buffer = new_buffer(self.arms, self.audience.horizon)
-        return self.buffer, *super()._late(lateness)[1:]
+        return super().new_delivery(lateness)._replace(buffer=self.buffer)
+
+    def play(self, policy):
+        return Player(policy).play(self)
 
     def log(self, policy):
         """The policy's log, and the sum of its true means."""

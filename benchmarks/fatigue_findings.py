@@ -17,8 +17,9 @@ from benchmarks.audience_family import SEVEN
 from benchmarks.audience_logs import FIRST_DAY, THOMPSON, LoggedRun
 from rotting._logs import read_log
 from rotting._logs.analysis.findings import analyse
-from rotting._simulation.audiences.loop import Yardstick
 from rotting._simulation.audiences.shapes import wear_at
+from rotting._simulation.audiences.yardstick import Yardstick
+from rotting._simulation.loop import play_out
 from rotting._simulation.simulator import as_scenario
 from rotting.policies import Fatigue, Rotation
 from rotting.policies._learner import Learner
@@ -118,22 +119,19 @@ class Handover:
 class WithTwoEnds(LoggedRun):
     """Plays four weeks, and says what an even split and the oracle would earn in the fifth."""
 
-    def _new_world(self):
-        self.world = getattr(self, "going_on", None) or super()._new_world()
+    def new_world(self):
+        self.world = super().new_world()
         return self.world
 
     def ends_after(self, policy):
         ends, rounds = [], self.rounds
-        for knows in (False, True):
-            self.rounds, self.going_on = rounds[:1], None
+        self.rounds = rounds[:1]
+        for knows_means in (False, True):
             learner = Learner(policy, self.arms, self.policy_key)
             before = self.train(learner).earned[-1]
-            self.rounds, self.going_on = rounds, self.world
-            yardstick = Learner(Rotation(), self.arms, 0)
-            yardstick.tally = learner.tally
-            self._play(Yardstick(knows), yardstick, (self.buffer, 0, 0))
+            play_out((Yardstick(self.world, knows_means), learner.tally), self.world, rounds[1:])
             ends.append(self.world.earned.sum() - before)
-        self.going_on = None
+        self.rounds = rounds
         return ends
 
 

@@ -1,6 +1,6 @@
 """Fits the constants of wear-ucb, and shows what each of its parts earns.
 
-Usage: python benchmarks/wear_ucb_fit.py fit [GENERATIONS] | ablation [PART]...
+Usage: python -m benchmarks.wear_ucb_fit fit [GENERATIONS] | ablation [PART]...
 
 Both use the two suites and the tuning families, never a judging family. `fit` starts from the
 constants in the source, and prints new ones. A generation takes about 25 seconds.
@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.fault_family import KINDS, fault_problem
+from benchmarks.wear_families import tuning_problem
 from rotting._simulation.built_in import SUITE, built_in_scenarios
 from rotting._simulation.restless import SECOND_SUITE
-from rotting._simulation.run import Run, play_out
-from rotting._studies.families.faults import KINDS, fault_problem
-from rotting._studies.families.wear import tuning_problem
+from rotting._simulation.run import ScenarioRun
 from rotting.policies import RawUcb, WearUcb
 from rotting.policies._learner import Learner
 from rotting.policies._wear_ucb.constants import FITTED, Constants
@@ -48,7 +48,7 @@ PARTS = {
 
 class Trial(NamedTuple):
     group: str
-    runs: list[Run]
+    runs: list[ScenarioRun]
     oracle: list[float]
     best: int | None
 
@@ -56,7 +56,7 @@ class Trial(NamedTuple):
 def trial(group, scenario, seed, steps, best=None):
     rounds = np.array([scenario.horizon * 3 // 4, scenario.horizon])
     count = min(steps // 3000, max(1, round(steps / scenario.horizon)))
-    runs = [Run(scenario, seed, number, rounds) for number in range(count)]
+    runs = [ScenarioRun(scenario, seed, number, rounds) for number in range(count)]
     return Trial(group, runs, [run.best().earned[-1] for run in runs], best)
 
 
@@ -81,7 +81,7 @@ def play(policy, trials):
         outcomes = []
         for run, oracle in zip(each.runs, each.oracle, strict=True):
             learner = Learner(run.complete(policy), run.arms, key=0)
-            trace = play_out(learner, run.new_world(), run.rounds)
+            trace = run.train(learner)
             late = trace.pulls[1] - trace.pulls[0]
             lost = each.best is not None and 2 * late[each.best] <= late.sum()
             outcomes.append((max(1e-3, oracle - trace.earned[-1]), lost))

@@ -1,6 +1,6 @@
 """The regret of wear-ucb, which is not told σ, over that of the policies that are.
 
-Usage: python benchmarks/wear_ucb_regret.py PART...
+Usage: python -m benchmarks.wear_ucb_regret PART...
 The parts are judging, tuning, safety, many, strangers, delay, intervals and suite.
 """
 
@@ -10,13 +10,13 @@ import sys
 import numpy as np
 
 import rotting
+from benchmarks import fault_family as faults
+from benchmarks.wear_families import judging_problem, tuning_problem
 from rotting._kernels.draws import keys
 from rotting._kernels.means import pack_means
 from rotting._simulation.built_in import SUITE
-from rotting._simulation.loop import new_world
-from rotting._simulation.run import play_out
-from rotting._studies.families import faults
-from rotting._studies.families.wear import judging_problem, tuning_problem
+from rotting._simulation.loop import play_out
+from rotting._simulation.world import new_world
 from rotting.policies._learner import Learner
 
 PROBLEMS, RUNS = 150, 20

@@ -4,8 +4,9 @@ import numpy as np
 
 from rotting._kernels.means import pack_tape
 from rotting._noise import Gaussian
-from rotting._simulation.loop import new_world
-from rotting._simulation.run import Lateness, play_out
+from rotting._simulation.delivery import Lateness, new_delivery
+from rotting._simulation.loop import play_out
+from rotting._simulation.world import new_world
 from rotting.policies._catalogue import as_policy, supplied
 from rotting.policies._learner import Learner
 
@@ -19,7 +20,7 @@ def choices_on_tape(policy, rewards, rounds, *, key=0, delay=0, wait=None, **off
     learner = Learner(supplied(as_policy(policy), horizon=rounds, **offered), arms, key)
     world = new_world(pack_tape(rewards), Gaussian(0), np.zeros(arms, np.int64))
     lateness = Lateness(delay, delay if wait is None else wait)
-    trace = play_out(learner, world, np.arange(1, rounds + 1), lateness)
+    trace = play_out(learner, world, np.arange(1, rounds + 1), new_delivery(lateness, arms, rounds))
     return np.diff(trace.pulls, axis=0, prepend=0).argmax(axis=1).tolist()
 
 

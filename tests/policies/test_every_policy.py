@@ -9,8 +9,8 @@ import pytest
 
 import rotting
 from rotting._kernels.means import pack_tape
-from rotting._simulation.loop import new_world
-from rotting._simulation.run import play_out
+from rotting._simulation.loop import play_out
+from rotting._simulation.world import new_world
 from rotting.policies._catalogue import (
     as_policy,
     catalogue,

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._simulation.run import play_out
-from rotting._studies.families import faults
+from benchmarks import fault_family as faults
+from rotting._simulation.loop import play_out
 from rotting.policies import WearUcb
 from rotting.policies._learner import Learner
 from tests.policies.test_wear_ucb import drive, regrets, world_of

@@ -10,9 +10,13 @@ from hypothesis import strategies as st
 
 import rotting
 from rotting._kernels.means import pack_tape
+from rotting._kernels.people.visit import new_visit
 from rotting._simulation.built_in import SUITE
-from rotting._simulation.loop import new_trace, new_world, play
-from rotting._simulation.run import CompiledWorld, play_out
+from rotting._simulation.delivery import AT_ONCE
+from rotting._simulation.loop import CompiledWorld, play, play_out
+from rotting._simulation.trace import new_trace
+from rotting._simulation.views import EmptyView
+from rotting._simulation.world import new_world
 from rotting.policies import WearUcb
 from rotting.policies._learner import Learner
 from tests.policies.tapes import choices_on_tape, click_tape, random_tape
@@ -85,7 +89,8 @@ def test_without_noise_it_loses_only_a_few_pulls(sigma):
 def test_compiled_and_plain_python_choose_alike(make_tape):
     tape, rounds = make_tape(1, 3, 400), np.arange(1, 401)
     plain, trace = Learner(WearUcb(), 3, key=0), new_trace(rounds, 3)
-    play(plain.state, plain.tally, CompiledWorld(world_of(tape)), trace, 400)
+    world, view = CompiledWorld(world_of(tape)), EmptyView(new_visit(3))
+    play(plain.state, plain.tally, world, view, AT_ONCE, trace, 400)
     compiled = play_out(Learner(WearUcb(), 3, key=0), world_of(tape), rounds)
     assert np.array_equal(trace.pulls, compiled.pulls)
 

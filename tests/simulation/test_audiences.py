@@ -103,7 +103,7 @@ def test_the_world_earns_what_its_factors_multiply_to():
         places=(1, 0.5),
     )
     run = AudienceRun(audience, 3, 0, np.array([audience.horizon - 2, audience.horizon]))
-    earned, curves = run.play(Recorder()).earned[0], audience.draw(seed=3)
+    earned, curves = run.play_custom(Recorder()).earned[0], audience.draw(seed=3)
     total, pulls, shown = 0.0, [0, 0, 0], []
     for number, (visit, arm, _) in enumerate(Recorder.met[: audience.horizon - 2]):
         dose = sum(

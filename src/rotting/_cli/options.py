@@ -17,6 +17,7 @@ from rotting._errors import InputError, RottingError, import_extra, quoted
 if TYPE_CHECKING:
     from rotting._reports.document import Block
     from rotting._simulation import Scenario
+    from rotting._simulation.environment import Environment
 
 SECONDS_TO_CONNECT = 10
 _NO_OPTIONS = ExportOptions()
@@ -55,7 +56,7 @@ SchedulerOption = Annotated[
 
 def load_scenario(
     argument: str, horizon: int | None = None, export_options: ExportOptions = _NO_OPTIONS
-) -> "Scenario":
+) -> "Environment":
     """A built-in name wins over a file of that name. Any file but TOML is taken for an export."""
     from rotting._simulation.built_in import built_in_scenarios
     from rotting._simulation.simulator import as_scenario
@@ -72,7 +73,7 @@ def load_scenario(
     return as_scenario(argument)._with_horizon(horizon)
 
 
-def runs_to_compare(runs: int | None, problems: Sequence["Scenario"]) -> int:
+def runs_to_compare(runs: int | None, problems: Sequence["Environment"]) -> int:
     """A run of an audience is long, and so is less noisy."""
     from rotting._simulation import Audience
 

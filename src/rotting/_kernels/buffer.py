@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel
-from rotting._kernels.people.visit import SEEN_PULLS, Visit
-from rotting._kernels.steps import State, count_pull, learn
+from rotting._kernels.steps import State, count_pull
 from rotting._kernels.tally import DECIDED, Tally
 
 NO_DECISION = -1
@@ -72,14 +71,14 @@ def pull(state: State, tally: Tally, buffer: Buffer, arm: int) -> int:
 
 @kernel
 def settle(buffer: Buffer, decision: int, reward: float) -> None:
-    """Give a waiting decision its reward. Then `release` its arm."""
+    """Give a waiting decision its reward. Then `take_ready` from its arm."""
     buffer.reward[slot(buffer, decision)] = reward
     buffer.status[slot(buffer, decision)] = SETTLED
 
 
 @kernel
 def cancel(state: State, tally: Tally, buffer: Buffer, decision: int) -> None:
-    """Take back a waiting decision, which was never shown. Then `release` its arm."""
+    """Take back a waiting decision, which was never shown. Then `take_ready` from its arm."""
     arm = buffer.arm[slot(buffer, decision)]
     buffer.status[slot(buffer, decision)] = WITHDRAWN
     tally.pulls[arm] -= 1
@@ -96,19 +95,3 @@ def take_ready(buffer: Buffer, arm: int) -> int:
         buffer.oldest[arm] = buffer.following[slot(buffer, decision)]
         if buffer.status[slot(buffer, decision)] == SETTLED:
             return decision
-
-
-@kernel
-def release(state: State, tally: Tally, buffer: Buffer, arm: int, visit: Visit) -> bool:
-    """Hand the policy the arm's rewards up to the first one still awaited.
-
-    False means that the state needs room: grow it, and release the arm again.
-    """
-    while True:
-        ready = take_ready(buffer, arm)
-        if ready == NO_DECISION:
-            return True
-        visit.seen[SEEN_PULLS] = tally.received[arm]
-        learn(state, tally, arm, buffer.reward[slot(buffer, ready)], visit)
-        if state.needs_room(tally, arm):
-            return False

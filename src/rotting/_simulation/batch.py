@@ -2,18 +2,17 @@
 
 import threading
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.tally import new_tally
 from rotting._simulation.audiences.audience import Audience
 from rotting._simulation.audiences.run import AudienceRun
-from rotting._simulation.custom import CustomPolicy, CustomState
-from rotting._simulation.loop import Trace
-from rotting._simulation.run import Lateness, Run, play_out
-from rotting._simulation.scenario import Scenario
+from rotting._simulation.custom import CustomPolicy
+from rotting._simulation.delivery import NO_DELAY, Lateness
+from rotting._simulation.environment import Environment
+from rotting._simulation.run import Run, ScenarioRun
+from rotting._simulation.trace import Trace
 from rotting.policies._learner import FIRST_ROOM, Learner
 from rotting.policies._oracle import Oracle
 from rotting.policies._policy import Policy
@@ -25,7 +24,7 @@ MOST_POINTS = 200
 class Job:
     """All that a worker needs. It holds parameters and a seed, never rewards."""
 
-    scenario: Scenario
+    scenario: Environment
     policies: tuple[Policy | CustomPolicy, ...]
     seed: int
     lateness: Lateness
@@ -38,9 +37,8 @@ class Job:
         return np.arange(1, points + 1, dtype=np.int64) * horizon // points
 
     def run(self, number: int, rounds: Ints, stop: threading.Event | None = None) -> Run:
-        if isinstance(self.scenario, Audience):
-            return AudienceRun(self.scenario, self.seed, number, rounds, stop)
-        return Run(self.scenario, self.seed, number, rounds, stop)
+        kind = AudienceRun if isinstance(self.scenario, Audience) else ScenarioRun
+        return kind(self.scenario, self.seed, number, rounds, stop)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,8 @@ class Batch:
 
     regret: Floats  # [policy, run]
     pulls: Ints  # [policy, run, arm]
-    mean: Floats  # [policy, point]: regret over time,
-    squares: Floats  # and the squared distances of the runs from that.
+    mean: Floats  # [policy, point]: the mean regret over time.
+    squares: Floats  # [policy, point]: the sum of the runs' squared distances from that mean.
     first_pulls: Ints | None  # [policy, point, arm], if run 0 is in the batch.
     gain: Floats  # [run]: of the oracle over an even split, in an audience.
 
@@ -58,25 +56,21 @@ class Batch:
 class Player:
     """Plays one policy in run after run."""
 
-    def __init__(self, policy: Policy | CustomPolicy, lateness: Lateness) -> None:
+    def __init__(self, policy: Policy | CustomPolicy, lateness: Lateness = NO_DELAY) -> None:
         self.policy, self.lateness = policy, lateness
         # The room that one run needed is a good start for the next, and changes no choice.
         self.room = FIRST_ROOM
         self.completed: tuple[float, Policy] | None = None
 
     def play(self, run: Run) -> Trace:
-        if isinstance(run, AudienceRun):
-            return run.play(self.policy, self.lateness)
-        play = partial(play_out, world=run.new_world(), rounds=run.rounds, stop=run.stop)
-        if isinstance(self.policy, Oracle):  # It needs no rewards, so none are late to it.
-            return play((self.policy._knowing(run.means, run.changes), new_tally(run.arms, key=0)))
+        if isinstance(self.policy, Oracle):
+            return run.play_oracle()
         if not isinstance(self.policy, Policy):
-            state = CustomState(self.policy, run.setup())
-            return play((state, new_tally(run.arms, key=0)), lateness=self.lateness)
+            return run.play_custom(self.policy, self.lateness)
         if self.completed is None or self.completed[0] != run.sigma:
             self.completed = run.sigma, run.complete(self.policy)
         learner = Learner(self.completed[1], run.arms, run.policy_key, self.room)
-        trace = play(learner, lateness=self.lateness)
+        trace = run.train(learner, self.lateness)
         self.room = learner.room
         return trace
 
@@ -86,12 +80,11 @@ def play_batch(job: Job, numbers: range, stop: threading.Event | None = None) ->
     players = [Player(policy, job.lateness) for policy in job.policies]
     regret = np.zeros((len(players), len(numbers), len(rounds)))
     pulls = np.zeros((len(players), len(numbers), arms), np.int64)
-    first_pulls, gain = [], np.full(len(numbers), np.nan)
+    first_pulls, gain = [], np.zeros(len(numbers))
     for position, number in enumerate(numbers):
         run = job.run(number, rounds, stop)
         best = run.best()
-        if isinstance(run, AudienceRun):
-            gain[position] = run.gain(best)
+        gain[position] = run.gain(best)
         for row, player in enumerate(players):
             trace = player.play(run)
             regret[row, position] = run.regret(trace, best)

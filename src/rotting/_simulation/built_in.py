@@ -10,6 +10,7 @@ from rotting._curves import Constant, Curve, Exponential, Linear, PowerLaw, Step
 from rotting._noise import Bernoulli, Gaussian
 from rotting._simulation.audiences.audience import ad_wear
 from rotting._simulation.audiences.built_in import built_in_audiences
+from rotting._simulation.environment import Environment
 from rotting._simulation.restless import restless_scenarios
 from rotting._simulation.scenario import Scenario
 
@@ -89,7 +90,7 @@ def _ads(generator: Generator) -> list[Curve]:
 
 
 @cache
-def built_in_scenarios() -> dict[str, Scenario]:
+def built_in_scenarios() -> dict[str, Environment]:
     gaps = (0.001 * 10 ** (np.arange(9) / 2)).tolist()
     scenarios = [
         Scenario(

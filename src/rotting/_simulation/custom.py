@@ -3,7 +3,7 @@
 import copy
 import inspect
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, cast, runtime_checkable
 
@@ -126,24 +126,31 @@ class CustomState:
     def __init__(self, policy: CustomPolicy, setup: RunSetup) -> None:
         self.policy: Any = copy.deepcopy(policy)
         self.policy.start(setup)
-        self.asked_for, self.answer = -1, 0
+        self.arms = setup.arms
         parameters = inspect.signature(self.policy.select).parameters.values()
-        self.sees_visits = any(
+        self.takes_visits = any(
             each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
             for each in parameters
         )
-        all_arms = tuple(range(setup.arms))
-        self.nobody = Visit(person=None, context={}, day=0.0, place=0, eligible=all_arms)
 
-    def select(self, tally: Tally, visit: object) -> int:
-        # The loop may ask twice for one decision, but the user's policy is asked once.
-        if self.asked_for != tally.totals[DECIDED]:
-            self.asked_for = tally.totals[DECIDED]
-            self.answer = self.ask(self.nobody, self.asked_for)
-        return self.answer
+    def select(self, tally: Tally, visit: Visit) -> int:
+        answer = self.policy.select(visit) if self.takes_visits else self.policy.select()
+        if not isinstance(answer, int | np.integer) or not 0 <= answer < self.arms:
+            remedy = f"Return an arm: an int from 0 to {self.arms - 1}."
+        elif len(visit.eligible) < self.arms and answer not in visit.eligible:
+            remedy = "That arm is not on offer. Write select(visit), and keep to visit.eligible."
+        else:
+            return operator.index(answer)
+        raise InputError(
+            f"{custom_label(self.policy)}.select() gave {quoted(answer)} in round "
+            f"{tally.totals[DECIDED] + 1:,}. {remedy}"
+        )
 
-    def update(self, tally: Tally, arm: int, reward: float, visit: object) -> None:
-        self.tell(self.nobody, arm, reward)
+    def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
+        if self.takes_visits:
+            self.policy.update(int(arm), float(reward), visit)
+        else:
+            self.policy.update(int(arm), float(reward))
 
     def refresh(self, tally: Tally, arm: int) -> None:
         pass
@@ -151,22 +158,26 @@ class CustomState:
     def needs_room(self, tally: Tally, arm: int) -> bool:
         return False
 
-    def ask(self, visit: Visit, decision: int) -> int:
-        answer = self.policy.select(visit) if self.sees_visits else self.policy.select()
-        arms = len(self.nobody.eligible)
-        if not isinstance(answer, int | np.integer) or not 0 <= answer < arms:
-            remedy = f"Return an arm: an int from 0 to {arms - 1}."
-        elif len(visit.eligible) < arms and answer not in visit.eligible:
-            remedy = "That arm is not on offer. Write select(visit), and keep to visit.eligible."
-        else:
-            return operator.index(answer)
-        raise InputError(
-            f"{custom_label(self.policy)}.select() gave {quoted(answer)} in round "
-            f"{decision + 1:,}. {remedy}"
-        )
 
-    def tell(self, visit: Visit, arm: int, reward: float) -> None:
-        if self.sees_visits:
-            self.policy.update(int(arm), float(reward), visit)
-        else:
-            self.policy.update(int(arm), float(reward))
+class CustomView:
+    """Shows a custom policy each visit, and the same again beside its reward. See `views`."""
+
+    def __init__(self, describe_visit: Callable[[Tally, int], Visit]) -> None:
+        self.describe_visit = describe_visit
+        self.waiting: dict[int, Visit] = {}
+
+    def shows_people(self) -> bool:
+        return True
+
+    def visit_to_choose(self, tally: Tally, decision: int) -> Visit:
+        visit = self.waiting[decision] = self.describe_visit(tally, decision)
+        return visit
+
+    def note_choice(self, tally: Tally, decision: int, arm: int) -> None:
+        pass
+
+    def note_reward(self, decision: int, reward: float) -> None:
+        pass
+
+    def visit_to_learn(self, tally: Tally, decision: int, arm: int) -> Visit:
+        return self.waiting.pop(decision)

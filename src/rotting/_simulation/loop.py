@@ -1,181 +1,144 @@
-"""The compiled loops that play one run."""
+"""The loop that plays one policy through one run.
 
-from typing import NamedTuple
+It takes a *world*, which gives rewards; a *view*, which shows the policy each visit; and a
+*delivery*, which brings it the rewards. Each mix of their types is compiled by itself, so the
+simple case pays nothing for people or for delays. A user's own policy runs it uncompiled.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rotting._curves import Floats, Ints
-from rotting._kernels.buffer import WAITING, Buffer, pull, release, settle, slot
-from rotting._kernels.compiling import kernel, kernel_method, large_kernel
-from rotting._kernels.draws import normal, random_bits, uniform
-from rotting._kernels.means import NO_CHANGES, Changes, Means, mean_at, mean_in_round
-from rotting._kernels.people.visit import SEEN_PULLS, Visit
-from rotting._kernels.ranking import Ranking, rank_with_tie
-from rotting._kernels.steps import State, choose, count_pull, learn, refresh_all
+from rotting._curves import Ints
+from rotting._kernels.compiling import compiled, kernel_method
+from rotting._kernels.people.visit import new_visit
+from rotting._kernels.steps import State, choose, refresh_all
 from rotting._kernels.tally import DECIDED, Tally
-from rotting._noise import Gaussian, Noise, prize
+from rotting._simulation.audiences.world import AudienceWorld
+from rotting._simulation.custom import CustomState, CustomView
+from rotting._simulation.delivery import AT_ONCE, Delivery
+from rotting._simulation.trace import Trace, keep_trace, new_trace
+from rotting._simulation.views import EmptyView, View
+from rotting._simulation.world import ScenarioWorld
+from rotting.policies._learner import Learner
+
+World = ScenarioWorld | AudienceWorld
+
+kernel_method(ScenarioWorld.mark_eligible)
+kernel_method(ScenarioWorld.draw_reward)
+
+# Compiled code cannot be interrupted, so it is called for about this many seconds at a time.
+_STRETCH_SECONDS = 0.1
+# A round in Python takes about this many times as long as a compiled one.
+_PYTHON_SLOWDOWN = 100
 
 
-class World(NamedTuple):
-    """The arms of one run, as one policy has worn them."""
-
-    means: Means
-    changes: Changes
-    noise: Floats  # For each arm: σ, and the prize if a reward is that or 0.
-    played: Ints  # One number. It is counted only where there are changes.
-    keys: Ints  # One random stream for each arm.
-    mean: Floats  # Of each arm's latest pull,
-    holds_until: Ints  # and the last pull that has the same.
-    earned: Floats  # The sum of the means pulled, by arm, so that their order does not matter.
-
-    def draw_reward(self, arm: int, pull: int) -> float:
-        if pull > self.holds_until[arm]:
-            self.mean[arm], self.holds_until[arm] = mean_at(
-                self.means.shapes, self.means.listed, arm, pull
-            )
-        mean: float = self.mean[arm]
-        if len(self.changes.rows) > 0:
-            self.played[0] += 1
-            mean = mean_in_round(self.changes, arm, mean, self.played[0])
-        self.earned[arm] += mean
-        bits = random_bits(self.keys[arm], pull)
-        sigma: float = self.noise[arm, 0]
-        won: float = self.noise[arm, 1]
-        if won > 0.0:
-            return max(won, mean) if uniform(bits) * won < mean else 0.0
-        return mean + sigma * normal(bits)
-
-
-kernel_method(World.draw_reward)
-
-
-def new_world(
-    means: Means, noise: Noise | tuple[Noise, ...], keys: Ints, changes: Changes = NO_CHANGES
-) -> World:
-    arms = len(means.shapes)
-    rows = [
-        (each.sigma if isinstance(each, Gaussian) else 0.0, prize(each))
-        for each in (noise if isinstance(noise, tuple) else [noise])
-    ]
-    return World(
-        means=means,
-        changes=changes,
-        noise=np.full((arms, 2), rows),
-        played=np.zeros(1, np.int64),
-        keys=keys,
-        mean=np.zeros(arms),
-        holds_until=np.zeros(arms, np.int64),
-        earned=np.zeros(arms),
-    )
-
-
-def draw_reward(world: World, arm: int, pull: int) -> float:
-    return world.draw_reward(arm, pull)
-
-
-class Trace(NamedTuple):
-    """How a run stood at a few rounds."""
-
-    rounds: Ints
-    written: Ints
-    earned: Floats
-    pulls: Ints  # [point, arm]
-
-
-def new_trace(rounds: Ints, arms: int) -> Trace:
-    points = len(rounds)
-    return Trace(
-        rounds, np.zeros(1, np.int64), np.zeros(points), np.zeros((points, arms), np.int64)
-    )
-
-
-@kernel
-def keep_trace(trace: Trace, tally: Tally, earned: Floats) -> None:
-    point = trace.written[0]
-    if tally.totals[DECIDED] == trace.rounds[point]:
-        _write_point(trace.earned, trace.pulls, point, earned, tally.pulls)
-        trace.written[0] += 1
-
-
-@large_kernel
-def _write_point(totals: Floats, history: Ints, point: int, earned: Floats, pulls: Ints) -> None:
-    for arm in range(len(pulls)):
-        totals[point] += earned[arm]
-        history[point, arm] = pulls[arm]
-
-
-def play(state: State, tally: Tally, visit: Visit, world: World, trace: Trace, until: int) -> bool:
-    """Play on to round `until`, with every reward at once. False: the state needs room."""
-    refresh_all(state, tally)
-    while tally.totals[DECIDED] < until:
-        # Knowing that it is not negative, the compiler drops a test from each use of the arm.
-        arm = max(0, state.select(tally, visit))
-        visit.seen[SEEN_PULLS] = tally.pulls[arm]
-        count_pull(tally, arm)
-        learn(state, tally, arm, world.draw_reward(arm, tally.pulls[arm]), visit)
-        keep_trace(trace, tally, world.earned)
-        if state.needs_room(tally, arm):
-            return False
-    return True
-
-
-def play_late(
+def play(
     state: State,
     tally: Tally,
-    visit: Visit,
     world: World,
+    view: View,
+    delivery: Delivery,
     trace: Trace,
     until: int,
-    buffer: Buffer,
-    delay: int,
-    zero_delay: int,
 ) -> bool:
-    """As `play`, but a reward comes `delay` decisions late, and a reward of 0 `zero_delay` late."""
+    """Play on to round `until`. False: the state needs room, and the call can then be repeated."""
     refresh_all(state, tally)
     while tally.totals[DECIDED] < until:
-        # Delivering twice does no harm, so a call that stopped for room can start here again.
-        for lateness in (delay, zero_delay):
-            due = tally.totals[DECIDED] - 1 - lateness
-            if due >= 0:
-                place = slot(buffer, due)
-                reward = buffer.reward[place]
-                if buffer.status[place] == WAITING and (lateness == zero_delay or reward != 0.0):
-                    settle(buffer, due, reward)
-                if not release(state, tally, buffer, buffer.arm[place], visit):
-                    return False
-        arm = choose(state, tally, visit, False)
-        decision = pull(state, tally, buffer, arm)
-        buffer.reward[slot(buffer, decision)] = world.draw_reward(arm, tally.pulls[arm])
+        if not delivery.deliver_due(state, tally, view):
+            return False
+        decision = tally.totals[DECIDED]
+        world.mark_eligible(decision, tally.eligible)
+        visit = view.visit_to_choose(tally, decision)
+        holds_none_back = view.shows_people() or not delivery.leaves_pending()
+        # Knowing that it is not negative, the compiler drops a test from each use of the arm.
+        arm = max(0, choose(state, tally, visit, holds_none_back))
+        view.note_choice(tally, decision, arm)
+        reward = world.draw_reward(decision, arm, tally.pulls[arm] + 1)
+        delivery.record_pull(state, tally, view, arm, reward)
         keep_trace(trace, tally, world.earned)
         if state.needs_room(tally, arm):
             return False
     return True
 
 
-def earn_the_most(
-    world: World, ranking: Ranking, pulls: Ints, trace: Trace, played: int, until: int
-) -> None:
-    """Trace the optimal total from round `played` to `until`: the largest means, in order.
+def play_out(
+    player: Learner | tuple[State | CustomState, Tally],
+    world: World,
+    rounds: Ints,
+    delivery: Delivery = AT_ONCE,
+    view: View | CustomView | None = None,
+    stop: threading.Event | None = None,
+) -> Trace:
+    """Play to the last of `rounds`, and trace how things stood at each of them.
 
-    Equal means are taken in one go, so steps and plateaus cost next to nothing.
+    A state that never needs room can come with its tally in the place of a learner.
     """
-    for arm in range(len(pulls)):
-        _rank_next_mean(world, ranking, pulls, arm)
-    while played < until:
-        arm, point = ranking.winners[1], trace.written[0]
-        taken = min(world.holds_until[arm] - pulls[arm], min(trace.rounds[point], until) - played)
-        world.earned[arm] += taken * world.mean[arm]
-        pulls[arm] += taken
-        played += taken
-        if played == trace.rounds[point]:
-            _write_point(trace.earned, trace.pulls, point, world.earned, pulls)
-            trace.written[0] += 1
-        _rank_next_mean(world, ranking, pulls, arm)
+
+    def state_and_tally() -> tuple[Any, Tally]:
+        return (player.state, player.tally) if isinstance(player, Learner) else player
+
+    arms, state = len(world.earned), state_and_tally()[0]
+    trace, view = new_trace(rounds, arms), view or EmptyView(new_visit(arms))
+    in_python = isinstance(state, CustomState)
+    parts: list[Any] = [CompiledWorld(world) if in_python else world, view, delivery]
+    loop: Any = play if in_python else _compiled_play(*map(type, (state, *parts)))
+
+    def advance(played: int, until: int) -> int:
+        state, tally = state_and_tally()
+        if not loop(state, tally, *parts, trace, until):
+            assert isinstance(player, Learner)
+            player.make_room()
+        return int(tally.totals[DECIDED])
+
+    in_stretches(advance, int(rounds[-1]), arms * _PYTHON_SLOWDOWN if in_python else arms, stop)
+    return trace
 
 
-@kernel
-def _rank_next_mean(world: World, ranking: Ranking, pulls: Ints, arm: int) -> None:
-    world.mean[arm], world.holds_until[arm] = mean_at(
-        world.means.shapes, world.means.listed, arm, pulls[arm] + 1
-    )
-    rank_with_tie(ranking, arm, world.mean[arm], float(arm))
+@cache
+def _compiled_play(state: type, *parts: type) -> Callable[..., bool]:
+    """Each mix gets its own name, and so its own files on disk, which no other can race for."""
+    name = "_".join(kind.__name__ for kind in (state, *parts))
+    return compiled(play, type(name, (), {"__module__": state.__module__}))
+
+
+def in_stretches(
+    advance: Callable[[int, int], int], horizon: int, cost: int, stop: threading.Event | None
+) -> None:
+    """Call `advance(played, until)`, which returns the round it reached, up to the horizon.
+
+    `cost` is a guess at the work in a round, in arms looked at. It sets the first stretch.
+    """
+    played, stretch = 0, max(64, 400_000 // cost)
+    while played < horizon:
+        if stop is not None and stop.is_set():
+            raise CancelledError
+        started, until = time.perf_counter(), min(horizon, played + stretch)
+        played = advance(played, until)
+        if time.perf_counter() - started > _STRETCH_SECONDS:
+            stretch = max(16, stretch // 2)
+        elif played == until:
+            stretch += stretch // 2
+
+
+class CompiledWorld:
+    """A world for Python code to step through, with the very rewards that the loop draws."""
+
+    def __init__(self, world: World) -> None:
+        self.earned = world.earned
+        self.mark_eligible = partial(compiled(_mark_eligible, type(world)), world)
+        self.draw_reward = partial(compiled(_draw_reward, type(world)), world)
+
+
+def _mark_eligible(world: World, decision: int, eligible: NDArray[np.int8]) -> None:
+    world.mark_eligible(decision, eligible)
+
+
+def _draw_reward(world: World, decision: int, arm: int, pull: int) -> float:
+    return world.draw_reward(decision, arm, pull)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._errors import InputError, check_number, quoted, unknown
-from rotting._simulation.scenario import Scenario
+from rotting._simulation.environment import Environment
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,7 +38,7 @@ class SimulationResult:
     5
     """
 
-    scenario: Scenario
+    scenario: Environment
     runs: int
     seed: int
     delay: int

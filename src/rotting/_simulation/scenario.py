@@ -24,9 +24,9 @@ from rotting._kernels.compiling import compiled
 from rotting._kernels.means import Changes, mean_in_round
 from rotting._noise import Bernoulli, Gaussian, Jackpot, Noise, prize
 from rotting._simulation.changes import Change, Shift, as_changes, pack_changes
+from rotting._simulation.environment import Environment, check_horizon
 
 MOST_ARMS = 100_000
-LONGEST_HORIZON = 10**10
 # Where means change with time, the σ that policies are told is the largest at so many rounds.
 _SIGMA_ROUNDS = 500
 
@@ -42,11 +42,7 @@ class FittedModel(Protocol):
     def _wear_scenario(self) -> tuple[dict[str, Curve], int]: ...
 
 
-def check_horizon(horizon: object) -> int:
-    return check_whole("horizon", horizon, at_least=1, at_most=LONGEST_HORIZON)
-
-
-class Scenario:
+class Scenario(Environment):
     """Arms that wear out, the noise on their rewards, and the number of rounds.
 
     `arms` is a list of curves, a dict of them by name, or a function that draws either from
@@ -154,6 +150,10 @@ class Scenario:
             f"horizon {self.horizon:,}, {self.noise}>"
         )
 
+    @property
+    def _runs_draw_arms(self) -> bool:
+        return self._draw_arms is not None
+
     def _portable(self) -> Self:
         """Without the functions that its tables came from, which a process cannot be sent."""
         other = copy.copy(self)
@@ -172,7 +172,6 @@ class Scenario:
         return self.noise if isinstance(self.noise, tuple) else (self.noise,) * len(self.arm_names)
 
     def _sigma(self, arms: Sequence[Curve]) -> float:
-        """What policies are told: the largest deviation of any pull."""
         if isinstance(self.noise, Gaussian):
             return self.noise.sigma
         return max(map(self._sigma_of, range(len(arms)), arms, self._noises()))

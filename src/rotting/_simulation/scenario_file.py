@@ -21,7 +21,7 @@ _KEYS = ("version", "name", "description", "horizon", *_NOISE_KEYS, "arms", "cur
 _TEXT_KEYS = ("name", "description", "noise", "shape", "kind", "arm")
 
 
-def read_scenario(path: Path) -> Scenario:
+def read_scenario(path: Path) -> Scenario | Audience:
     try:
         return _scenario(_document(path), default_name=path.stem)
     except InputError as error:
@@ -57,7 +57,7 @@ def _with_plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def _scenario(document: dict[str, Any], default_name: str) -> Scenario:
+def _scenario(document: dict[str, Any], default_name: str) -> Scenario | Audience:
     document = _with_plain_keys(document)
     if check_whole("version", document.get("version", 1), at_least=1) > FORMAT_VERSION:
         raise InputError(f"It has format version {document['version']}. Upgrade rotting.")

@@ -16,9 +16,9 @@ from rotting._noise import Bernoulli
 from rotting._simulation.batch import Batch, Job, Player
 from rotting._simulation.built_in import built_in_scenarios
 from rotting._simulation.custom import CustomPolicy, RiverLike, as_custom, custom_label
+from rotting._simulation.delivery import Lateness
+from rotting._simulation.environment import Environment
 from rotting._simulation.result import SimulationResult
-from rotting._simulation.run import Lateness
-from rotting._simulation.scenario import Scenario
 from rotting._simulation.spread import batches, usable_cores
 from rotting.policies._catalogue import DEFAULT_POLICY, as_policy
 from rotting.policies._policy import Policy
@@ -29,14 +29,14 @@ LONGEST_DELAY = 10_000_000
 # The result keeps a count of pulls for each policy, run and arm: 2 GB at this size.
 MOST_COUNTS = 250_000_000
 
-ScenarioLike = Scenario | str | os.PathLike[str]
+ScenarioLike = Environment | str | os.PathLike[str]
 PolicyLike = str | Policy | CustomPolicy | RiverLike
 Policies = PolicyLike | Sequence[PolicyLike] | Mapping[str, PolicyLike]
 
 
-def as_scenario(scenario: ScenarioLike) -> Scenario:
-    """A scenario, the name of a built-in one, or the path of a TOML file."""
-    if isinstance(scenario, Scenario):
+def as_scenario(scenario: ScenarioLike) -> Environment:
+    """A scenario or an audience, the name of a built-in one, or the path of a TOML file."""
+    if isinstance(scenario, Environment):
         return scenario
     if not isinstance(scenario, str | os.PathLike):
         raise InputError(
@@ -139,7 +139,7 @@ def _rehearse(job: Job, *, compile_here: bool) -> None:
 
 
 def _merge(
-    scenario: Scenario,
+    scenario: Environment,
     job: Job,
     labels: list[str],
     runs: int,

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._curves import Ints
-from rotting._errors import InputError, check_whole, import_extra
-from rotting._simulation.loop import Trace
-from rotting._simulation.run import CompiledWorld, Run
+from rotting._errors import InputError, check_whole, import_extra, quoted
+from rotting._simulation.loop import CompiledWorld
+from rotting._simulation.run import ScenarioRun
+from rotting._simulation.scenario import Scenario
 from rotting._simulation.simulator import ScenarioLike, as_scenario
+from rotting._simulation.trace import Trace
 
 if TYPE_CHECKING:
     import gymnasium
@@ -40,7 +42,13 @@ class RottingEnv(gymnasium.Env[Ints, int]):
     ) -> None:
         if render_mode is not None:
             raise InputError("This environment draws nothing. Leave render_mode out.")
-        self.scenario = as_scenario(scenario)._with_horizon(horizon)
+        environment = as_scenario(scenario)._with_horizon(horizon)
+        if not isinstance(environment, Scenario):
+            raise InputError(
+                f"{quoted(environment.name)} is an audience, and this environment shows no people. "
+                "Give a scenario, or play the audience with rotting.simulate."
+            )
+        self.scenario = environment
         arms = len(self.scenario.arm_names)
         self.action_space = gymnasium.spaces.Discrete(arms)  # type: ignore[assignment]
         self.observation_space = gymnasium.spaces.Box(0, self.scenario.horizon, (arms,), np.int64)
@@ -55,8 +63,10 @@ class RottingEnv(gymnasium.Env[Ints, int]):
             self._seed = int(self.np_random.integers(2**63)) if seed is None else seed
             self._episode = 0
         horizon = self.scenario.horizon
-        self._run = Run(self.scenario, self._seed, self._episode, np.array([horizon], np.int64))
-        self._world = self._run.new_world()
+        self._run = ScenarioRun(
+            self.scenario, self._seed, self._episode, np.array([horizon], np.int64)
+        )
+        self._world = CompiledWorld(self._run.new_world())
         self._pulls = np.zeros(self._run.arms, np.int64)
         self._episode += 1
         self._rounds_left = horizon
@@ -67,9 +77,10 @@ class RottingEnv(gymnasium.Env[Ints, int]):
             raise InputError("The episode is over, or has not begun. Call reset().")
         action = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
         arm = check_whole("action", action, at_most=self._run.arms - 1)
+        decision = self.scenario.horizon - self._rounds_left
         self._pulls[arm] += 1
         self._rounds_left -= 1
-        reward = CompiledWorld(self._world).draw_reward(arm, self._pulls[arm])
+        reward = self._world.draw_reward(decision, arm, self._pulls[arm])
         info = {} if self._rounds_left else {"regret": self._regret()}
         return self._pulls.copy(), reward, False, not self._rounds_left, info
 

@@ -24,7 +24,8 @@ from rotting._words import counted
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from rotting._simulation import Scenario, SimulationResult
+    from rotting._simulation import SimulationResult
+    from rotting._simulation.environment import Environment
 
 _MOST_WINS_IN_A_TERMINAL = 8
 
@@ -59,7 +60,7 @@ def blocks(result: "SimulationResult", oracle: "SimulationResult | None" = None)
     ]
 
 
-def noise_text(scenario: "Scenario") -> str:
+def noise_text(scenario: "Environment") -> str:
     noise = scenario.noise
     if isinstance(scenario, Audience) and scenario.sale_spread:
         return "0/sale"
@@ -165,7 +166,7 @@ def _shares(result: "SimulationResult") -> Iterator[Block]:
 def _first_run(result: "SimulationResult", oracle: "SimulationResult | None") -> list[Block]:
     pulls = {} if oracle is None else dict(oracle._first_pulls)
     pulls |= {policy: result._first_pulls[policy] for policy in result._ranked()[:MOST_LINES]}
-    drawn = "" if result.scenario._draw_arms is None else " Each run draws its own."
+    drawn = " Each run draws its own." if result.scenario._runs_draw_arms else ""
     caption = f"The arms of the first run.{drawn} Equal curves hide one another."
     arms = [Plot(partial(draw_curves, result, pulls), caption, height=3.2)]
     if isinstance(result.scenario, Audience) and result.scenario.wear != "none":
@@ -201,7 +202,7 @@ def _wins(result: "SimulationResult") -> list[Block]:
     ]
 
 
-def scenario_record(scenario: "Scenario") -> dict[str, Any]:
+def scenario_record(scenario: "Environment") -> dict[str, Any]:
     noise = scenario.noise
     return {
         "name": scenario.name,

@@ -7,8 +7,8 @@ from typing import Any
 
 from rotting._reports.document import Block, Paragraph, Rows
 from rotting._reports.simulation.comparison import noise_text, scenario_record
-from rotting._simulation import Scenario
 from rotting._simulation.built_in import SUITE
+from rotting._simulation.environment import Environment
 from rotting._simulation.restless import SECOND_SUITE
 from rotting.policies._catalogue import DEFAULT_POLICY, is_general, requirements
 from rotting.policies._policy import Policy
@@ -60,7 +60,7 @@ def policy_blocks(record: dict[str, Any]) -> list[Block]:
     ]
 
 
-def scenarios_blocks(scenarios: Sequence[Scenario]) -> list[Block]:
+def scenarios_blocks(scenarios: Sequence[Environment]) -> list[Block]:
     rows = [
         [
             scenario.name,
@@ -77,7 +77,7 @@ def scenarios_blocks(scenarios: Sequence[Scenario]) -> list[Block]:
     ]
 
 
-def scenarios_record(scenarios: Sequence[Scenario]) -> dict[str, Any]:
+def scenarios_record(scenarios: Sequence[Environment]) -> dict[str, Any]:
     return {
         "scenarios": [
             scenario_record(scenario)

@@ -1,5 +1,6 @@
 """An audience: who comes and when, and how they tire."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -13,7 +14,8 @@ from rotting._errors import InputError, check_number, check_whole, quoted, unkno
 from rotting._kernels.people.context import check_context
 from rotting._noise import Bernoulli
 from rotting._simulation.audiences.shapes import RECOVERY_SHAPES, Wear, check_shape, check_wear
-from rotting._simulation.scenario import Scenario, check_horizon
+from rotting._simulation.environment import Environment, check_horizon
+from rotting._simulation.scenario import Scenario
 
 # Each keeps a run under about 2 GB.
 MOST_PEOPLE_BY_ARMS = 30_000_000
@@ -26,7 +28,7 @@ _FIELD = {"values": 0, "spread": 0.2, "per": "visit"}
 
 
 @dataclass(eq=False, repr=False)
-class Audience(Scenario):
+class Audience(Environment):
     """Simulated people, who tire of an arm as they see it and recover while they do not.
 
     The chance of a reward is `rate` times a factor for each of: the arm, the arm in this context,
@@ -123,13 +125,14 @@ class Audience(Scenario):
         _check_size("People × arms", self.people * all_arms, MOST_PEOPLE_BY_ARMS)
         _check_size("Context values × arms", values * all_arms, MOST_VALUES_BY_ARMS)
         horizon = max(1, round(self._visits_a_day() * self.days)) * len(self.places)
-        super().__init__(
-            partial(_draw_arms, all_arms, self.rate, self.arm_spread, self.audience_wear),
-            horizon=self._checked_horizon(horizon),
-            noise=Bernoulli(),
-            name=self.name,
-            description=self.description,
-        )
+        self.horizon, self.noise = self._checked_horizon(horizon), Bernoulli()
+        draw = partial(_draw_arms, all_arms, self.rate, self.arm_spread, self.audience_wear)
+        self._without_people = Scenario(draw, horizon=self.horizon, noise=self.noise)
+        self.arm_names = self._without_people.arm_names
+
+    def draw(self, *, seed: int = 0, run: int = 0) -> tuple[Curve, ...]:
+        """In one run, each arm's chance of a reward by its pulls, where other factors are 1."""
+        return self._without_people.draw(seed=seed, run=run)
 
     def __repr__(self) -> str:
         return (
@@ -145,17 +148,30 @@ class Audience(Scenario):
         return self.horizon / len(self.places) / self._visits_a_day()
 
     def _checked_horizon(self, horizon: int) -> int:
-        size = check_horizon(horizon) * (2 + len(self.context))
+        horizon = check_horizon(horizon)
+        size = horizon * (2 + len(self.context))
         _check_size("Rounds × (2 + context fields)", size, MOST_ROUNDS_BY_FIELDS)
         _check_size("Days", math.ceil(horizon / len(self.places) / self._visits_a_day()), 100_000)
         return horizon
 
     def _portable(self) -> Self:
         """Checked again: its fields may have been changed, and compiled code checks nothing."""
-        return Scenario._portable(replace(self)._with_horizon(self.horizon))
+        return replace(self)._with_horizon(self.horizon)
 
     def _with_horizon(self, horizon: int | None) -> Self:
-        return super()._with_horizon(None if horizon is None else self._checked_horizon(horizon))
+        if horizon is None or horizon == self.horizon:
+            return self
+        other = copy.copy(self)
+        other.horizon = self._checked_horizon(horizon)
+        other._without_people = self._without_people._with_horizon(horizon)
+        return other
+
+    @property
+    def _runs_draw_arms(self) -> bool:
+        return True
+
+    def _sigma(self, arms: Sequence[Curve]) -> float:
+        return self._without_people._sigma(arms)
 
 
 def ad_wear(generator: np.random.Generator) -> tuple[float, float]:
@@ -167,7 +183,6 @@ def ad_wear(generator: np.random.Generator) -> tuple[float, float]:
 def _draw_arms(
     count: int, rate: float, spread: float, audience_wear: bool, generator: np.random.Generator
 ) -> list[Curve]:
-    """The chance of a reward by the arm's pulls, where the other factors are 1."""
     curves: list[Curve] = []
     for start in np.minimum(1.0, rate * generator.lognormal(0, spread, count)).tolist():
         kept, half_life = ad_wear(generator)

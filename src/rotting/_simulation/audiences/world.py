@@ -8,11 +8,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.compiling import kernel, kernel_method, large_kernel
+from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.draws import normal, random_bits, uniform
 from rotting._kernels.means import Means, mean_at
 from rotting._kernels.people.context import NUMBER, encode_context
-from rotting._kernels.tally import DECIDED, Tally
 from rotting._simulation.audiences.audience import Audience
 from rotting._simulation.audiences.shapes import RECOVERY_SHAPES, check_wear, wear_at, wear_table
 
@@ -29,8 +28,8 @@ class Visits(NamedTuple):
 
     person: Ints
     day: Floats
-    factor: Floats  # Of the person and the market.
-    keen: NDArray[np.bool_]
+    factor: Floats  # What the person and the market multiply every arm's mean by.
+    keen: NDArray[np.bool_]  # Whether the person is in the keener half.
     value: Ints  # [visit, field]: a row of `Arms.fit`.
     weight: Floats  # What that row is multiplied by: a number's value, or 1.
     context: Floats  # [visit, field], as policies are shown it.
@@ -48,7 +47,7 @@ class Arms(NamedTuple):
     sale: Floats  # The mean size of a reward.
 
 
-class World(NamedTuple):
+class AudienceWorld(NamedTuple):
     """The people and arms of one run, as one policy has worn them."""
 
     visits: Visits
@@ -60,20 +59,19 @@ class World(NamedTuple):
     slate: Ints  # The arms shown so far in this visit.
     earned: Floats
 
-    def arrive(self, tally: Tally) -> None:
-        """Mark the arms that may be chosen in the next round."""
-        visit, place = divmod(tally.totals[DECIDED], len(self.places))
+    def mark_eligible(self, decision: int, eligible: NDArray[np.int8]) -> None:
+        visit, place = divmod(decision, len(self.places))
         day, keen, arms = self.visits.day[visit], self.visits.keen[visit], self.arms
-        for arm in range(len(tally.eligible)):
+        for arm in range(len(eligible)):
             is_open = arms.first_day[arm] <= day < arms.last_day[arm]
-            tally.eligible[arm] = is_open and (keen or not arms.only_keen[arm])
+            eligible[arm] = is_open and (keen or not arms.only_keen[arm])
         for earlier in range(place):
-            tally.eligible[self.slate[earlier]] = 0
+            eligible[self.slate[earlier]] = 0
 
-    def show(self, tally: Tally, arm: int) -> float:
-        """The reward of the next round. Its luck is the same whichever arm is shown."""
-        visit, place = divmod(tally.totals[DECIDED], len(self.places))
-        chance = true_chance(self, tally, arm)
+    def draw_reward(self, decision: int, arm: int, pull: int) -> float:
+        """Show the arm. A decision's luck is the same whichever arm is shown."""
+        visit, place = divmod(decision, len(self.places))
+        chance = true_chance(self, decision, arm, pull)
         self.earned[arm] += chance * self.arms.sale[arm]
         self.slate[place] = arm
         doses, day = self.doses[self.visits.person[visit], arm], self.visits.day[visit]
@@ -81,7 +79,7 @@ class World(NamedTuple):
             left = math.exp((doses[0] - day) * self.arms.fading[arm, part])
             doses[1 + part] = 1.0 + doses[1 + part] * left
         doses[0] = day
-        luck = random_bits(self.key, tally.totals[DECIDED])
+        luck = random_bits(self.key, decision)
         if uniform(luck) >= chance:
             return 0.0
         size = self.sale_spread * (normal(random_bits(luck, 0)) - 0.5 * self.sale_spread)
@@ -89,16 +87,12 @@ class World(NamedTuple):
         return reward
 
 
-kernel_method(World.arrive)
-kernel_method(World.show)
-
-
 @large_kernel
-def true_chance(world: World, tally: Tally, arm: int) -> float:
-    """Of a reward in the next round."""
+def true_chance(world: AudienceWorld, decision: int, arm: int, pull: int) -> float:
+    """The chance of a reward, if this decision is the arm's `pull`-th pull."""
     visits, arms = world.visits, world.arms
-    visit, place = divmod(tally.totals[DECIDED], len(world.places))
-    chance: float = mean_at(arms.means.shapes, arms.means.listed, arm, tally.pulls[arm] + 1)[0]
+    visit, place = divmod(decision, len(world.places))
+    chance: float = mean_at(arms.means.shapes, arms.means.listed, arm, pull)[0]
     chance *= (
         visits.factor[visit]
         * world.places[place]
@@ -111,7 +105,7 @@ def true_chance(world: World, tally: Tally, arm: int) -> float:
 
 
 @kernel
-def _dose(world: World, visit: int, arm: int) -> float:
+def _dose(world: AudienceWorld, visit: int, arm: int) -> float:
     doses, dose = world.doses[world.visits.person[visit], arm], 0.0
     for part in range(len(world.arms.parts) if doses[1] > 0.0 else 0):
         left = math.exp((doses[0] - world.visits.day[visit]) * world.arms.fading[arm, part])
@@ -119,9 +113,9 @@ def _dose(world: World, visit: int, arm: int) -> float:
     return max(0.0, dose)
 
 
-def new_world(audience: Audience, visits: Visits, arms: Arms, key: int) -> World:
+def new_world(audience: Audience, visits: Visits, arms: Arms, key: int) -> AudienceWorld:
     count = len(arms.sale)
-    return World(
+    return AudienceWorld(
         visits=visits,
         arms=arms,
         places=np.array(audience.places),

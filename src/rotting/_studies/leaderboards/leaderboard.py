@@ -10,8 +10,9 @@ import numpy as np
 from rotting._curves import Floats
 from rotting._errors import MissingExtraError, check_whole, import_extra
 from rotting._noise import Bernoulli
-from rotting._simulation import Scenario, SimulationResult
+from rotting._simulation import SimulationResult
 from rotting._simulation.built_in import SUITE
+from rotting._simulation.environment import Environment
 from rotting._simulation.result import _margin
 from rotting._simulation.simulator import PolicyLike, ScenarioLike, as_scenario
 from rotting._simulation.spread import Progress
@@ -75,7 +76,7 @@ def run_leaderboard(
     return Leaderboard(sorted(standings, key=lambda entry: entry.ratio), ours, left_out)
 
 
-def _river_policies(scenario: Scenario) -> dict[str, PolicyLike]:
+def _river_policies(scenario: Environment) -> dict[str, PolicyLike]:
     feature = "Ranking river's UCB and Thompson sampling too"
     bandit = import_extra("river.bandit", extra="river", feature=feature)
     proba = import_extra("river.proba", extra="river", feature=feature)

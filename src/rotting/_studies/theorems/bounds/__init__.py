@@ -8,7 +8,8 @@ from typing import Literal
 
 from rotting import theory
 from rotting._errors import InputError, check_whole, quoted
-from rotting._simulation import Audience, Scenario, SimulationResult
+from rotting._simulation import Scenario, SimulationResult
+from rotting._simulation.environment import Environment
 from rotting._simulation.spread import Progress
 from rotting._studies.series import Trial, simulate_each
 from rotting._studies.theorems.bounds.family import FamilyFacts, examine_family
@@ -67,7 +68,7 @@ class Bounds:
 
 
 def find_bounds(
-    scenario: Scenario,
+    scenario: Environment,
     *,
     runs: int,
     seed: int = 0,
@@ -75,7 +76,7 @@ def find_bounds(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Bounds:
-    if isinstance(scenario, Audience):
+    if not isinstance(scenario, Scenario):
         raise InputError(
             f"{quoted(scenario.name)} is an audience, where no bound is proved: the theorems have "
             "no people and no recovery. Use `rotting compare` to measure policies there."

@@ -10,7 +10,7 @@ from rotting._curves import Curve
 from rotting._errors import InputError, quoted
 from rotting._noise import Bernoulli, Gaussian
 from rotting._simulation import Scenario
-from rotting._simulation.run import Run
+from rotting._simulation.run import ScenarioRun
 from rotting.theory._family import Family, constant_between
 from rotting.theory._numbers import precisely
 from rotting.theory._shapes import shape_of
@@ -73,13 +73,16 @@ def pose(scenario: Scenario, runs: int, seed: int) -> Problem:
     shorter = (scenario.horizon // _HORIZON_RATIO**step for step in range(MOST_HORIZONS))
     horizons = sorted({max(1, horizon) for horizon in shorter})
     sigma = scenario.noise.sigma if isinstance(scenario.noise, Gaussian) else _BERNOULLI_SIGMA
-    numbers = range(1 if scenario._draw_arms is None else runs)
+    numbers = range(runs if scenario._runs_draw_arms else 1)
     rounds = np.array(horizons, np.int64)
-    draws = [_draw(Run(scenario, seed, number, rounds), runs // len(numbers)) for number in numbers]
+    draws = [
+        _draw(ScenarioRun(scenario, seed, number, rounds), runs // len(numbers))
+        for number in numbers
+    ]
     return Problem(scenario, sigma, horizons, draws)
 
 
-def _draw(run: Run, runs: int) -> Draw:
+def _draw(run: ScenarioRun, runs: int) -> Draw:
     horizons = run.rounds.tolist()
     highest = max(curve.mean(1) for curve in run.curves)
     lowest = np.min([curve._at(run.rounds.astype(np.float64)) for curve in run.curves], axis=0)
@@ -89,7 +92,7 @@ def _draw(run: Run, runs: int) -> Draw:
         runs=runs,
         max_mean=(highest - np.minimum(0, lowest)).tolist(),
         worst_regret=np.maximum(0, run.best().earned - least).round(9).tolist(),
-        match=_match(run.curves, run.scenario.curves or ()),
+        match=_match(run.curves, run.environment.curves or ()),
     )
 
 

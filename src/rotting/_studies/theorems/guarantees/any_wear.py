@@ -15,7 +15,7 @@ from rotting._curves import Constant, Curve, Exponential, Floats, Ints, Step, Ta
 from rotting._noise import Gaussian
 from rotting._simulation import Scenario
 from rotting._simulation.batch import Player
-from rotting._simulation.run import AT_ONCE, Run
+from rotting._simulation.run import ScenarioRun
 from rotting._studies.theorems.guarantees.bench import (
     Bench,
     Experiment,
@@ -100,9 +100,11 @@ def bad_pulls(
     size = len(arms), horizon, SIGMA, Swa.alpha
     most, radius = window(*size), theory.swa_radius(*size)
     means = np.array([arm.means(horizon) for arm in arms])
-    player, rounds = Player(as_policy(policy), AT_ONCE), np.arange(1, horizon + 1)
+    player, rounds = Player(as_policy(policy)), np.arange(1, horizon + 1)
     counts = [
-        _most_bad_pulls(means, player.play(Run(scenario, bench.seed, run, rounds)).pulls, radius)
+        _most_bad_pulls(
+            means, player.play(ScenarioRun(scenario, bench.seed, run, rounds)).pulls, radius
+        )
         for run in range(bench.runs)
     ]
     over = sum(count > most for count in counts)

@@ -14,7 +14,7 @@ from rotting import theory
 from rotting._curves import PowerLaw
 from rotting._noise import Gaussian
 from rotting._simulation import Scenario
-from rotting._simulation.run import Run, play_out
+from rotting._simulation.run import ScenarioRun
 from rotting._studies.theorems.guarantees.bench import (
     Bench,
     Experiment,
@@ -52,9 +52,9 @@ def _misdetections(
         wrong = 0
         for trial in range(trials):
             truth = trial % len(EASY)
-            run = Run(scenarios[truth], bench.seed, trial, np.array([pulls]))
+            run = ScenarioRun(scenarios[truth], bench.seed, trial, np.array([pulls]))
             learner = Learner(run.complete(policy), 1, run.policy_key, max(64, pulls + 2))
-            play_out(learner, run.new_world(), run.rounds)
+            run.train(learner)
             state: Any = learner.state
             wrong += int(state.curve[0] != truth)
         chance = bound(EASY, sigma, pulls, differences)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._studies.families import wear as families
+from benchmarks import wear_families as families
 
 FAMILIES = [families.tuning_problem, families.judging_problem]
 

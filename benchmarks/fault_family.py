@@ -11,14 +11,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from benchmarks.wear_families import log_uniform
 from rotting._curves import Curve, Step
 from rotting._noise import Bernoulli, Gaussian, Jackpot, Noise
 from rotting._simulation.built_in import built_in_scenarios
 from rotting._simulation.changes import Change, Shift, Swing
+from rotting._simulation.loop import play_out
 from rotting._simulation.restless import steady
-from rotting._simulation.run import Run, play_out
+from rotting._simulation.run import ScenarioRun
 from rotting._simulation.scenario import Scenario
-from rotting._studies.families.wear import log_uniform
 from rotting.policies._learner import Learner
 from rotting.policies._policy import Policy
 
@@ -157,9 +158,9 @@ def kept_the_best(case: Case, policy: Policy, *, runs: int, seed: int = 0) -> ND
     horizon = case.scenario.horizon
     rounds, kept = np.array([horizon * 3 // 4, horizon]), []
     for number in range(runs):
-        run = Run(case.scenario, seed, number, rounds)
+        run = ScenarioRun(case.scenario, seed, number, rounds)
         learner = Learner(run.complete(policy), run.arms, run.policy_key)
-        before, after = play_out(learner, run.new_world(), rounds).pulls
+        before, after = run.train(learner).pulls
         kept.append(2 * (after - before)[case.best] > rounds[1] - rounds[0])
     return np.array(kept)
 
@@ -171,7 +172,7 @@ def called_wear(
     checks = np.arange(every, scenario.horizon + 1, every)
     called = np.zeros((runs, len(checks)), np.bool_)
     for number in range(runs):
-        run = Run(scenario, seed, number, checks)
+        run = ScenarioRun(scenario, seed, number, checks)
         learner, world = Learner(policy, run.arms, run.policy_key), run.new_world()
         for place in range(len(checks)):
             play_out(learner, world, checks[place : place + 1])

@@ -1,1 +1,0 @@
-"""Endless families of random problems, to tune policies on and to judge them by."""
