@@ -15,23 +15,18 @@ from rotting._logs.analysis.recovery import draw_shared_wear
 from rotting._logs.analysis.regression import USUAL_STEPS, Fit, expected_rewards, fit, log_means
 from rotting._logs.analysis.replay import Gains, estimate_gains
 from rotting._logs.analysis.showings import Showings, arrange
-from rotting._logs.analysis.terms import AUDIENCE, FIRST_ARM, MOST_ARMS, SHARED_WEAR, Terms
+from rotting._logs.analysis.terms import MOST_ARMS, Terms
 from rotting._logs.log import Log
-from rotting.policies._fatigue.summary import (
-    WEAR_TERMS,
-    after_rest,
-    loss_interval,
-    recovery_days,
-    wear_regressors,
-)
-from rotting.policies._fatigue.terms import ARM_AUDIENCE, ARM_TERMS, ARM_WEAR
+from rotting.policies._fatigue.regressors import wear_regressors
+from rotting.policies._fatigue.summary import after_rest, loss_interval, recovery_days
+from rotting.policies._fatigue.terms import ARM_AUDIENCE, AUDIENCE, RAMPS, WEAR_TERMS
 from rotting.policies._policy import Interval
 
 # Showings are grouped by the count of the person's earlier ones of the arm, from these up.
 BANDS = (0, 1, 2, 3, 5, 10, 20, 50)
 RESTS = (0.0, 0.5, 1.0, 2.0, 4.0, 7.0, 10.0, 14.0, 21.0, 28.0, 42.0)
 FEWEST_REWARDS, _FEWEST_IN_A_BAND = 30, 10
-# Each group is looked at, so it must be this many deviations below no wear.
+# Every group is tested, so a loss counts only at this many standard deviations.
 _SURE = 2.75
 # Less than this is not worth the name, and may be the model's own error.
 _LEAST_LOSS = 0.01
@@ -39,7 +34,7 @@ _LEAST_LOSS = 0.01
 LOSS_RULED_OUT = 0.1
 _FALSE_ALARMS = 0.005
 _ROWS_AT_ONCE, _ROWS_REPLAYED = 200_000, 60_000
-_WEIGHT = WEAR_TERMS
+_WEIGHT = len(WEAR_TERMS)
 
 Verdict = Literal["tire", "do_not_tire", "unclear", "too_few"]
 
@@ -94,9 +89,11 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     fitted, terms = fit(parts, terms, advance)
     sums = _sum_wear(parts, terms, fitted, advance)
     seen = [band for band in range(1, len(BANDS)) if counts[2, band] >= _FEWEST_IN_A_BAND]
-    surely_lost = {band: _loss(fitted, sums.wear[[band]], _SURE).low for band in seen}
-    loss, rates = _loss(fitted, sums.wear[1:]), counts[1] / np.maximum(counts[0], 1)
-    tire = max([_loss(fitted, sums.wear[1:], _SURE).low, *surely_lost.values()]) > _LEAST_LOSS
+    surely_lost = {band: _loss(terms, fitted, sums.wear[[band]], _SURE).low for band in seen}
+    loss, rates = _loss(terms, fitted, sums.wear[1:]), counts[1] / np.maximum(counts[0], 1)
+    tire = (
+        max([_loss(terms, fitted, sums.wear[1:], _SURE).low, *surely_lost.values()]) > _LEAST_LOSS
+    )
     arms, gains = _arms(log, terms, fitted, sums), estimate_gains(_sample(parts), terms, fitted)
     if any(arm.wears_with_pulls for arm in arms):
         # The best arm would wear far sooner with all the traffic, and the log cannot say how much.
@@ -112,7 +109,7 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
                 most=BANDS[band + 1] - 1 if band + 1 < len(BANDS) else None,
                 showings=int(counts[0, band]),
                 plain_loss=float(1 - rates[band] / rates[0]) if rates[0] else None,
-                loss=_loss(fitted, sums.wear[[band]]),
+                loss=_loss(terms, fitted, sums.wear[[band]]),
             )
             for band in seen
         ],
@@ -126,7 +123,7 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     doses = 1.0 + sums.doses[worst] / sums.wear[worst, :, _WEIGHT].sum()
     draws = draw_shared_wear(fitted, terms)
     rests = np.array([rest for rest in RESTS if rest <= np.ptp(everyone.day)])
-    rows = wear_regressors(after_rest(doses, rests), terms.shared_wear)[:, :SHARED_WEAR]
+    rows = wear_regressors(after_rest(doses, rests), terms.ramp_weights)[:, :RAMPS]
     losses = np.percentile(-np.expm1(draws @ rows.T), [50, 2.5, 97.5], axis=0).T
     return replace(
         found,
@@ -151,17 +148,17 @@ def _sum_wear(
 ) -> _Sums:
     arms = terms.pulls.shape[1]
     wear, dose_sums = (
-        np.zeros((len(BANDS) * arms, WEAR_TERMS + 1)),
+        np.zeros((len(BANDS) * arms, _WEIGHT + 1)),
         np.zeros((len(BANDS), TIMESCALES)),
     )
     for part in parts:
         (doses, earlier), rows = part.doses(), np.arange(len(part.day))
         weight = expected_rewards(part, np.exp(log_means(*part.regressors(terms), fitted.mean)))
         band = _band(earlier)
-        cells = (band * arms + terms.column(part.arm), rows)
+        cells = (band * arms + terms.column[part.arm], rows)
         by_cell = sparse.coo_array((weight, cells), shape=(len(wear), len(rows)))
         wear += by_cell @ np.column_stack(
-            [wear_regressors(doses, terms.shared_wear), np.ones(len(rows))]
+            [wear_regressors(doses, terms.ramp_weights), np.ones(len(rows))]
         )
         dose_sums += np.transpose(
             [np.bincount(band, weight * each, len(BANDS)) for each in doses.T]
@@ -170,26 +167,24 @@ def _sum_wear(
     return _Sums(wear.reshape(len(BANDS), arms, -1), dose_sums)
 
 
-def _loss(fitted: Fit, sums: Floats, deviations: float = 1.96) -> Interval:
+def _loss(terms: Terms, fitted: Fit, sums: Floats, deviations: float = 1.96) -> Interval:
     """Over the showings that these sums, by band and arm, were taken of."""
     by_arm, row = sums.sum(axis=0), np.zeros(len(fitted.mean))
-    row[:SHARED_WEAR] = by_arm[:, :SHARED_WEAR].sum(axis=0)
-    own = row[FIRST_ARM : FIRST_ARM + len(by_arm) * ARM_TERMS].reshape(-1, ARM_TERMS)
-    own[:, ARM_WEAR:] = by_arm[:, SHARED_WEAR:_WEIGHT]
+    np.add.at(row, terms.place[:, WEAR_TERMS], by_arm[:, :_WEIGHT])
     return loss_interval(*fitted, row / by_arm[:, _WEIGHT].sum(), deviations)
 
 
 def _arms(log: Log, terms: Terms, fitted: Fit, sums: _Sums) -> list[ArmFindings]:
     """Those with terms of their own, the most shown first."""
     showings, rewards = np.bincount(log.arm), np.bincount(log.arm, log.reward)
-    listed = np.argsort(terms.own, kind="stable")[:MOST_ARMS]
-    slopes, sure = terms.own[listed] + ARM_AUDIENCE, -ndtri(_FALSE_ALARMS / len(listed))
+    listed = np.argsort(terms.column, kind="stable")[:MOST_ARMS]
+    slopes, sure = terms.place[: len(listed), ARM_AUDIENCE], -ndtri(_FALSE_ALARMS / len(listed))
     arms = []
     for column, arm in enumerate(listed):
         # Under an even split, what all arms lose looks like a falling market. One that falls
         # faster than the others still shows.
         alone, against_others = np.zeros((2, len(fitted.mean)))
-        alone[[AUDIENCE, slopes[column]]] = 1.0
+        alone[terms.place[column, [AUDIENCE, ARM_AUDIENCE]]] = 1.0
         against_others[slopes] = (np.arange(len(listed)) == column) - 1 / len(listed)
         own = sums.wear[1:] * (np.arange(sums.wear.shape[1]) == column)[:, None]
         arms.append(
@@ -197,7 +192,7 @@ def _arms(log: Log, terms: Terms, fitted: Fit, sums: _Sums) -> list[ArmFindings]
                 name=log.arms[arm],
                 showings=int(showings[arm]),
                 mean_reward=float(rewards[arm] / showings[arm]),
-                loss=_loss(fitted, own) if own.any() else None,
+                loss=_loss(terms, fitted, own) if own.any() else None,
                 wears_with_pulls=any(
                     loss_interval(*fitted, row, sure).low > _LEAST_LOSS
                     for row in (alone, against_others)

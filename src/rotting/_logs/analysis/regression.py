@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 
 from rotting._curves import Floats
 from rotting._logs.analysis.showings import Showings
-from rotting._logs.analysis.terms import FIRST_ARM, SHARED_WEAR, Terms
+from rotting._logs.analysis.terms import FIRST_ARM, Terms
 
 USUAL_STEPS, _MOST_STEPS = 5, 20
 # The fit ends once a step is expected to add less than this to the log of the posterior.
@@ -45,7 +45,7 @@ def fit(parts: Sequence[Showings], terms: Terms, advance: Callable[[], None]) ->
     mean = np.zeros(len(terms.precision))
     for number in range(_MOST_STEPS):
         if number == _STEPS_WITHOUT_STRENGTHS:
-            terms = replace(terms, shared_wear=mean[:SHARED_WEAR].copy())
+            terms = replace(terms, ramp_weights=mean[terms.ramps])
         score, information, noise = np.zeros_like(mean), np.zeros_like(terms.precision), np.zeros(3)
         for part in parts:
             _add_part(part, terms, mean, score, information, noise)

@@ -13,15 +13,9 @@ from rotting._kernels.draws import random_bits, uniform
 from rotting._kernels.people.record import TIMESCALES
 from rotting._logs.analysis.regression import Fit, log_means
 from rotting._logs.analysis.showings import Showings, dose_after
-from rotting._logs.analysis.terms import AUDIENCE, MOST_ARMS, PLACE, SHARED_WEAR, Terms
-from rotting.policies._fatigue.terms import (
-    ARM_AUDIENCE,
-    ARM_SHAPE,
-    ARM_STRENGTH,
-    ARM_WEAR,
-    SHAPES,
-    ramp,
-)
+from rotting._logs.analysis.terms import MOST_ARMS, OWN_TERMS, PLACE, SHARED_TERMS, Terms
+from rotting.policies._fatigue.regressors import set_arm_regressors, set_wear_regressors
+from rotting.policies._fatigue.terms import ROW, WEAR_TERMS
 from rotting.policies._policy import Interval
 
 CAP_DAYS = 7.0
@@ -45,21 +39,24 @@ class _Model(NamedTuple):
     shown: Floats  # [period, arm]
     level: Floats  # [period, arm]: the log mean for someone who has not seen the arm.
     fits: Floats  # [factor, value, arm]
-    wear: Floats  # [arm, timescale, shape]
+    weights: Floats  # [arm, place in a row]
+    ramp_weights: Floats
 
 
 class _Person(NamedTuple):
-    """Working space, by arm: the latest row, the doses that it met, and the showings in the cap."""
+    """Working space for the person whose visits are being replayed."""
 
-    latest: Ints
-    doses: Floats
-    recent: Ints
+    latest: Ints  # By arm: the row of its latest showing.
+    doses: Floats  # [arm, timescale]: the doses that this showing met.
+    recent: Ints  # By arm: the showings that count towards the cap.
+    doses_now: Floats  # Of the arm in hand.
+    regressors: Floats
 
 
 def estimate_gains(part: Showings, terms: Terms, fit: Fit) -> Gains:
     """Rules choose by the posterior's mode, and are scored on draws from it."""
-    model, logged = _model(part, terms, fit), terms.column(part.arm)
-    arm_of_column = np.argsort(terms.own, kind="stable")
+    model, logged = _model(part, terms, fit), terms.column[part.arm]
+    arm_of_column = np.argsort(terms.column, kind="stable")
     normal = np.random.default_rng(0).standard_normal((len(fit.mean), _DRAWS // 2))
     draws = fit.mean[:, None] + np.linalg.cholesky(fit.covariance) @ np.c_[normal, -normal]
 
@@ -68,13 +65,19 @@ def estimate_gains(part: Showings, terms: Terms, fit: Fit) -> Gains:
 
     def gain(rule: int, cap: int = 0) -> Interval:
         arms, chosen = terms.shown.shape[1], np.empty_like(logged)
-        person = _Person(np.full(arms, -1), np.zeros((arms, TIMESCALES)), np.zeros(arms, np.int64))
+        person = _Person(
+            latest=np.full(arms, -1),
+            doses=np.zeros((arms, TIMESCALES)),
+            recent=np.zeros(arms, np.int64),
+            doses_now=np.zeros(TIMESCALES),
+            regressors=np.zeros(ROW),
+        )
         visits = (part.starts, part.day, part.period, part.factors, logged)
         compiled(_replay)(model, person, *visits, rule, cap, chosen)
         # A visit with nothing to show earns nothing, and its dose goes to a spare arm.
-        with_spare = replace(terms, own=np.r_[terms.own, terms.own[0]])
+        with_spare = replace(terms, column=np.r_[terms.column, terms.column[0]])
         arm = np.where(chosen == logged, part.arm, arm_of_column[chosen])
-        arm[chosen == _NOTHING] = len(terms.own)
+        arm[chosen == _NOTHING] = len(terms.column)
         means = np.exp(log_means(*replace(part, arm=arm).regressors(with_spare), draws))
         total = (keenness * part.by_person(means * (chosen != _NOTHING)[:, None])).sum(axis=0)
         ratio = total / part.reward.sum() - 1
@@ -84,17 +87,18 @@ def estimate_gains(part: Showings, terms: Terms, fit: Fit) -> Gains:
 
 
 def _model(part: Showings, terms: Terms, fit: Fit) -> _Model:
-    own, mean = np.unique(terms.own), fit.mean
-    level = mean[own] + terms.pulls * (mean[AUDIENCE] + mean[own + ARM_AUDIENCE])
-    fits = np.zeros((len(terms.cells), int(part.factors.max()) + 1, len(own)))
+    arms, mean, fitted = len(terms.place), fit.mean, SHARED_TERMS + OWN_TERMS
+    weights, rows = np.zeros((arms, ROW)), np.zeros((ROW, *terms.pulls.shape))
+    weights[:, fitted] = mean[terms.place[:, fitted]]
+    set_arm_regressors(rows, terms.pulls)
+    level = np.ascontiguousarray(np.einsum("tpa,at->pa", rows, weights))
+    fits = np.zeros((len(terms.cells), int(part.factors.max()) + 1, arms))
     for at, (first, by_arm) in enumerate(terms.cells):
         values = int(part.factors[:, at].max()) + 1 if by_arm else 0
-        fits[at, :values] = mean[first : first + values * len(own)].reshape(values, len(own))
-    wear = mean[:SHARED_WEAR] + np.outer(mean[own + ARM_STRENGTH], terms.shared_wear)
-    wear = wear.reshape(len(own), TIMESCALES, SHAPES)
-    wear[:, 1:, ARM_SHAPE] += mean[own[:, None] + ARM_WEAR + np.arange(TIMESCALES - 1)]
+        fits[at, :values] = mean[first : first + values * arms].reshape(values, arms)
     # An arm is taken to be on offer in the periods in which anyone saw it.
-    return _Model(np.where(np.arange(len(own)) < MOST_ARMS, terms.shown, 0.0), level, fits, wear)
+    shown = np.where(np.arange(arms) < MOST_ARMS, terms.shown, 0.0)
+    return _Model(shown, level, fits, weights, terms.ramp_weights)
 
 
 def _replay(
@@ -157,9 +161,10 @@ def _dose(person: _Person, day: Floats, row: int, arm: int, timescale: int) -> f
 
 @kernel
 def _wear(model: _Model, person: _Person, day: Floats, row: int, arm: int) -> float:
-    total = 0.0
     for timescale in range(TIMESCALES):
-        dose = _dose(person, day, row, arm, timescale)
-        for shape in range(SHAPES):
-            total += model.wear[arm, timescale, shape] * ramp(dose, shape)
+        person.doses_now[timescale] = _dose(person, day, row, arm, timescale)
+    set_wear_regressors(person.regressors, person.doses_now, model.ramp_weights)
+    total = 0.0
+    for at in WEAR_TERMS:
+        total += model.weights[arm, at] * person.regressors[at]
     return total

@@ -10,12 +10,10 @@ from scipy import sparse
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled, kernel
 from rotting._kernels.people.record import DAY, TIMESCALES, fading
-from rotting._logs.analysis.terms import FIRST_ARM, SHARED_WEAR, Terms, lay_out
+from rotting._logs.analysis.terms import FIRST_ARM, OWN_TERMS, SHARED_TERMS, Terms, lay_out
 from rotting._logs.log import NOBODY, Log
-from rotting.policies._fatigue.summary import WEAR_TERMS, wear_regressors
-from rotting.policies._fatigue.terms import (
-    ARM_TERMS,
-)
+from rotting.policies._fatigue.regressors import set_arm_regressors, set_wear_regressors
+from rotting.policies._fatigue.terms import ROW
 
 # A reward counts for at most so many times the mean of those above 0.
 _LARGEST_MULTIPLE = 20.0
@@ -72,16 +70,17 @@ class Showings:
 
     def regressors(self, terms: Terms) -> tuple[Floats, sparse.csr_array]:
         """The shared terms' columns, and a matrix of all the other terms."""
-        wear, column = wear_regressors(self.doses()[0], terms.shared_wear), terms.column(self.arm)
-        worn, ones = terms.pulls[self.period, column], np.ones(len(self.day))
-        places = [terms.own[self.arm] + at for at in range(ARM_TERMS)]
+        column, ones = terms.column[self.arm], np.ones(len(self.day))
+        rows = np.zeros((ROW, len(ones)))
+        set_arm_regressors(rows, terms.pulls[self.period, column])
+        set_wear_regressors(rows, self.doses()[0].T, terms.ramp_weights)
+        places = [terms.place[column, at] for at in OWN_TERMS]
         places.append(terms.first_period + self.period.astype(np.int64))
         for (first, by_arm), value in zip(
             terms.cells, self.factors.T.astype(np.int64), strict=True
         ):
             places.append(first + (value * terms.pulls.shape[1] + column if by_arm else value))
-        values = [ones, worn, *wear[:, SHARED_WEAR:WEAR_TERMS].T]
-        values += [ones] * (len(places) - ARM_TERMS)
+        values = [*rows[OWN_TERMS], *[ones] * (len(places) - len(OWN_TERMS))]
         others = sparse.csr_array(
             (
                 np.column_stack(values).ravel(),
@@ -90,7 +89,7 @@ class Showings:
             ),
             shape=(len(ones), len(terms.precision) - FIRST_ARM),
         )
-        return np.column_stack([wear[:, :SHARED_WEAR], worn]), others
+        return np.ascontiguousarray(rows[SHARED_TERMS].T), others
 
 
 @kernel

@@ -1,16 +1,18 @@
-"""The terms of a log's regression: where each is kept, and its prior."""
+"""The terms of a log's regression: those that `fatigue` declares, and the log's own."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.people.record import DAY, TIMESCALES
+from rotting._kernels.people.record import DAY
 from rotting._logs.contexts import Field
 from rotting._logs.log import Log
-from rotting.policies._fatigue.terms import ARM_TERMS, PLACES, SHAPES, audience_wear
+from rotting.policies._fatigue.regressors import audience_wear
+from rotting.policies._fatigue.terms import PLACES, RAMPS, ROW, SHARED, TERMS, WEAR, WEAR_TERMS
 
 # The arms shown most have terms of their own. The others share one set, but not their doses.
 MOST_ARMS = 100
@@ -18,13 +20,13 @@ MOST_CONTEXT_FIELDS = 6
 _MOST_PERIODS, _MOST_VALUES, _MOST_CELLS = 120, 30, 200
 # Spreads on the log of the mean. The market's is for a day's step, beside the days of the week.
 _MARKET_STEP, _CALENDAR_SPREAD, _WIDE = 0.06, 0.3, 1.0
-# Wider than the policy's, which it goes on to learn.
-_WEAR_SPREAD, _ARM_WEAR_SPREAD, _STRENGTH_SPREAD, _AUDIENCE_SPREAD = 0.25, 0.06, 0.5, 0.15
 
-# Terms: shared personal wear, shared audience wear, each arm's own, the periods, and the factors.
-SHARED_WEAR = TIMESCALES * SHAPES
-AUDIENCE = SHARED_WEAR
-FIRST_ARM = AUDIENCE + 1
+# The fit has the policy's shared terms, each arm's own, then the periods and the factors. Of the
+# policy's it takes those with a prior for logs. These are their places in a row, with wear first.
+_FITTED = [at for at, term in enumerate(TERMS) if term.spread_in_logs is not None]
+SHARED_TERMS = sorted((at for at in _FITTED if at < SHARED), key=lambda at: at not in WEAR_TERMS)
+OWN_TERMS = [at for at in _FITTED if at >= SHARED]
+FIRST_ARM = len(SHARED_TERMS)
 # Factors: the day of the week, the hour, the place, and then the context.
 PLACE = 2
 
@@ -33,16 +35,19 @@ PLACE = 2
 class Terms:
     """Where each term is, and what is assumed of them all before the log is read."""
 
-    own: Ints  # By arm: its first term.
-    shown: Ints  # [period, arm]: the showings to anyone. Rare arms share a column.
-    pulls: Floats  # Likewise: `audience_wear` of the pulls so far.
+    column: Ints  # By arm: its rank by showings. Rare arms share the last column.
+    place: Ints  # [column, place in a row]: where the fit has that term, if it does.
+    shown: Ints  # [period, column]: the showings to anyone.
+    pulls: Floats  # [period, column]: the `audience_wear` of the pulls so far.
     first_period: int
     cells: list[tuple[int, bool]]  # By factor: its first term, and whether it has one by arm.
     precision: Floats
-    shared_wear: Floats  # What an arm's strength multiplies. The fit sets it.
+    ramp_weights: Floats  # The shared wear that an arm's strength multiplies. The fit sets it.
 
-    def column(self, arm: Ints) -> Ints:
-        return (self.own[arm] - FIRST_ARM) // ARM_TERMS
+    @property
+    def ramps(self) -> Ints:
+        """Where the fit has the ramps of the shared wear."""
+        return self.place[0, WEAR : WEAR + RAMPS]
 
 
 def lay_out(log: Log) -> tuple[Terms, NDArray[np.int16], NDArray[np.int8]]:
@@ -67,14 +72,19 @@ def lay_out(log: Log) -> tuple[Terms, NDArray[np.int16], NDArray[np.int8]]:
     factors = [values.astype(np.int8) for values in calendar]
     factors += sorted(context, key=bearing_on_the_arm, reverse=True)[:MOST_CONTEXT_FIELDS]
     shown, (precision, cells) = by_arm(period), _precision(arms, gaps, factors)
+    first_period = FIRST_ARM + len(OWN_TERMS) * arms
+    place = np.full((arms, ROW), len(precision))  # Out of bounds, for a term that is left out.
+    place[:, SHARED_TERMS] = np.arange(FIRST_ARM)
+    place[:, OWN_TERMS] = np.arange(FIRST_ARM, first_period).reshape(arms, -1)
     terms = Terms(
-        own=FIRST_ARM + ARM_TERMS * column,
+        column=column,
+        place=place,
         shown=shown,
         pulls=np.vectorize(audience_wear)(shown.cumsum(axis=0) - shown / 2),
-        first_period=FIRST_ARM + ARM_TERMS * arms,
+        first_period=first_period,
         cells=cells,
         precision=precision,
-        shared_wear=np.zeros(SHARED_WEAR),
+        ramp_weights=np.zeros(RAMPS),
     )
     return terms, period, np.column_stack(factors)
 
@@ -109,8 +119,7 @@ def _precision(
 ) -> tuple[Floats, list[tuple[int, bool]]]:
     """Every term is expected to be 0, and the market is a random walk."""
     periods = len(gaps) + 1
-    own = [_WIDE / 2, _AUDIENCE_SPREAD, *[_ARM_WEAR_SPREAD] * (TIMESCALES - 1), _STRENGTH_SPREAD]
-    spreads = [_WEAR_SPREAD] * SHARED_WEAR + [_AUDIENCE_SPREAD] + own * arms
+    spreads: list[Any] = [TERMS[at].spread_in_logs for at in SHARED_TERMS + OWN_TERMS * arms]
     market = slice(len(spreads), len(spreads) + periods)
     spreads += [10 * _WIDE] * periods
     cells = []

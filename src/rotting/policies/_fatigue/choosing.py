@@ -19,23 +19,23 @@ from rotting.policies._fatigue.cells import (
     group_of,
     read_context,
 )
-from rotting.policies._fatigue.learning import Model, person_effect
+from rotting.policies._fatigue.learning import Model
 from rotting.policies._fatigue.posterior import ALONE, Posterior, mean_of
-from rotting.policies._fatigue.rewards import negative_mean, negative_variance, unit
-from rotting.policies._fatigue.terms import (
-    ARM_AUDIENCE,
-    ARM_SHAPE,
-    ARM_STRENGTH,
-    ARM_TERMS,
-    ARM_WEAR,
-    AUDIENCE,
-    FIRST_ARM,
-    LEVEL,
-    MARKET,
-    SHAPES,
-    WEAR,
+from rotting.policies._fatigue.regressors import (
     audience_wear,
-    ramp,
+    set_arm_regressors,
+    set_visit_regressors,
+    set_wear_regressors,
+    wear_slope,
+)
+from rotting.policies._fatigue.rewards import negative_mean, negative_variance, share_positive, unit
+from rotting.policies._fatigue.terms import (
+    ROW,
+    SHARED,
+    WEAR,
+    Source,
+    term_of,
+    terms_from,
 )
 
 # This share of the choices is spread evenly, so that an arm that was broken is seen to be mended.
@@ -45,6 +45,10 @@ _COMMON_VALUE = 0.05
 # A showing is never charged more than this share of its worth.
 _MOST_CHARGED = 0.8
 
+_VISIT_TERMS, _ARM_TERMS = terms_from(Source.VISIT), terms_from(Source.ARM)
+_SHARED_WEAR_TERMS = terms_from(Source.DOSES, range(SHARED))
+_OWN_WEAR_TERMS = terms_from(Source.DOSES, range(SHARED, ROW))
+
 
 @workspace
 class Scores(NamedTuple):
@@ -52,20 +56,22 @@ class Scores(NamedTuple):
 
     score: Floats  # The log of the mean reward, less what all arms share, and less the charge.
     own_variance: Floats  # From terms outside the joint covariance.
-    length: Ints  # The terms inside it: their count,
-    slots: Ints  # [arm, term]
-    values: Floats
+    length: Ints  # The count of the arm's terms inside it.
+    slots: Ints  # [arm, term]: where those terms are in it.
+    values: Floats  # [arm, term]: their regressors.
+    row: Floats  # The regressors of the arm in hand.
     importance: Floats  # By feature of the context.
 
 
 def new_scores(arms: int) -> Scores:
-    shape = (arms, 1 + ARM_TERMS + MOST_FEATURES)
+    shape = (arms, len(_ARM_TERMS) + len(_OWN_WEAR_TERMS) + MOST_FEATURES)
     return Scores(
         score=np.zeros(arms),
         own_variance=np.zeros(arms),
         length=np.zeros(arms, np.int64),
         slots=np.zeros(shape, np.int64),
         values=np.zeros(shape),
+        row=np.zeros(ROW),
         importance=np.zeros(MOST_FEATURES),
     )
 
@@ -89,9 +95,7 @@ def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit) -> None
     # Rewards below 0 are kept apart, as a mean for each arm.
     noise, shared = negative_variance(model.sizes), 0.0
     if noise > 0.0:
-        shared = unit(model.sizes) * math.exp(
-            mean_of(posterior, MARKET) + person_effect(model, visit.seen)
-        )
+        shared = unit(model.sizes) * math.exp(_shared_log_mean(model, scores, visit))
     leader = NO_ARM
     for arm in range(len(visit.chances)):
         if is_eligible(tally, arm):
@@ -124,27 +128,32 @@ def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit) -> None
 
 
 @kernel
+def _shared_log_mean(model: Model, scores: Scores, visit: Visit) -> float:
+    """What the market and the person add to the log of every arm's mean."""
+    set_visit_regressors(scores.row, visit.seen, share_positive(model.sizes))
+    total = 0.0
+    for at in _VISIT_TERMS:
+        total += scores.row[at] * mean_of(model.posterior, at)
+    return total
+
+
+@kernel
 def _log_mean(
     model: Model, scores: Scores, tally: Tally, visit: Visit, arm: int, features: int
 ) -> float:
-    """Of the arm's reward, less what all arms share. Lists the terms that are in doubt."""
-    posterior, own = model.posterior, FIRST_ARM + arm * ARM_TERMS
+    """The log of the arm's mean, less what all arms share. Notes its uncertain terms."""
+    posterior, row, total = model.posterior, scores.row, 0.0
     scores.length[arm], scores.own_variance[arm] = 0, 0.0
-    worn = audience_wear(tally.pulls[arm])
-    total = _add_term(posterior, scores, arm, AUDIENCE, worn, 1.0)
-    total += _add_term(posterior, scores, arm, own + LEVEL, 1.0, 1.0)
-    total += _add_term(posterior, scores, arm, own + ARM_AUDIENCE, worn, 1.0)
+    set_arm_regressors(row, audience_wear(tally.pulls[arm]))
+    for at in _ARM_TERMS:
+        total += _add_term(posterior, scores, arm, term_of(arm, at), row[at], 1.0)
     if visit.doses[arm, TIMESCALES - 1] > 0.0:
-        wear = 0.0
-        for timescale in range(TIMESCALES):
-            for shape in range(SHAPES):
-                # People's doses vary enough to settle the shared wear without exploring for it.
-                value = ramp(visit.doses[arm, timescale], shape)
-                wear += value * posterior.joint_mean[WEAR + timescale * SHAPES + shape]
-        total += wear + _add_term(posterior, scores, arm, own + ARM_STRENGTH, wear, 1.0)
-        for timescale in range(1, TIMESCALES):
-            value = ramp(visit.doses[arm, timescale], ARM_SHAPE)
-            total += _add_term(posterior, scores, arm, own + ARM_WEAR + timescale - 1, value, 1.0)
+        set_wear_regressors(row, visit.doses[arm], posterior.joint_mean[WEAR:])
+        # The shared wear is not explored for, as people's doses vary enough to settle it.
+        for at in _SHARED_WEAR_TERMS:
+            total += row[at] * posterior.joint_mean[at]
+        for at in _OWN_WEAR_TERMS:
+            total += _add_term(posterior, scores, arm, term_of(arm, at), row[at], 1.0)
     for feature in range(features):
         value, importance = model.features.value[feature], scores.importance[feature]
         term = find_cell(model.cells, model.features, feature, arm)
@@ -189,15 +198,9 @@ def _charge(model: Model, visit: Visit, arm: int) -> float:
     """
     if visit.doses[arm, TIMESCALES - 1] == 0.0:
         return 0.0
-    posterior, constants, charge = model.posterior, model.constants, 0.0
-    own = FIRST_ARM + arm * ARM_TERMS
-    strength = 1.0 + mean_of(posterior, own + ARM_STRENGTH)
+    constants, charge = model.constants, 0.0
     for timescale in range(TIMESCALES):
-        to_come, slope = visit.doses[arm, timescale], 0.0
-        for shape in range(SHAPES):
-            weight = strength * posterior.joint_mean[WEAR + timescale * SHAPES + shape]
-            if timescale > 0 and shape == ARM_SHAPE:
-                weight += mean_of(posterior, own + ARM_WEAR + timescale - 1)
-            slope += weight * (ramp(to_come + 1.0, shape) - ramp(to_come, shape))
+        to_come = visit.doses[arm, timescale]
+        slope = wear_slope(model.posterior, arm, timescale, to_come)
         charge -= slope * to_come / (1.0 + HALF_LIVES[timescale] / constants.foresight)
     return max(-_MOST_CHARGED, min(_MOST_CHARGED, constants.charge * charge))

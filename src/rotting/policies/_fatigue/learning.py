@@ -1,6 +1,5 @@
 """How `fatigue` learns from one reward."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,9 @@ from rotting._kernels.people.record import DAY, TIMESCALES
 from rotting._kernels.people.visit import (
     SEEN_DOSES,
     SEEN_OFFER,
-    SEEN_PERSON,
     SEEN_PLACE,
     SEEN_PULLS,
-    SEEN_REWARDS,
     SEEN_TIME,
-    SEEN_TOTALS,
     Visit,
 )
 from rotting._kernels.tally import RECEIVED, Tally
@@ -39,10 +35,15 @@ from rotting.policies._fatigue.posterior import (
     Row,
     add_variance,
     learn_count,
-    mean_of,
     new_row,
     refit_priors,
     use,
+)
+from rotting.policies._fatigue.regressors import (
+    audience_wear,
+    set_arm_regressors,
+    set_visit_regressors,
+    set_wear_regressors,
 )
 from rotting.policies._fatigue.rewards import (
     Sizes,
@@ -52,27 +53,18 @@ from rotting.policies._fatigue.rewards import (
     share_positive,
 )
 from rotting.policies._fatigue.terms import (
-    ARM_AUDIENCE,
-    ARM_SHAPE,
-    ARM_STRENGTH,
-    ARM_TERMS,
-    ARM_WEAR,
-    AUDIENCE,
-    FIRST_ARM,
     GROUPS,
-    HAS_PERSON,
     LEVEL,
     MARKET,
-    OWN_RECORD,
-    PLACES,
-    SHAPES,
+    ROW,
     SHARED,
-    TOTAL_DOSES,
+    TERMS,
     WEAR,
-    audience_wear,
+    Source,
     first_posterior,
-    ramp,
-    set_usual_priors,
+    place_term,
+    term_of,
+    usual_variances,
 )
 
 # Priors are refitted after so many rewards, and before that each time the rewards double.
@@ -85,23 +77,24 @@ _MEMORY_DAYS = 2_000.0
 # A cell joins the joint covariance once it has had so many uses, and this share of its field's.
 _USES_TO_JOIN = 4.0
 _SHARE_TO_JOIN = 0.001
-# A person's own record is weighed against so many rewards at the usual rate.
-_USUAL_REWARDS = 3.0
-# The market moves with the traffic too, in variance a count: the clock may stand still.
+# The variance that each count adds to the market, so that it can move while the clock stands still.
 _MARKET_DRIFT_BY_COUNT = 2e-5
 # The deviance at which a jump is believed. Markets jump often, and arms seldom.
 _MARKET_JUMP, _ARM_JUMP = 6.0, 12.0
+# Places in `Model.progress`: the time of the latest showing learned from, the days since the last
+# refit, and the sum of the counts from people who had seen the arm before.
 LATEST, _DAYS_SINCE_REFIT, RETURNS = range(3)
+_IS_WEAR = np.array([term.source is Source.DOSES for term in TERMS])
 
 
 class Model(NamedTuple):
     constants: Constants
+    usual_variances: Floats
     posterior: Posterior
     cells: Cells
     sizes: Sizes
     market_watch: Floats
     arm_watch: Floats
-    # The time of the latest showing learned from; and the counts from people who came back.
     progress: Floats
     row: Row
     features: Features
@@ -110,23 +103,24 @@ class Model(NamedTuple):
 def new_model(constants: Constants, arms: int) -> Model:
     return Model(
         constants=constants,
+        usual_variances=usual_variances(constants),
         posterior=first_posterior(constants, arms),
         cells=new_cells(),
         sizes=new_sizes(arms),
         market_watch=np.zeros(2),
         arm_watch=np.zeros((arms, 2)),
         progress=np.zeros(3),
-        row=new_row(SHARED + 2 + ARM_TERMS + 2 * MOST_FEATURES, GROUPS),
+        row=new_row(ROW + 2 + 2 * MOST_FEATURES, GROUPS),
         features=new_features(),
     )
 
 
 @large_kernel
 def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
-    """A reward that comes after its showing was learned is a count with no exposure."""
+    """A late addition to a reward already learned is a count with no exposure."""
     posterior, constants = model.posterior, model.constants
     seen, showings = visit.seen, visit.exposure[0]
-    level, received = FIRST_ARM + arm * ARM_TERMS + LEVEL, tally.totals[RECEIVED]
+    level, received = term_of(arm, LEVEL), tally.totals[RECEIVED]
     # A clock that was wrong must not stop the drift for good, so time may step back.
     days = (seen[SEEN_TIME] - model.progress[LATEST]) / DAY
     if days > 0.0 or days < -30.0:
@@ -152,49 +146,21 @@ def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Vis
 
 
 @kernel
-def _own_record(model: Model, seen: Floats) -> float:
-    """The log of the person's rewards over what as many showings bring from anyone."""
-    usual = share_positive(model.sizes) * seen[SEEN_TOTALS + TIMESCALES - 1]
-    return math.log((_USUAL_REWARDS + seen[SEEN_REWARDS]) / (_USUAL_REWARDS + usual))
-
-
-@kernel
-def person_effect(model: Model, seen: Floats) -> float:
-    """What the person adds to the log of every arm's mean."""
-    total: float = seen[SEEN_PERSON] * mean_of(model.posterior, HAS_PERSON)
-    total += _own_record(model, seen) * mean_of(model.posterior, OWN_RECORD)
-    for timescale in range(TIMESCALES):
-        coming = math.log1p(seen[SEEN_TOTALS + timescale])
-        total += coming * mean_of(model.posterior, TOTAL_DOSES + timescale)
-    return total
-
-
-@kernel
 def _fill_row(model: Model, arm: int, seen: Floats, context: Floats) -> int:
-    """Write the regressors, count a use of each term that is not shared, and return how many."""
+    """List the showing's terms and regressors, and return how many. Counts a use of each."""
     posterior, terms, values = model.posterior, model.row.terms, model.row.values
-    worn = audience_wear(seen[SEEN_PULLS])
-    values[MARKET], values[AUDIENCE] = 1.0, worn
-    values[HAS_PERSON], values[OWN_RECORD] = seen[SEEN_PERSON], _own_record(model, seen)
-    values[SHARED + LEVEL], values[SHARED + ARM_AUDIENCE] = 1.0, worn
-    values[SHARED + ARM_STRENGTH] = 0.0
-    for timescale in range(TIMESCALES):
-        # Keen people come often and so have high doses. Without these terms they hide the wear.
-        values[TOTAL_DOSES + timescale] = math.log1p(seen[SEEN_TOTALS + timescale])
-        for shape in range(SHAPES):
-            term = WEAR + timescale * SHAPES + shape
-            values[term] = ramp(seen[SEEN_DOSES + timescale], shape)
-            # The strength multiplies the shared wear, which is taken as known for this step.
-            values[SHARED + ARM_STRENGTH] += values[term] * posterior.joint_mean[term]
-        if timescale > 0:
-            values[SHARED + ARM_WEAR + timescale - 1] = values[
-                WEAR + timescale * SHAPES + ARM_SHAPE
-            ]
-    length = SHARED + (ARM_TERMS if seen[SEEN_DOSES + TIMESCALES - 1] > 0.0 else ARM_WEAR)
-    for at in range(length):
-        terms[at] = at if at < SHARED else FIRST_ARM + arm * ARM_TERMS + at - SHARED
+    set_visit_regressors(values, seen, share_positive(model.sizes))
+    set_arm_regressors(values, audience_wear(seen[SEEN_PULLS]))
+    set_wear_regressors(values, seen[SEEN_DOSES:], posterior.joint_mean[WEAR:])
+    for at in range(SHARED):
+        terms[at] = at
+    length = SHARED
+    for at in range(SHARED, ROW):
+        if seen[SEEN_DOSES + TIMESCALES - 1] > 0.0 or not _IS_WEAR[at]:
+            terms[length], values[length] = term_of(arm, at), values[at]
+            length += 1
     if seen[SEEN_PLACE] >= 1.0:
-        terms[length], values[length] = SHARED + int(min(seen[SEEN_PLACE], PLACES)) - 1, 1.0
+        terms[length], values[length] = place_term(seen[SEEN_PLACE]), 1.0
         length += 1
     for at in range(SHARED, length):
         use(posterior, terms[at], 1.0)
@@ -224,11 +190,11 @@ def _add_cell(model: Model, length: int, feature: int, arm: int) -> int:
 def _refit(model: Model, arms: int) -> None:
     posterior, constants, days = model.posterior, model.constants, model.progress[_DAYS_SINCE_REFIT]
     model.progress[_DAYS_SINCE_REFIT] = 0.0
-    set_usual_priors(constants, model.row.usual)
+    for group, variance in enumerate(model.usual_variances):
+        model.row.usual[group] = variance
     set_usual_field_priors(posterior, model.row.usual, constants.context_spread**2)
     refit_priors(posterior, model.row, _USES_KEPT, min(1.0, days / _MEMORY_DAYS))
     for field in range(len(model.cells.field_uses)):
         model.cells.field_uses[field] *= _USES_KEPT
     for arm in range(arms):
-        level = FIRST_ARM + arm * ARM_TERMS + LEVEL
-        add_variance(posterior, level, constants.drift_by_day**2 * days)
+        add_variance(posterior, term_of(arm, LEVEL), constants.drift_by_day**2 * days)

@@ -1,28 +1,31 @@
 """What `fatigue` has learned of personal wear, in a user's terms."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from rotting._curves import Floats, Ints
+from rotting._curves import Floats
 from rotting._kernels.people.record import HALF_LIVES
+from rotting._kernels.people.visit import SEEN, SEEN_PERSON
 from rotting.policies._fatigue.learning import RETURNS, Model
 from rotting.policies._fatigue.posterior import ALONE, Posterior
+from rotting.policies._fatigue.regressors import (
+    audience_wear,
+    set_arm_regressors,
+    set_visit_regressors,
+    wear_regressors,
+)
 from rotting.policies._fatigue.rewards import negative_mean, unit
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
-    ARM_SHAPE,
-    ARM_TERMS,
-    ARM_WEAR,
     AUDIENCE,
-    FIRST_ARM,
     HAS_PERSON,
-    KNOTS,
-    LEVEL,
-    MARKET,
-    SHARED,
+    RAMPS,
+    ROW,
     WEAR,
-    audience_wear,
+    WEAR_TERMS,
+    term_of,
 )
 from rotting.policies._policy import ArmEstimate, Interval, PersonalWear
 
@@ -34,24 +37,13 @@ _INTERVAL = 1.96
 # Ramps at four half-lives only come near the true curve, and the posterior does not know that. So
 # the log of the wear is taken to be off by this share, and the days of recovery by this factor.
 _WEAR_ERROR, _RECOVERY_ERROR = 0.15, 1.5
-# Nine doses are looked at for each arm, so each must be this many deviations below no wear.
+# Nine doses are tested for each arm, so a loss counts only at this many standard deviations.
 _SURE = 3.0
 # Audience wear of less than this for each e-fold of the pulls is not worth the name.
 _LEAST_SLOPE = 0.03
 _RESTS_TESTED = (0.0, 2.0, 8.0)
 _RESTS = np.r_[0.0, np.geomspace(0.05, 120.0, 60)]
-# The shared terms of personal wear, and then an arm's own.
-WEAR_TERMS = SHARED - WEAR + ARM_TERMS - ARM_WEAR
-_DRAWS = np.random.default_rng(0).standard_normal((400, WEAR_TERMS))
-
-
-def wear_regressors(doses: Floats, shared_wear: Floats) -> Floats:
-    """The last axis goes from timescales to the `WEAR_TERMS`. Strength multiplies `shared_wear`."""
-    shapes = np.minimum(1.0, doses[..., None] / KNOTS)
-    shared = shapes.reshape(*doses.shape[:-1], SHARED - WEAR)
-    return np.concatenate(
-        [shared, shapes[..., 1:, ARM_SHAPE], shared @ shared_wear[:, None]], axis=-1
-    )
+_DRAWS = np.random.default_rng(0).standard_normal((400, len(WEAR_TERMS)))
 
 
 def after_rest(doses: Floats | float, days: Floats | float) -> Floats:
@@ -67,7 +59,9 @@ def loss_interval(
     return Interval._make((-np.expm1(row @ mean + np.array([0.0, margin, -margin]))).tolist())
 
 
-def _belief(posterior: Posterior, terms: Ints) -> tuple[Floats, Floats]:
+def _belief(posterior: Posterior, arm: int, places: Iterable[int]) -> tuple[Floats, Floats]:
+    """The mean and covariance of the terms at these places of the arm's row."""
+    terms = [term_of(arm, at) for at in places]
     slots = posterior.slot[terms]
     joint = slots != ALONE
     covariance = np.diag(posterior.variance[terms])
@@ -77,27 +71,27 @@ def _belief(posterior: Posterior, terms: Ints) -> tuple[Floats, Floats]:
 
 def arm_estimate(model: Model, arm: int, pulls: int, received: int) -> ArmEstimate:
     """The mean for a new person with no context, as the market stands, and its audience wear."""
-    own, worn = FIRST_ARM + arm * ARM_TERMS, audience_wear(pulls)
-    terms = np.array([MARKET, HAS_PERSON, own + LEVEL, AUDIENCE, own + ARM_AUDIENCE])
-    mean, covariance = _belief(model.posterior, terms)
-    row = np.array([1.0, model.posterior.joint_mean[HAS_PERSON] != 0.0, 1.0, worn, worn])
+    mean, covariance = _belief(model.posterior, arm, range(ROW))
+    row, seen = np.zeros(ROW), np.zeros(SEEN)
+    seen[SEEN_PERSON] = mean[HAS_PERSON] != 0.0  # It stays 0 until a person has been named.
+    set_visit_regressors(row, seen, 0.0)
+    set_arm_regressors(row, audience_wear(pulls))
     level, margin = row @ mean, _INTERVAL * math.sqrt(row @ covariance @ row)
     lost = negative_mean(model.sizes, arm, received)
     ends = unit(model.sizes) * np.exp([level, level - margin, level + margin]) + lost
-    slope = (mean[-2:].sum() + _LEAST_SLOPE) / math.sqrt(2.0 * covariance[-2:, -2:].sum())
+    slopes, doubt = _belief(model.posterior, arm, (AUDIENCE, ARM_AUDIENCE))
+    slope = (slopes.sum() + _LEAST_SLOPE) / math.sqrt(2.0 * doubt.sum())
     return ArmEstimate._make([*ends.tolist(), 0.5 * math.erfc(slope)])
 
 
 def personal_wear(model: Model, arm: int) -> PersonalWear | None:
     if model.progress[RETURNS] < _FEWEST_RETURNS:
         return None
-    own = FIRST_ARM + arm * ARM_TERMS
-    mean, covariance = _belief(
-        model.posterior, np.r_[WEAR:SHARED, own + ARM_WEAR : own + ARM_TERMS]
-    )
+    mean, covariance = _belief(model.posterior, arm, WEAR_TERMS)
+    ramp_weights = model.posterior.joint_mean[WEAR:]
 
     def loss(showings: int, rest: float, deviations: float) -> Interval:
-        row = wear_regressors(after_rest(showings, rest), mean[: SHARED - WEAR])
+        row = wear_regressors(after_rest(showings, rest), ramp_weights)
         return loss_interval(mean, covariance, row, deviations)
 
     tiring = any(loss(each, rest, _SURE).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED)
@@ -114,8 +108,11 @@ def _draws(mean: Floats, covariance: Floats) -> Floats:
 
 
 def recovery_days(draws: Floats, doses: Floats | float) -> Interval:
-    """Until half of the loss from these doses is gone. The terms may be the shared ones alone."""
-    rows = wear_regressors(after_rest(doses, _RESTS), draws[:, : SHARED - WEAR].mean(axis=0))
+    """The days until half of the loss from these doses is gone.
+
+    Each draw has the `WEAR_TERMS`, or only the shared ramps, which come first among them.
+    """
+    rows = wear_regressors(after_rest(doses, _RESTS), draws[:, :RAMPS].mean(axis=0))
     loss = -np.expm1(draws @ rows[:, : draws.shape[1]].T)
     # The last rest at which over half of the deepest loss is left: a fitted curve may wobble.
     worn = loss > 0.5 * loss.max(axis=1, keepdims=True)
