@@ -14,7 +14,8 @@ from rotting._kernels.buffer import (
     take_ready,
 )
 from rotting._kernels.compiling import kernel_method
-from rotting._kernels.steps import State, count_pull, learn
+from rotting._kernels.people.visit import Visit
+from rotting._kernels.steps import State, choose, count_pull, learn
 from rotting._kernels.tally import DECIDED, Tally
 from rotting._simulation.views import View
 
@@ -35,8 +36,8 @@ class AtOnce(NamedTuple):
 
     zero_delay: int = 0
 
-    def leaves_pending(self) -> bool:
-        return False
+    def choose_arm(self, state: State, tally: Tally, view: View, visit: Visit) -> int:
+        return state.select(tally, visit)
 
     def record_pull(self, state: State, tally: Tally, view: View, arm: int, reward: float) -> None:
         decision = tally.totals[DECIDED]
@@ -55,8 +56,8 @@ class Delayed(NamedTuple):
     delay: int
     zero_delay: int
 
-    def leaves_pending(self) -> bool:
-        return True
+    def choose_arm(self, state: State, tally: Tally, view: View, visit: Visit) -> int:
+        return choose(state, tally, visit, view.shows_people())
 
     def record_pull(self, state: State, tally: Tally, view: View, arm: int, reward: float) -> None:
         self.buffer.reward[slot(self.buffer, pull(state, tally, self.buffer, arm))] = reward
@@ -87,7 +88,7 @@ class Delayed(NamedTuple):
 Delivery = AtOnce | Delayed
 AT_ONCE = AtOnce()
 
-for _method in (AtOnce.leaves_pending, AtOnce.record_pull, AtOnce.deliver_due):
+for _method in (AtOnce.choose_arm, AtOnce.record_pull, AtOnce.deliver_due):
     kernel_method(_method)
 
 

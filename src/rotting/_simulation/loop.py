@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from rotting._curves import Ints
 from rotting._kernels.compiling import compiled, kernel_method
 from rotting._kernels.people.visit import new_visit
-from rotting._kernels.steps import State, choose, refresh_all
+from rotting._kernels.steps import State, refresh_all
 from rotting._kernels.tally import DECIDED, Tally
 from rotting._simulation.audiences.world import AudienceWorld
 from rotting._simulation.custom import CustomState, CustomView
@@ -56,9 +56,8 @@ def play(
         decision = tally.totals[DECIDED]
         world.mark_eligible(decision, tally.eligible)
         visit = view.visit_to_choose(tally, decision)
-        holds_none_back = view.shows_people() or not delivery.leaves_pending()
         # Knowing that it is not negative, the compiler drops a test from each use of the arm.
-        arm = max(0, choose(state, tally, visit, holds_none_back))
+        arm = max(0, delivery.choose_arm(state, tally, view, visit))
         view.note_choice(tally, decision, arm)
         reward = world.draw_reward(decision, arm, tally.pulls[arm] + 1)
         delivery.record_pull(state, tally, view, arm, reward)
@@ -132,11 +131,13 @@ class CompiledWorld:
 
     def __init__(self, world: World) -> None:
         self.earned = world.earned
-        self.mark_eligible = partial(compiled(_mark_eligible, type(world)), world)
         self.draw_reward = partial(compiled(_draw_reward, type(world)), world)
+        self.mark_eligible = world.mark_eligible
+        if isinstance(world, AudienceWorld):  # A scenario marks nothing, which is free in Python.
+            self.mark_eligible = partial(compiled(_mark_eligible), world)
 
 
-def _mark_eligible(world: World, decision: int, eligible: NDArray[np.int8]) -> None:
+def _mark_eligible(world: AudienceWorld, decision: int, eligible: NDArray[np.int8]) -> None:
     world.mark_eligible(decision, eligible)
 
 
