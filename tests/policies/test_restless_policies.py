@@ -28,7 +28,7 @@ def shares(learner, draws=2000):
     chosen = []
     with np.errstate(over="ignore"):  # The random bits wrap round on purpose.
         for learner.tally.totals[KEY] in range(draws):
-            chosen.append(learner.state.select(learner.tally))
+            chosen.append(learner.state.select(learner.tally, learner.visit))
     return np.bincount(chosen, minlength=learner.arms) / draws
 
 
