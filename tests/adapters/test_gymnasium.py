@@ -1,10 +1,11 @@
 import gymnasium
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import rotting
-import rotting.adapters.gymnasium
 from rotting._simulation.built_in import built_in_scenarios
+from rotting.adapters.gymnasium import RottingEnv
 
 
 @pytest.mark.filterwarnings("error")
@@ -36,3 +37,30 @@ def test_a_step_outside_the_arms_or_the_episode_is_refused():
     env.step(0)
     with pytest.raises(rotting.InputError, match="reset"):
         env.step(0)
+
+
+class FirstOnOffer:
+    def start(self, setup): ...
+
+    def select(self, visit):
+        return visit.eligible[0]
+
+    def update(self, arm, reward, visit): ...
+
+
+def test_an_audience_is_played_with_its_people():
+    audience = rotting.Audience(3, people=20, days=10, wear="power", keen_arms=1, places=(1, 0.5))
+    env, over = RottingEnv(audience), False
+    _, info = env.reset(seed=4)
+    while not over:
+        _, _, _, over, info = env.step(np.argmax(info.get("action_mask", [1])))
+    result = rotting.simulate(audience, FirstOnOffer(), runs=1, seed=4)
+    assert info["regret"] == pytest.approx(result.regret["FirstOnOffer"][0])
+
+
+def test_an_arm_that_is_not_on_offer_is_not_pulled():
+    env = RottingEnv(rotting.Audience(2, people=5, days=1, places=(1, 1)))
+    env.reset(seed=0)
+    assert env.step(0)[-1]["action_mask"].tolist() == [0, 1]
+    pulls, reward, *_ = env.step(0)
+    assert (pulls.tolist(), reward) == ([1, 0], 0.0)

@@ -20,6 +20,18 @@ from rotting.policies._policy import Policy
 MOST_POINTS = 200
 
 
+def new_run(
+    environment: Environment,
+    seed: int,
+    number: int,
+    rounds: Ints,
+    stop: threading.Event | None = None,
+) -> Run:
+    if isinstance(environment, Audience):
+        return AudienceRun(environment, seed, number, rounds, stop)
+    return ScenarioRun(environment, seed, number, rounds, stop)
+
+
 @dataclass(frozen=True)
 class Job:
     """All that a worker needs. It holds parameters and a seed, never rewards."""
@@ -37,8 +49,7 @@ class Job:
         return np.arange(1, points + 1, dtype=np.int64) * horizon // points
 
     def run(self, number: int, rounds: Ints, stop: threading.Event | None = None) -> Run:
-        kind = AudienceRun if isinstance(self.scenario, Audience) else ScenarioRun
-        return kind(self.scenario, self.seed, number, rounds, stop)  # type: ignore[arg-type]
+        return new_run(self.scenario, self.seed, number, rounds, stop)
 
 
 @dataclass(frozen=True)

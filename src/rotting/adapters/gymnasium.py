@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._curves import Ints
-from rotting._errors import InputError, check_whole, import_extra, quoted
+from rotting._errors import InputError, check_whole, import_extra
+from rotting._simulation.batch import new_run
 from rotting._simulation.loop import CompiledWorld
-from rotting._simulation.run import ScenarioRun
-from rotting._simulation.scenario import Scenario
 from rotting._simulation.simulator import ScenarioLike, as_scenario
 from rotting._simulation.trace import Trace
 
@@ -26,6 +25,9 @@ class RottingEnv(gymnasium.Env[Ints, int]):
     An episode is truncated at the horizon, and its last `info` has the `regret`. After
     `reset(seed=s)` the episodes have the arms and rewards of runs 0, 1, … of `simulate(seed=s)`.
 
+    An audience's people are not observed. Where only some arms are on offer, `info` has an
+    `action_mask` for the next step, and any other arm is not pulled and earns 0.
+
     >>> from rotting.adapters.gymnasium import RottingEnv
     >>> env = RottingEnv("paper-np", horizon=100)
     >>> pulls, info = env.reset(seed=0)
@@ -42,13 +44,7 @@ class RottingEnv(gymnasium.Env[Ints, int]):
     ) -> None:
         if render_mode is not None:
             raise InputError("This environment draws nothing. Leave render_mode out.")
-        environment = as_scenario(scenario)._with_horizon(horizon)
-        if not isinstance(environment, Scenario):
-            raise InputError(
-                f"{quoted(environment.name)} is an audience, and this environment shows no people. "
-                "Give a scenario, or play the audience with rotting.simulate."
-            )
-        self.scenario = environment
+        self.scenario = as_scenario(scenario)._with_horizon(horizon)
         arms = len(self.scenario.arm_names)
         self.action_space = gymnasium.spaces.Discrete(arms)  # type: ignore[assignment]
         self.observation_space = gymnasium.spaces.Box(0, self.scenario.horizon, (arms,), np.int64)
@@ -63,26 +59,31 @@ class RottingEnv(gymnasium.Env[Ints, int]):
             self._seed = int(self.np_random.integers(2**63)) if seed is None else seed
             self._episode = 0
         horizon = self.scenario.horizon
-        self._run = ScenarioRun(
-            self.scenario, self._seed, self._episode, np.array([horizon], np.int64)
-        )
+        self._run = new_run(self.scenario, self._seed, self._episode, np.array([horizon], np.int64))
         self._world = CompiledWorld(self._run.new_world())
         self._pulls = np.zeros(self._run.arms, np.int64)
+        self._on_offer = np.ones(self._run.arms, np.int8)
         self._episode += 1
         self._rounds_left = horizon
-        return self._pulls.copy(), {}
+        return self._pulls.copy(), self._next_offer()
 
     def step(self, action: int) -> tuple[Ints, float, bool, bool, dict[str, Any]]:
         if not self._rounds_left:
             raise InputError("The episode is over, or has not begun. Call reset().")
         action = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
         arm = check_whole("action", action, at_most=self._run.arms - 1)
-        decision = self.scenario.horizon - self._rounds_left
-        self._pulls[arm] += 1
+        reward = 0.0
+        if self._on_offer[arm]:
+            self._pulls[arm] += 1
+            decision = self.scenario.horizon - self._rounds_left
+            reward = self._world.draw_reward(decision, arm, self._pulls[arm])
         self._rounds_left -= 1
-        reward = self._world.draw_reward(decision, arm, self._pulls[arm])
-        info = {} if self._rounds_left else {"regret": self._regret()}
+        info = self._next_offer() if self._rounds_left else {"regret": self._regret()}
         return self._pulls.copy(), reward, False, not self._rounds_left, info
+
+    def _next_offer(self) -> dict[str, Any]:
+        self._world.mark_eligible(self.scenario.horizon - self._rounds_left, self._on_offer)
+        return {} if self._on_offer.all() else {"action_mask": self._on_offer.copy()}
 
     def _regret(self) -> float:
         earned = np.array([self._world.earned.sum()])
