@@ -128,8 +128,8 @@ def all_on_the_best(account):
 
 
 def full_split(account):
-    planned = {ad.name: ad.planned_spend for ad in _plan(account, goal="revenue").arms}
-    _spend(account, np.array([planned[name] for name in account.names]))
+    shares = {ad.name: ad.share for ad in _plan(account, goal="revenue").arms}
+    _spend(account, account.price * [shares[name] for name in account.names])
     account.run(7)
 
 
