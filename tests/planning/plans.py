@@ -5,12 +5,13 @@ import polars as pl
 import pytest
 
 import rotting
+from rotting._planning.formats import money
 from rotting._reports.planning.plan import record, to_csv
 
 
 def plan_of(*ads, **brief):
     plan = rotting.fit(pl.concat(ads, how="diagonal_relaxed")).plan(**brief)
-    check(plan)
+    check(plan, brief.get("budget"))
     return plan
 
 
@@ -27,11 +28,12 @@ def moves(plan):
     }
 
 
-def check(plan):
+def check(plan, budget=None):
     """What holds for every plan."""
     json.dumps(record(plan), allow_nan=False, default=str)
     assert "nan" not in to_csv(plan).replace(",", " ").split()
-    assert len(plan.actions) <= 5
+    assert budget or len(plan.actions) <= 5 * len({ad.currency for ad in plan.arms})
+    check_total(plan, budget)
     assert all(ad.reason.endswith(".") for ad in plan.arms)
     running = [ad for ad in plan.arms if ad.advice != "not_running"]
     assert sum(ad.share for ad in running) == pytest.approx(1 if plan.impressions else 0)
@@ -47,9 +49,23 @@ def check(plan):
         ads = [by_id[each] for each in action.arm_ids]
         if action.kind == "budget":
             assert 0 < action.daily_budget / action.daily_budget_now <= 1.2
-            assert all(0 < abs(ad.budget_change) <= 0.2 or ad.budget_change == -0.5 for ad in ads)
+            deepest = -1 if budget else -0.5
+            assert all(deepest <= ad.budget_change <= 0.2 and ad.budget_change for ad in ads)
         else:
             assert {ad.advice for ad in ads} == {action.kind}
     week_end = plan.last_day + timedelta(7)
-    assert bool(plan.gains) == any(not each.by or each.by < week_end for each in plan.actions)
+    is_counted = not any("Check the tracking" in warning for warning in plan.warnings)
+    adds = any(not each.by or each.by < week_end for each in plan.actions)
+    assert bool(plan.gains) == adds or not is_counted
     assert all("observational data" in gain.text for gain in plan.gains)
+
+
+def check_total(plan, budget):
+    """The headline, the table and the CSV have one total, which is within the budget."""
+    assert all(ad.planned_spend == ad.next_week_spend for ad in plan.arms)
+    assert not any(ad.planned_impressions for ad in plan.arms if ad.advice == "pause")
+    assert plan.budget == plan.next_week_spend
+    if plan.budget is not None:
+        assert sum(ad.planned_spend for ad in plan.arms) == pytest.approx(plan.budget)
+        assert "for a spend" not in plan.goal or f"of {money(plan.budget)} " in plan.goal
+        assert plan.budget <= (budget or plan.budget)

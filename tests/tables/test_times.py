@@ -11,7 +11,7 @@ class OneColumn:
     def known(self, row):
         return 0
 
-    def find(self, source, header):
+    def find(self, source, header, below):
         return {"time": 0}
 
     def optional(self, role):

@@ -52,7 +52,7 @@ class LogLayout:
     def optional(self, role: str, /) -> bool:
         return role == "context" or role.startswith(FIELD)
 
-    def find(self, source: str, header: Sequence[str], /) -> dict[str, int]:
+    def find(self, source: str, header: Sequence[str], _: object, /) -> dict[str, int]:
         found: dict[str, int] = {}
         for role in sorted(NEEDED, key=lambda role: role not in self.named):
             free = ["" if at in found.values() else name for at, name in enumerate(header)]

@@ -1,7 +1,7 @@
 """The fitted model that users hold."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -77,13 +77,13 @@ class Model:
         self._posterior = estimate(self._panel)
         keys = (self._ads.labels["id"], self._ads.names)
         self._numbers = {key: number for each in keys for number, key in enumerate(each)}
-        self._planning: tuple[Planner, Callable[..., Backtest]] | None = None
+        self._planning: tuple[Planner, Record] | None = None
 
     @cached_property
     def goals(self) -> tuple[Goal, ...]:
         """The goals that the history has figures for."""
-        figures = self._ads.figures
-        return tuple(goal for goal in GOALS if goal == "clicks" or np.any(figures.get(goal, 0)))
+        figures = self._ads.figures | {"clicks": self._ads.has_clicks}
+        return tuple(goal for goal in GOALS if np.any(figures.get(goal, 0)))
 
     @cached_property
     def campaigns(self) -> tuple[str, ...]:
@@ -108,6 +108,7 @@ class Model:
         for name, count in impressions.items():
             if str(name) not in self._numbers:
                 raise unknown("ad", str(name), self._numbers)
+            self._check_clicks(self._numbers[str(name)])
             further[self._numbers[str(name)]] = check_number(
                 f"The impressions of {quoted(name)}", count, at_least=0, at_most=MOST_IMPRESSIONS
             )
@@ -129,8 +130,9 @@ class Model:
 
         Args:
             impressions: The week's impressions, over all ads.
-            budget: The week's spend, in place of `impressions`.
-            goal: "clicks", "results" or "revenue". By default, results if there are enough.
+            budget: The most that the week may spend, in place of `impressions`.
+            goal: "clicks", "results" or "revenue". By default, results if there are enough, and
+                revenue where orders differ much in value.
             target_cost: The most that a result may cost, or a click if that is the goal. The
                 week's spend then falls or rises to suit, so it goes without a budget.
             target_roas: The least revenue for each unit of spend, in place of `target_cost`.
@@ -162,9 +164,10 @@ class Model:
                 self._ads, self._posterior, record.lags, record.on_clicks, record.on_results
             )
             before = record.outlook(self._panel.days - WEEK)
-            self._planning = Planner(now, before), cache(record.backtest)
-        planner, backtest = self._planning
-        return planner.plan(brief, impressions, budget, backtest(for_clicks=brief.goal == "clicks"))
+            self._planning = Planner(now, before), record
+        planner, record = self._planning
+        backtest = partial(record.backtest, for_clicks=brief.goal == "clicks")
+        return planner.plan(brief, impressions, budget, backtest)
 
     def backtest(self, *, progress: Progress | None = None) -> Backtest:
         """Forecast each past week from the days before it, and score that against simple rules.
@@ -180,6 +183,13 @@ class Model:
             f"<Model of {counted(panel.arms, 'ad')}, {panel.first_day} to "
             f"{panel.date(panel.days - 1)}>"
         )
+
+    def _check_clicks(self, arm: int) -> None:
+        if not self._ads.has_clicks[arm]:
+            raise InputError(
+                f"The export has no clicks for {quoted(self._ads.names[arm])}, so it has no rate "
+                "to forecast. Export the clicks too."
+            )
 
     def _record(self, origins: range, progress: Progress | None) -> Record:
         record = Record(self._ads, self._panel, Lags.of(self._ads, self._panel.days))
@@ -210,9 +220,9 @@ class Model:
         if goal and goal not in self.goals:
             raise InputError(
                 f"The export has no {goal}. Export that column too, name it, or choose "
-                f"{' or '.join(self.goals)} as the goal."
+                f"{' or '.join(self.goals) or 'nothing'} as the goal."
             )
-        usual: Goal = "revenue" if self.goals == ("clicks", "revenue") else "results"
+        usual: Goal = "revenue" if set(self.goals) - {"clicks"} == {"revenue"} else "results"
         return Brief(goal or usual, goal is not None, target, self._chosen(campaigns))
 
     def _chosen(self, campaigns: Any) -> frozenset[str] | None:
@@ -235,6 +245,7 @@ class Model:
         now = posterior.after(0, 0).mean
         curves: dict[str, Curve] = {}
         for arm in np.argsort(-size, kind="stable")[: min(SCENARIO_ARMS, np.count_nonzero(size))]:
+            self._check_clicks(arm)
             worn = posterior.shape(self._panel.shown[arm] + np.arange(horizon))
             fall = max(posterior.state[arm, WEAR], 0) * (worn - worn[0])
             curves[self._ads.names[arm]] = Table(expit(now[arm] - fall))

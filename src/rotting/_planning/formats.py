@@ -42,5 +42,9 @@ def money(amount: float) -> str:
     return f"{amount:,.{places}f}"
 
 
+def in_currency(figure: str, currency: str | None) -> str:
+    return f"{figure} {currency}" if currency and currency.isalpha() else (currency or "") + figure
+
+
 def spoken(day: date) -> str:
     return f"{day.day} {day:%B}"

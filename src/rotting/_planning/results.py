@@ -15,6 +15,9 @@ Advice = Literal["keep", "pause", "replace", "too_early", "not_running"]
 Goal = Literal["clicks", "results", "revenue"]
 Trust = Literal["rely", "use_with_care", "too_early"]
 Level = Literal["ad", "ad_set", "campaign"]
+BudgetForm = Literal["daily", "lifetime", "shared", "ad_sets"]
+Cause = Literal["price", "click_rate", "conversion_rate", "order_value", "mix", "late_results"]
+Standing = Literal["winner", "loser", "average", "too_early"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class ArmPlan:
     replace_by: date | None
     impressions: int
     """This and the next three are totals over the whole history."""
-    successes: float
+    successes: float | None
     spend: float | None
     results: float | None
     result_kind: str | None
@@ -58,9 +61,10 @@ class ArmPlan:
     """What the ad is judged by, in the plural: "clicks", "results" or the kind of result."""
     last_week_share: float
     share: float
-    """Its part of all planned impressions in the full split."""
+    """Its part of all impressions in the best split, for those who can split them freely."""
     planned_impressions: int
     planned_spend: float | None
+    """The same as `next_week_spend`."""
     level: Level = "ad"
     platform: str | None = None
     """Only where several are planned together."""
@@ -70,9 +74,13 @@ class ArmPlan:
     """The revenue that each unit of spend should bring next week."""
     last_week_spend: float | None = None
     next_week_spend: float | None = None
-    """If the actions are taken. `planned_spend` is its spend in the full split."""
+    """If the advice is taken."""
     budget_change: float | None = None
     """By how much the actions change the spend of its ad set or campaign: -0.2 is a fifth less."""
+    currency: str | None = None
+    creative: str | None = None
+    """Its name without its ad set's, or the mark of a copy."""
+    misses_target: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +102,10 @@ class Action:
     daily_budget: float | None = None
     daily_spend_now: float | None = None
     """Last week's mean."""
+    budget_form: BudgetForm | None = None
+    """With "ad_sets", the sum over a campaign's ad sets, where the export has no row for each."""
+    parts: tuple["Action", ...] = ()
+    """The single pauses, where one action lists several."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,11 +145,11 @@ class ResultsScore:
 
 @dataclass(frozen=True, kw_only=True)
 class Replay:
-    """Past weeks in which the plan would have raised something and cut something else."""
+    """Past weeks in which the plan would have paused, cut or raised something that then ran."""
 
     weeks: int
     weeks_right: int
-    """In how many of them what it raised then brought more for the money than what it cut."""
+    """In how many of them what it favoured then brought more for the money than what it did not."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,7 +233,7 @@ class WeekFigures:
     first_day: date
     last_day: date
     impressions: int
-    successes: int
+    successes: int | None
     spend: float | None
     results: float | None
     cost_per_result: float | None
@@ -241,6 +253,9 @@ class WeekOnWeek:
     week_before: WeekFigures | None
     still_to_come: float
     """The share of last week's results that seems yet to be reported. 0 if no lag is seen."""
+    attribution: str | None = None
+    """Only where the same results are counted in several ways."""
+    currency: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,6 +268,73 @@ class NewAds:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FollowUp:
+    """One piece of last week's advice, and what the export shows of it."""
+
+    advice: str
+    followed: bool
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShiftWeek:
+    """A week's cost per result or ROAS, and the parts of its difference from the week before the
+    move. The parts add up to that difference."""
+
+    first_day: date
+    value: float
+    parts: dict[Cause, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """A move of the cost per result, or of ROAS, that is beyond noise."""
+
+    measure: Literal["cost", "roas"]
+    unit: str
+    platform: str | None
+    currency: str | None
+    since: date
+    """The first day of the week that `before` is for."""
+    before: float
+    now: float
+    parts: dict[Cause, float]
+    """They add up to `now` less `before`."""
+    cause: Cause
+    """The largest part."""
+    wear: float | None
+    """How much of the click rate's part is wear. None unless that rate fell."""
+    ads: tuple[str, ...]
+    """The few behind most of the move. None are named if all ads share it."""
+    headline: str
+    text: str
+    weeks: tuple[ShiftWeek, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Creative:
+    """The ads of one name, or with one tag in their names, over the last four weeks."""
+
+    name: str
+    unit: str
+    platform: str | None
+    currency: str | None
+    arm_ids: tuple[str, ...]
+    is_new: bool
+    spend: float | None
+    results: float
+    """Of its `unit`."""
+    cost_per_result: float | None
+    roas: float | None
+    lead: Estimate | None
+    """What it brought for the money, over what the other ads of its ad sets did: 1 is as much."""
+    verdict: Standing
+    spend_needed: float | None
+    """For a verdict, where it is too early. Impressions if the export has no spend."""
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Review:
     """Last week beside the one before, and the new ads to prepare."""
 
@@ -262,6 +344,7 @@ class Review:
     new_ads: tuple[NewAds, ...]
     """For each of the next four weeks."""
     new_ads_text: str
+    follow_ups: tuple[FollowUp, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,16 +361,18 @@ class Plan:
     goal: str
     """The first line: what the plan tries to get more of, and for what."""
     summary: str
-    """The state of the account in a sentence or two. It says so if there is nothing to change."""
+    """What happened, then the state of the account. It says so if there is nothing to change."""
     last_day: date
     last_day_partial: bool
     level: Level
     currency: str | None
+    """None if it is not known, or if there are several."""
     impressions: int
     """Planned for the week, over all ads."""
     budget: float | None
+    """The same as `next_week_spend`."""
     actions: tuple[Action, ...]
-    """At most five, the most valuable first."""
+    """The most valuable first. At most five for each currency, unless a budget takes more cuts."""
     gains: tuple[Gain, ...]
     """One for each kind of result that the actions change."""
     arms: tuple[ArmPlan, ...]
@@ -305,7 +390,11 @@ class Plan:
     """None for the whole account."""
     review: Review | None = None
     next_week_spend: float | None = None
-    """If the actions are taken. `budget` is the total of the full split."""
+    """If the actions are taken. None without spend, or with several currencies."""
+    shifts: tuple[Shift, ...] = ()
+    creatives: tuple[Creative, ...] = ()
+    """Those that are running, the largest first."""
+    tags: tuple[Creative, ...] = ()
 
     def plot(self, ax: "Axes | None" = None, *, name: str | None = None) -> "Axes":
         """Draw the largest ads' rates, or the named ad's, on these axes or the current ones."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import polars as pl
@@ -42,7 +43,9 @@ _WHICH_ORDER = Question("date_order", ("dmy", "mdy"))
 _SERIAL_ZERO = date(1899, 12, 30)
 YEARS = range(1995, 2100)
 _MOST_SPELLINGS = 100_000
+_LEAST_DAILY = 4  # Days in a row, for that to be no chance.
 RANGE = r"\d{4}.*\d{4}|\d\s+(?:-|to)\s+\w|–|[a-z]\.? \d\d?-\d\d?,|^\d\d?\.?-\d\d?\.? \D"
+_BETWEEN_DAYS = r"\s(?:-|to)\s|[–~～〜:：]"
 
 
 def check_date_order(order: str | None) -> None:
@@ -81,6 +84,18 @@ def _readings(text: str) -> tuple[date | None, date | None]:
         first, second, year = numbers
         return _date(year, second, first), _date(year, first, second)
     return day, day
+
+
+def is_day(text: str) -> bool:
+    """Whether a cell is written as a date. A bare serial number could be any count."""
+    return any(_readings(re.sub(CLOCK, " ", text))) and not re.fullmatch(r"\d{5}([.,]\d+)?", text)
+
+
+def days_in_titles(titles: Sequence[str]) -> list[date]:
+    """The days that lines such as "1 June 2026 - 25 June 2026" name beyond doubt, in order."""
+    parts = (part for title in titles for part in re.split(_BETWEEN_DAYS, re.sub(CLOCK, "", title)))
+    readings = (set(filter(None, _readings(part))) for part in parts)
+    return [each.pop() for each in readings if len(each) == 1]
 
 
 def _without_clock(table: Table, text: pl.Series) -> pl.Series:
@@ -131,7 +146,9 @@ def read_days(table: Table, rows: pl.DataFrame, role: str, order: str | None) ->
         raise table.ask(first_row(against[0]), role, problem, remedy, _WHICH_ORDER)
     order = order or ("dmy" if day_first else "mdy" if month_first else None)
     if order is None and either:
-        order = _customary_order(table.headers[role], either)
+        order = _customary_order(table.headers[role], either) or _order_that_fits(
+            list(readings.values()), days_in_titles(table.titles)[:2]
+        )
         if order is None:
             problem = "could have the day or the month first, and no other row settles it."
             remedy = "Give --date-order dmy or --date-order mdy."
@@ -150,6 +167,30 @@ def _customary_order(header: str, spellings: list[str]) -> str | None:
     if all(re.search(r"\d\. ?\d+\. ?\d", text) for text in spellings):
         return "dmy"
     return "mdy" if plain(header).endswith("dateinutc") else None
+
+
+def _order_that_fits(
+    readings: list[tuple[date | None, date | None]], span: list[date]
+) -> str | None:
+    """The only order that keeps within the titles' span of days, or that makes the days daily."""
+    orders = {
+        order: sorted({day for day in days if day})
+        for order, days in zip(_WHICH_ORDER.choices, zip(*readings, strict=True), strict=True)
+    }
+    fits = []
+    if len(span) == 2:
+        fits = [
+            order for order, days in orders.items() if span[0] <= days[0] <= days[-1] <= span[1]
+        ]
+    # The first of each month, read the other way, is the first days of January.
+    is_monthly = any(all(day.day == 1 for day in days) for days in orders.values())
+    if len(fits) != 1 and not is_monthly:
+        fits = [
+            order
+            for order, days in orders.items()
+            if len(days) >= _LEAST_DAILY and (days[-1] - days[0]).days < 1.5 * len(days)
+        ]
+    return fits[0] if len(fits) == 1 else None
 
 
 def _half_converted(days: dict[str, date | None], sure: list[str], either: list[str]) -> str | None:

@@ -12,7 +12,7 @@ from rotting._words import counted
 
 NOTHING = r"^[-–—]*$"
 _UNKNOWN = r"(?i)^(#?n/?a|nan|null|none|<na>|\\N)$"
-CURRENCY_SIGN = r"(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč|Fr\.|Ft|lei|Rs\.?|Rp|RM|円|元)"
+CURRENCY_SIGN = r"(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč|Fr\.|Ft|lei|Rs\.?|Rp|RM|円|元|원)"
 _WORDS = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch": "0"}
 _LARGEST = 1e12
 

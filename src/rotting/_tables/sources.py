@@ -8,7 +8,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
@@ -37,6 +37,7 @@ _WHICH_ENCODING = Question(
     "encoding",
     ("utf-8", "utf-16", "utf-16-le", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "cp949"),
 )
+FirstRows = Callable[[], Sequence[Sequence[str]]]
 
 
 class Layout(Protocol):
@@ -45,8 +46,9 @@ class Layout(Protocol):
     def known(self, row: Sequence[str], /) -> int:
         """How many of these cells name columns that it uses."""
 
-    def find(self, source: str, header: Sequence[str], /) -> dict[str, int]:
-        """The position of each column to keep, by its role. Refuses a header that lacks one."""
+    def find(self, source: str, header: Sequence[str], below: FirstRows, /) -> dict[str, int]:
+        """The position of each column to keep, by its role. Refuses a header that lacks one,
+        and may then propose columns from the rows `below` it."""
 
     def optional(self, role: str, /) -> bool:
         """Whether lists and the like become text in this column, rather than a refusal."""
@@ -131,10 +133,12 @@ def _likeness(row: Sequence[str], layout: Layout) -> tuple[int, int]:
     return (known, 0) if known > 1 else (0, sum(1 for cell in row if cell.strip()))
 
 
-def _positions(name: str, header: Sequence[str], layout: Layout) -> dict[str, int]:
+def _positions(
+    name: str, header: Sequence[str], layout: Layout, below: FirstRows
+) -> dict[str, int]:
     if not any(cell.strip() for cell in header):
         raise InputError(f"{name} is empty. Export it again.")
-    return layout.find(name, header) | {"lead": 0}
+    return layout.find(name, header, below) | {"lead": 0}
 
 
 def _sample(frame: pl.LazyFrame) -> pl.DataFrame:
@@ -185,7 +189,9 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
     header, separator, above = max(
         candidates, key=lambda each: _likeness(each[0], layout), default=([], ",", 0)
     )
-    found = _positions(name, header, layout)
+    split = [(row, line) for row, each, line in candidates if each == separator]
+    found = _positions(name, header, layout, lambda: [row for row, line in split if line > above])
+    titles = [" ".join(row) for row, line in split if line < above]
 
     stream.seek(0)
     lines = itertools.islice(iter(partial(stream.readline, _LONGEST_LINE), ""), above, None)
@@ -227,7 +233,7 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
     cells = cells.with_columns(short=is_short, cut=is_cut)
     sample = pl.DataFrame(first_rows, dict.fromkeys(sampled, pl.String), orient="row")
     sample = sample.with_columns(cells["line"].head(sample.height))
-    return Table(name, cells, header, found, sample, separator=separator)
+    return Table(name, cells, header, found, sample, separator=separator, titles=titles)
 
 
 def _checked_xlsx(data: bytes, name: str, limit: int) -> bytes:
@@ -274,17 +280,19 @@ def _from_workbook(data: bytes, name: str, layout: Layout, limit: int) -> list[T
             cells = sheet.to_polars()
             top = [[cell or "" for cell in row] for row in cells.head(_HEADER_WITHIN).rows()]
             header = max(top, key=lambda row: _likeness(row, layout), default=[])
+            above = top.index(header) if top else 0
             try:
-                found = _positions(source, header, layout)
+                found = _positions(source, header, layout, top[above + 1 :].copy)
             except InputError as error:
                 refusals.append((_likeness(header, layout), error))
                 skipped.append(title)
                 continue
-            sample = _sample(cells.lazy()).slice(top.index(header) + 1)
+            sample = _sample(cells.lazy()).slice(above + 1)
             cells = cells.select(pl.nth(at).alias(role) for role, at in found.items())
             cells = cells.with_columns(line=pl.int_range(1, pl.len() + 1))
-            cells = cells.slice(top.index(header) + 1)
-            tables.append(Table(source, cells, header, found, sample, form="workbook"))
+            cells = cells.slice(above + 1)
+            lines = [" ".join(row) for row in top[:above]]
+            tables.append(Table(source, cells, header, found, sample, "workbook", titles=lines))
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -317,7 +325,12 @@ def _from_columns(
     frame: pl.LazyFrame, name: str, layout: Layout, form: str, most_rows: int
 ) -> Table:
     header = frame.collect_schema().names()
-    found = _positions(name, header, layout)
+
+    def below() -> list[list[str]]:
+        rows = frame.head(_HEADER_WITHIN).collect().rows()
+        return [["" if cell is None else str(cell) for cell in row] for row in rows]
+
+    found = _positions(name, header, layout, below)
     _check_rows(name, frame.select(pl.len()).collect().item(), most_rows)
     del found["lead"]
     cells = frame.select(pl.nth(at).alias(role) for role, at in found.items()).collect()

@@ -24,6 +24,8 @@ class Table:
     form: str = ""
     separator: str = ""
     notes: list[Note] = field(default_factory=list)
+    titles: Sequence[str] = ()
+    """The lines above the header."""
 
     @cached_property
     def headers(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import rotting
 from benchmarks import planning_loop as loop
 from benchmarks.accounts import simulate_account
-from tests.planning.plans import advice, check, plan_of
+from tests.planning.plans import advice, check, moves, plan_of
 
 HALVING = 0.03 * 0.5 ** (np.arange(28) / 20)
 
@@ -101,12 +101,23 @@ def test_the_split_levels_marginal_returns():
             assert clicks(moved) < clicks(planned) * 1.002
 
 
-@pytest.mark.parametrize(("budget", "verb"), [(2_000, "Raise"), (100, "Lower")])
-def test_a_budget_far_from_last_weeks_moves_by_a_fifth_and_warns(steady, budget, verb):
-    plan = plan_of(*(steady(name, cpm=10, ad_set=name) for name in "ab"), budget=budget)
-    assert plan.budget == pytest.approx(budget)
-    assert [action.text.split()[0] for action in plan.actions] == [verb, verb]
-    assert any("not by the" in warning for warning in plan.warnings)
+def test_a_budget_far_over_last_weeks_is_neared_by_a_fifth(steady):
+    plan = plan_of(*(steady(name, cpm=10, ad_set=name) for name in "ab"), budget=2_000)
+    assert (plan.budget, moves(plan)) == (840, {"a": 0.2, "b": 0.2})
+    (warning,) = (each for each in plan.warnings if "leaves 1,160 of your 2,000 unspent" in each)
+    assert "at most 20% a week" in warning
+
+
+def test_a_budget_that_cannot_be_spent_has_its_own_cause(steady):
+    ads = (steady(name, cpm=10, ad_set=name, daily_budget=500) for name in "ab")
+    (warning,) = (each for each in plan_of(*ads, budget=2_000).warnings if "unspent" in each)
+    assert warning.endswith("unspent: some budgets are not being spent as they are.")
+
+
+def test_a_budget_far_under_last_weeks_is_kept(steady):
+    plan = plan_of(*(steady(name, cpm=10, ad_set=name) for name in "ab"), budget=100)
+    assert [action.daily_budget for action in plan.actions] == [7, 7]
+    assert plan.budget == 98
 
 
 def test_a_budget_needs_spend(steady):
@@ -179,7 +190,7 @@ def test_any_history_gives_a_sound_plan(spells, extra, brief):
     else:
         brief = {}
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        check(rotting.fit(history).plan(**brief))
+        check(rotting.fit(history).plan(**brief), brief.get("budget"))
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_the_goal_decides_where_money_goes(selling):
     assert by_revenue.arms[0].roas.value == pytest.approx(5, rel=0.15)
     assert plan_of(*ads, goal="clicks").goal.startswith("Goal: the most clicks")
     # Nobody asked for results, and the one with the dearer results earns more.
-    assert "large" not in moves(plan_of(*ads))
+    assert moves(plan_of(*ads)) == moves(by_revenue)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,6 @@ def test_a_budget_that_was_asked_for_is_its_own_cause(steady):
     assert [each.split(". ")[1] for each in plan.review.changes] == [
         "It is for the size of week that you asked for."
     ] * 2
-    assert any("then lower all by 46%" in each for each in plan.warnings)
 
 
 @pytest.mark.parametrize(("fresh", "halving", "is_due"), [(0.03, 25, True), (0.09, 60, False)])

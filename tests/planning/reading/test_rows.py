@@ -140,14 +140,27 @@ def test_naming_the_campaign_column_plans_by_campaign(read):
     assert reading.history.select("arm", "level", "impressions").rows() == [("C", "campaign", 3)]
 
 
-@pytest.mark.parametrize(
-    ("other", "why"), [("Cost (EUR)", "several currencies"), ("Budget", "only some of the files")]
-)
-def test_spend_that_cannot_be_compared_is_dropped_aloud(save, other, why):
-    text = "Day,Ad,Impr.,Clicks,Cost (USD)\n2026-03-02,A,9,1,5\n"
-    files = [save(text), save(text.replace("Cost (USD)", other).replace(",A,", ",B,"))]
-    with pytest.warns(UserWarning, match=why):
+COSTED = "Day,Ad,Impr.,Clicks,Cost (USD)\n2026-03-02,A,9,1,5\n"
+
+
+def test_spend_that_only_some_files_have_is_dropped_aloud(save):
+    files = [save(COSTED), save(COSTED.replace("Cost (USD)", "Budget").replace(",A,", ",B,"))]
+    with pytest.warns(UserWarning, match="only some of the files"):
         assert "spend" not in read_export(files).columns
+
+
+@pytest.mark.parametrize(
+    ("header", "ad", "expected"),
+    [
+        ("Cost (EUR)", "B", [("A", "USD"), ("B", "EUR")]),
+        ("Cost (EUR)", "A", [("A (EUR)", "EUR"), ("A (USD)", "USD")]),
+        ("Cost", "A", [("A", "USD")]),
+        ("Cost", "B", [("A", "USD"), ("B", None)]),
+    ],
+)
+def test_a_file_lends_its_currency_only_to_its_own_ads(read, header, ad, expected):
+    history = read(COSTED, COSTED.replace("Cost (USD)", header).replace(",A,", f",{ad},")).history
+    assert history.select("arm", "currency").rows() == expected
 
 
 def test_spellings_of_one_currency(read):

@@ -9,7 +9,7 @@ import rotting
 from benchmarks.accounts import FIRST_DAY, simulate_account
 from rotting._planning.model.rules import Leaning, poisson_deviance
 from rotting._planning.record import backtest
-from rotting._planning.record.verdict import verdict
+from rotting._planning.record.verdict import Evidence, verdict
 from rotting._planning.results import Replay, ResultsScore, Score
 
 
@@ -102,14 +102,45 @@ def test_past_plans_are_replayed(steady, turns):
         (8, 95, 0.8, 7, "use_with_care"),
         (8, 80, 0.5, 7, "use_with_care"),
         (8, 80, 0.8, 3, "use_with_care"),
+        (8, 88, 0.8, 7, "use_with_care"),
+        (8, 80, 0.8, 6, "use_with_care"),
+        (8, 80, 0.8, None, "use_with_care"),
     ],
 )
 def test_the_verdict_goes_by_results_and_the_better_rule(weeks, error, coverage, right, trust):
     clicks = Score(model=1, last_week=9, lifetime=9, ratio=1 / 9, coverage=0.8)
     results = ResultsScore(cases=50, model=error, last_week=100, last_28_days=90, coverage=coverage)
-    found = verdict(weeks, 50, clicks, results, Replay(weeks=8, weeks_right=right), np.eye(3)[0])
+    replay = right and Replay(weeks=8, weeks_right=right)
+    found = verdict({"Meta": Evidence(weeks, 50, clicks, results, replay)}, np.eye(3)[0])
     assert found[0] == trust
     assert "the last 28 days' figure" in found[1]
+
+
+@pytest.mark.parametrize("turns", [False, True])
+def test_a_halving_with_no_raise_is_replayed_too(steady, turns):
+    poor = np.where((np.arange(21) >= 14) & turns, 30, 2)
+    ads = [
+        steady(name, days=21, spend=100, results=results, ad_set=name, daily_budget=1_000)
+        for name, results in [("a", 20), ("b", poor)]
+    ]
+    backtest = rotting.fit(pl.concat(ads, how="vertical_relaxed")).backtest()
+    assert backtest.replay == Replay(weeks=1, weeks_right=not turns)
+
+
+def test_each_platform_earns_its_own_verdict():
+    def account(platform, seed, days):
+        history = simulate_account(seed, days=days, latest_start=0, conversion_spread=0.6).history()
+        return history.with_columns(
+            pl.col("day") + timedelta(56 - days),
+            pl.col("arm") + platform,
+            ad_platform=pl.lit(platform),
+        )
+
+    both = pl.concat([account("Meta", 0, 56), account("Google", 1, 21)])
+    backtest = rotting.fit(both).plan().backtest
+    assert (backtest.origins, backtest.trust) == (6, "too_early")
+    assert "6 past weeks of Meta" in backtest.verdict
+    assert "2 past weeks of Google" in backtest.verdict
 
 
 def test_a_rule_with_the_better_record_is_leaned_on():

@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from rotting._curves import Floats, Ints
+from rotting._planning.advice.amounts import least_budget
+from rotting._planning.advice.tracking import Alert, alerts
 from rotting._planning.model.ads import Ads
 from rotting._planning.model.findings import weekly
-from rotting._planning.model.outlook import Outlook
+from rotting._planning.model.outlook import MULTIPLES, Outlook
 from rotting._planning.model.panel import WEEK, Flags, divide
 from rotting._planning.model.returns import Group, Returns
 from rotting._planning.results import Goal
@@ -16,7 +18,8 @@ from rotting._planning.results import Goal
 FULLY_SPENT = 0.8  # Of a budget. One that spends less gains nothing from being higher.
 MANY = 25  # Budgets or ads. With more of them, each may matter though it is a small part.
 LEAST_TO_PROTECT = 2  # Results.
-MISSING_RESULTS = 7  # Due with none at all counted: likelier a fault in tracking than in the ads.
+WIDE_ALERT = 0.1  # Of the spend. With so much uncounted, no budget can be ranked against another.
+CLEARLY_BETTER = 1.2  # One ROAS over another.
 SETTLING_DAYS = 5  # That a new budget runs before it is moved again.
 
 
@@ -27,11 +30,15 @@ class Brief:
     target: float | None = None  # The most that one unit of the goal may cost.
     campaigns: frozenset[str] | None = None
 
+    def covers(self, ads: Ads) -> Flags:
+        return np.array([not self.campaigns or each in self.campaigns for each in ads.campaigns])
+
 
 @dataclass(frozen=True, eq=False)
 class Situation:
     outlook: Outlook
     brief: Brief
+    within: Flags  # The arms of one currency, or fewer.
     _returns: dict[Goal, Returns] = field(default_factory=dict, init=False)
 
     @property
@@ -40,8 +47,12 @@ class Situation:
 
     @cached_property
     def chosen(self) -> Flags:
-        wanted = self.brief.campaigns
-        return np.array([wanted is None or each in wanted for each in self.ads.campaigns])
+        return self.within & self.brief.covers(self.ads)
+
+    @cached_property
+    def currency(self) -> str | None:
+        currency: str | None = self.ads.labels["currency"][self.within.argmax()]
+        return currency
 
     @cached_property
     def running(self) -> Flags:
@@ -49,9 +60,14 @@ class Situation:
 
     @cached_property
     def returns(self) -> Returns:
-        return self.returns_for(self.brief.goal)
+        """Unless the user chose the goal, cheap results do not beat larger orders."""
+        goal, insist = self.brief.goal, self.brief.insist
+        returns = Returns.of(self.outlook, goal, insist=insist, by_value=not insist)
+        return returns.only(self.chosen)
 
     def returns_for(self, goal: Goal) -> Returns:
+        if all(group.goal == goal for group in self.returns.groups):
+            return self.returns
         if goal not in self._returns:
             returns = Returns.of(self.outlook, goal, insist=self.brief.insist)
             self._returns[goal] = returns.only(self.chosen)
@@ -76,7 +92,7 @@ class Situation:
     @cached_property
     def protected(self) -> Flags:
         """Ads that are not to be cut, as the figure that they are judged by may wrong them."""
-        outlook, ads, protected = self.outlook, self.ads, np.zeros(len(self.chosen), dtype=bool)
+        outlook, ads, protected = self.outlook, self.ads, self.untracked.copy()
 
         def beat_the_rest(arms: Flags, earned: Floats, rows: Flags | bool) -> Flags:
             count, own, cost = (
@@ -86,31 +102,49 @@ class Situation:
             return np.asarray(arms & is_better & (count >= LEAST_TO_PROTECT))
 
         for group in self.groups:
-            if group in self.uncounted:
-                protected |= group.arms
-            elif group.goal == "clicks" != self.brief.goal:  # Its few results came cheap.
+            if group.goal == "clicks" != self.brief.goal:  # Its few results came cheap.
                 protected |= beat_the_rest(group.arms, ads.outcomes, True)
-            elif group.goal == "results" and "revenue" in ads.figures and not self.brief.insist:
-                # Its results are dear, but so is what it sells.
-                lately = ads.day >= outlook.panel.days - 4 * WEEK
-                protected |= beat_the_rest(group.arms, ads.figures["revenue"], lately)
+            if self._minds_roas:  # Its results are dear, but so is what it sells.
+                protected |= beat_the_rest(group.arms, ads.figures["revenue"], self._lately)
         return protected
 
+    def roas(self, owner: Ints, arms: Flags | bool = True) -> Floats:
+        """Each owner's over the last four weeks, as a marketer would look it up.
+
+        No money moves to a clearly lower one. All are 0 if the user chose the goal.
+        """
+        revenue, cost = (np.bincount(owner, each * arms) for each in self.sales)
+        return divide(revenue, cost)
+
     @cached_property
-    def uncounted(self) -> dict[Group, int]:
-        """The groups whose results have all stopped at once, and the day of their last."""
-        outlook, ads, found = self.outlook, self.ads, {}
-        for group in self.groups:
-            own = group.arms[ads.arm]
-            last = int(ads.day.max(where=own & (ads.outcomes > 0), initial=-1))
-            if group.goal != "clicks" and 0 <= last < outlook.panel.days - 2:
-                cost, before = outlook.cost * outlook.reported, ads.between(last - 27, last + 1)
-                # Each ad at its own rate: those that sold may simply have been paused.
-                sold, paid = (outlook.by_arm(each * before) for each in (ads.outcomes, cost))
-                due = outlook.by_arm(cost * own * (ads.day > last)) @ divide(sold, paid)
-                if due >= MISSING_RESULTS:
-                    found[group] = last
-        return found
+    def sales(self) -> tuple[Floats, Floats]:
+        """Each ad's revenue and cost, for `roas`."""
+        rows = self._lately * self._minds_roas
+        return self.ads.total("revenue", rows), self.outlook.by_arm(self.outlook.cost * rows)
+
+    @property
+    def _minds_roas(self) -> bool:
+        return "revenue" in self.ads.figures and not self.brief.insist
+
+    @cached_property
+    def _lately(self) -> Flags:
+        return self.ads.day >= self.outlook.panel.days - 4 * WEEK
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        """Whoever plans for clicks does not miss results."""
+        kinds = [group.kind for group in self.groups if self.brief.goal != "clicks"]
+        found = (alert for kind in kinds for alert in alerts(self.outlook, kind))
+        return [alert for alert in found if (alert.arms & self.running).any()]
+
+    @cached_property
+    def untracked(self) -> Flags:
+        return np.asarray(np.any([self.chosen & False, *(each.arms for each in self.alerts)], 0))
+
+    @property
+    def has_wide_alert(self) -> bool:
+        cost = self.returns.cost
+        return bool(cost @ self.untracked > WIDE_ALERT * cost.sum())
 
     @cached_property
     def last_week(self) -> Flags:
@@ -135,7 +169,41 @@ class Situation:
         since = (self.ads.day >= end - days[holders.of[self.ads.arm]]) & self.last_week
         spend = holders.total(self.ads.total("spend", since) * self.chosen)
         usual = self.weekly("spend", holders.of) / WEEK
-        return divide(spend, days * (days < WEEK), usual)
+        held = self.outlook.panel.days_among_last(days)
+        return divide(spend, held * (days > 0) * (days < WEEK), usual)
+
+    @cached_property
+    def unchanged(self) -> Floats:
+        """Each ad's multiple of its pace if nothing is changed: a budget goes on being spent,
+        whichever of its ads have stopped or begun."""
+        holders, cost = self.ads.holders, self.returns.cost
+        if not self.outlook.has_spend:
+            return np.ones(len(cost))
+        runs_for = np.zeros(len(holders.names))
+        np.maximum.at(runs_for, holders.of, self.outlook.part_of_week * self.running)
+        daily = np.where(self.just_lowered, self.binding, self.daily_spend)
+        multiple = divide(WEEK * daily * runs_for, holders.total(cost), 1.0)
+        is_known = holders.named & (multiple > 0) & (holders.total(self.outlook.unpriced) == 0)
+        return np.where(is_known, np.minimum(multiple, MULTIPLES[-1]), 1.0)[holders.of]
+
+    @cached_property
+    def ending(self) -> Flags:
+        """Whether all of each holder's ads are set to end within the week."""
+        return ~(self.ads.holders.total(self.running & (self.outlook.part_of_week == 1)) > 0)
+
+    @cached_property
+    def least_budgets(self) -> Floats:
+        ads, holders = self.ads, self.ads.holders
+        running_sets = ads.sets.first_arms[ads.sets.total(self.running) > 0]
+        counts = np.bincount(holders.of[running_sets], minlength=len(holders.names))
+        return np.array(
+            [
+                least_budget(ads.labels["exported_from"][arm], self.currency, level, count)
+                for arm, level, count in zip(
+                    holders.first_arms, holders.levels, counts, strict=True
+                )
+            ]
+        )
 
     @cached_property
     def daily_budgets(self) -> Floats:
@@ -175,7 +243,11 @@ class Situation:
     @cached_property
     def has_room(self) -> Flags:
         """Whether each holder would spend more with a higher budget."""
-        return self.daily_spend >= FULLY_SPENT * self.daily_budgets
+        return self.daily_spend >= FULLY_SPENT * np.maximum(self.daily_budgets, self.least_budgets)
+
+    @property
+    def at_least_budget(self) -> Flags:
+        return self.binding <= 1.05 * self.least_budgets
 
     def yardstick(self, parts: Floats) -> float:
         """The weekly cost against which a change to one of these parts is large or small."""

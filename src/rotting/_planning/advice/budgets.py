@@ -1,5 +1,6 @@
 """Which budgets to move: from the dear to the cheap, or towards a target."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -7,6 +8,8 @@ from itertools import product
 import numpy as np
 
 from rotting._curves import Floats
+from rotting._planning.advice.amounts import rounded_down, rounded_up
+from rotting._planning.advice.brief import CLEARLY_BETTER, Situation
 from rotting._planning.advice.changes import NEW_AD_DOUBT
 from rotting._planning.advice.proposal import BudgetMove, Proposal
 from rotting._planning.model.panel import WEEK, Flags, divide
@@ -20,6 +23,20 @@ WORTH_MOVING = 0.1  # The lead, or lag, in log efficiency that a budget needs ov
 WORTH_DOING = 0.005  # The part of the week's cost that an action must move, or a set must save.
 # A budget is halved if it pays this many times the others' cost, and surely the second.
 WASTE, SURE_WASTE, WASTE_CUT = 2.5, 1.5, 0.5
+
+
+def with_amount(situation: Situation, move: BudgetMove) -> BudgetMove:
+    """The move to an amount that can be typed in, within its limit. Its share is 0 if none can."""
+    at, least = move.holder, situation.least_budgets[move.holder]
+    if move.share > 0:
+        start = situation.daily_budgets[at] or situation.daily_spend[at]
+        amount = rounded_down(start * (1 + move.share))
+    else:
+        start, limit = situation.binding[at], WASTE_CUT if move.why == "waste" else LARGEST_MOVE
+        amount = max(rounded_down(start * (1 + move.share)), rounded_up(start * (1 - limit)), least)
+    share = round(float(divide(amount, start, 1.0)) - 1, 6)
+    is_sound = amount >= least and share * np.sign(move.share) >= SMALLEST_MOVE / 2
+    return move._replace(share=share * is_sound, amount=float(amount))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +55,10 @@ class Budgets:
 
     @cached_property
     def inside(self) -> Flags:
-        return np.isclose(self.total(self.proposal.cost * self.group.arms), self.cost) & (
-            self.cost > 0
-        )
+        """Those that can be compared: all of this kind, and with their results counted."""
+        cost, untracked = self.proposal.cost, self.proposal.situation.untracked
+        is_alike = np.isclose(self.total(cost * self.group.arms), self.cost) & (self.cost > 0)
+        return is_alike & (self.total(cost * untracked) <= self.cost / 4)
 
     @cached_property
     def yardstick(self) -> float:
@@ -61,9 +79,18 @@ class Budgets:
     @cached_property
     def movable(self) -> Flags:
         situation = self.proposal.situation
-        is_named = np.array([name is not None for name in situation.ads.holders.names])
+        exists = situation.ads.holders.named & ~situation.ending
         moved = np.isin(np.arange(len(self.cost)), [move.holder for move in self.proposal.moves])
-        return np.asarray(self.inside & is_named & ~moved & (self.smallest_share <= WASTE_CUT))
+        return np.asarray(self.inside & exists & ~moved & (self.smallest_share <= WASTE_CUT))
+
+    @cached_property
+    def judged(self) -> Flags:
+        judged = self.proposal.situation.outlook.findings.judged
+        return self.total(self.proposal.cost * judged) > self.cost / 2
+
+    @cached_property
+    def roas(self) -> Floats:
+        return self.proposal.situation.roas(self.proposal.situation.ads.holders.of)
 
     @cached_property
     def units(self) -> Floats:
@@ -92,8 +119,7 @@ class Budgets:
     def clear(self) -> tuple[Flags, Flags]:
         """Which are clearly ahead, and which clearly behind."""
         situation, (_, lead, doubt) = self.proposal.situation, self.standing
-        judged = self.total(self.proposal.cost * situation.outlook.findings.judged) > self.cost / 2
-        clear = judged & (np.abs(lead) > np.maximum(WORTH_MOVING, doubt))
+        clear = self.judged & (np.abs(lead) > np.maximum(WORTH_MOVING, doubt))
         # No raise rests on an ad that is yet to be made.
         is_proven = self.total(self.proposal.units()[1]) < self.units / 4
         clear &= ~situation.settling
@@ -110,20 +136,28 @@ class Budgets:
     def move(self, at: int | np.integer, share: float, worth: float) -> BudgetMove:
         return BudgetMove(int(at), share, self.efficiency[at], self.standing[0][at], worth)
 
-    def waste(self) -> list[BudgetMove]:
-        """Cuts that are right even if the money has nowhere to go. Clicks cannot show that."""
-        others, lead, doubt = self.standing
+    def _typed(self, moves: Iterable[BudgetMove]) -> list[BudgetMove]:
+        typed = (with_amount(self.proposal.situation, move) for move in moves)
+        return [move for move in typed if move.share]
+
+    @cached_property
+    def is_waste(self) -> Flags:
+        """Where a cut is right even if the money has nowhere to go. Clicks cannot show that."""
+        _, lead, doubt = self.standing
         is_waste = (lead < -np.log(WASTE)) & (lead + Z80 * doubt < -np.log(SURE_WASTE))
         is_waste &= self.movable & ~self.protected & ~self.proposal.situation.just_lowered
-        is_waste &= self.group.goal != "clicks"
-        saved = WASTE_CUT * self.cost + divide(self.step(-WASTE_CUT), others)
+        is_waste &= self.judged & (self.group.goal != "clicks")
         # Beside one small star, all else would look like waste.
         rest = self.cost[self.inside & ~is_waste].sum()
         is_waste &= rest > 0.2 * self.cost[self.inside].sum() or self._has_target
-        return [
+        return np.asarray(is_waste)
+
+    def waste(self) -> list[BudgetMove]:
+        saved = WASTE_CUT * self.cost + divide(self.step(-WASTE_CUT), self.standing[0])
+        return self._typed(
             self.move(at, -WASTE_CUT, saved[at])._replace(why="waste")
-            for at in np.flatnonzero(is_waste)
-        ]
+            for at in np.flatnonzero(self.is_waste)
+        )
 
     @property
     def _has_target(self) -> bool:
@@ -135,14 +169,14 @@ class Budgets:
         if not most or not self.movable.any():
             return []
         if self._has_target:
-            return self._towards_target()[:most]
+            return self._typed(self._towards_target())[:most]
         moves = self._balance(wanted, most, is_asked)
         if is_asked or not moves:
-            return [move._replace(why="size") for move in moves]
+            return self._typed(move._replace(why="size") for move in moves)
         after = replace(self.proposal, moves=(*self.proposal.moves, *moves))
         extra, doubt = after.gain(self.group.arms, self.proposal)
         unit_cost = self.cost[self.inside].sum() / self.units[self.inside].sum()
-        return moves if extra > max(Z80 * doubt, self.least / unit_cost) else []
+        return self._typed(moves) if extra > max(Z80 * doubt, self.least / unit_cost) else []
 
     def _towards_target(self) -> list[BudgetMove]:
         (ahead, behind), needed = self.clear, self.standing[0]
@@ -168,8 +202,16 @@ class Budgets:
         up, down = (up - usual * cost) * unit_cost, (down + usual * cost) * unit_cost
         large = self.movable & (self.smallest_share <= LARGEST_MOVE)
         more, less = is_asked and wanted > 0, is_asked and wanted < 0
-        raisable = np.flatnonzero(large & self.proposal.situation.has_room & (ahead | more))
-        cuttable = np.flatnonzero(large & (behind | less))
+        situation, roas = self.proposal.situation, self.roas
+        # Money that other actions have freed must not go to a lower ROAS either.
+        was = self.total(Proposal(situation).cost * self.group.arms)
+        freed_from = roas.max(where=self.total(self.proposal.cost) < 0.99 * was, initial=0)
+        may_gain = large & situation.has_room & (CLEARLY_BETTER * roas >= freed_from)
+        raisable = np.flatnonzero(may_gain & (ahead | more))
+        may_lose = large & ((1 - LARGEST_MOVE) * situation.binding >= situation.least_budgets)
+        if raisable.size and not less:
+            may_lose &= roas <= CLEARLY_BETTER * roas[raisable].max()
+        cuttable = np.flatnonzero(may_lose & (behind | less))
         pull = cost * abs(wanted) / cost[inside].sum()
         raisable = raisable[np.argsort(-(up + (wanted > 0) * pull)[raisable])]
         cuttable = cuttable[np.argsort(-(down + less * pull)[cuttable])]
@@ -178,6 +220,8 @@ class Budgets:
         for raises, cuts in product(range(most + 1), repeat=2):
             raised, cut = raisable[:raises], cuttable[:cuts]
             if raises + cuts > most or np.intersect1d(raised, cut).size:
+                continue
+            if roas[cut].max(initial=0) > CLEARLY_BETTER * roas[raised].min(initial=np.inf):
                 continue
             room_up, room_down = LARGEST_MOVE * cost[raised].sum(), LARGEST_MOVE * cost[cut].sum()
             net = float(np.clip(wanted, -room_down, room_up))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from rotting._curves import Floats, Ints
-from rotting._planning.advice.brief import Situation
+from rotting._planning.advice.brief import CLEARLY_BETTER, Situation
 from rotting._planning.model.kalman import WEAR
 from rotting._planning.model.outlook import MULTIPLES
 from rotting._planning.model.panel import WEEK, Flags, divide
@@ -97,7 +97,9 @@ class AdChanges:
 
     @cached_property
     def _changeable(self) -> Flags:
-        return self.active & self.situation.outlook.findings.judged & ~self.situation.protected
+        outlook = self.situation.outlook
+        stays = outlook.part_of_week == 1
+        return np.asarray(self.active & outlook.findings.judged & stays & ~self.situation.protected)
 
     def _replacements(self) -> dict[int, AdChange]:
         """An ad is due once it is clearly behind a new one: sooner if it declines, or wears."""
@@ -105,7 +107,9 @@ class AdChanges:
         margin = np.where(findings.declining, WORTH_REPLACING, HOPELESS)
         for group in self.situation.groups:
             meets_target = returns.efficiency * (self.situation.target_of(group) or 0) >= 1
-            margin[group.arms & meets_target & ~findings.declining] = np.inf
+            # A new ad would not make the orders larger.
+            by_value = group.goal == "revenue" != self.situation.brief.goal
+            margin[group.arms & (meets_target | by_value) & ~findings.declining] = np.inf
         margin *= np.exp(np.where(findings.wearing, 0, returns.doubt))
         due = (self._ahead * margin < new) & self._changeable
         extra = np.maximum(new - self._ahead, 0).mean(axis=0) * returns.cost
@@ -122,7 +126,7 @@ class AdChanges:
         return {
             change.arm: change
             for arms in ad_sets.values()
-            if len(set(returns.group[arms])) == 1
+            if len(set(returns.group[arms])) == 1 and not self.situation.untracked[arms].any()
             for change in _pauses_among(
                 np.array(arms), self._pausable(np.array(arms)), returns, replacements
             )
@@ -131,7 +135,10 @@ class AdChanges:
     def _pausable(self, arms: Ints) -> Ints:
         """Places among an ad set's ads, the dearest first. Its best judged ad always stays."""
         places = np.flatnonzero(self.situation.outlook.findings.judged[arms])[:-1]
-        return places[self._changeable[arms[places]]][:MOST_PAUSES]
+        revenue, cost = (each[arms] for each in self.situation.sales)
+        of_the_rest = divide(revenue.sum() - revenue, cost.sum() - cost)
+        may_go = self._changeable[arms] & (divide(revenue, cost) <= CLEARLY_BETTER * of_the_rest)
+        return places[may_go[places]][:MOST_PAUSES]
 
 
 def _pauses_among(

@@ -27,9 +27,9 @@ def charts(outlook: Outlook) -> dict[str, ArmChart]:
     step = (findings.now.mean - ahead.mean[0]) * 0.5**days
     ahead = Belief(ahead.mean + step, ahead.variance)
     forecast = np.array([panel.shown + further, ahead.rate, *ahead.interval()])
-    forecast_for = findings.running & findings.judged
+    forecast_for = findings.running & findings.has_rate
     result = {}
-    for arm in np.flatnonzero(panel.shown):
+    for arm in np.flatnonzero(panel.shown * outlook.ads.has_clicks):
         rows = slice(*panel.starts[arm : arm + 2])
         result[names[arm]] = ArmChart(
             name=names[arm],

@@ -1,24 +1,28 @@
 """Put a plan together."""
 
-import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from rotting._planning.advice.actions import Adviser
+from rotting._errors import InputError
+from rotting._planning.advice.actions import MOST_ACTIONS, Adviser
 from rotting._planning.advice.arms import arm_plans
 from rotting._planning.advice.brief import Brief, Situation
-from rotting._planning.advice.cautions import cautions
+from rotting._planning.advice.cautions import Size, cautions
 from rotting._planning.advice.changes import AdChange
 from rotting._planning.advice.charts import charts
+from rotting._planning.advice.currencies import joined
 from rotting._planning.advice.proposal import BudgetMove, Proposal, Step
 from rotting._planning.advice.review import review
 from rotting._planning.advice.split import split
 from rotting._planning.advice.stops import Stop
 from rotting._planning.advice.wording import Wording, gain_text
+from rotting._planning.formats import first_few, listed
 from rotting._planning.model.outlook import Outlook
-from rotting._planning.model.panel import divide
+from rotting._planning.model.panel import Flags, divide
 from rotting._planning.model.posterior import Z80
 from rotting._planning.results import Action, ArmChart, Backtest, Estimate, Gain, Plan
 
@@ -28,49 +32,70 @@ class Planner:
 
     def __init__(self, now: Outlook, before: Outlook | None) -> None:
         self._now, self._before = now, before
-        self._latest: tuple[Adviser, Proposal | None] | None = None
+        self._latest: tuple[Brief, list[tuple[Adviser, Proposal | None]]] | None = None
 
     def plan(
-        self, brief: Brief, impressions: int | None, budget: float | None, backtest: Backtest
+        self,
+        brief: Brief,
+        impressions: int | None,
+        budget: float | None,
+        backtest_for: Callable[[Flags], Backtest],
     ) -> Plan:
-        outlook, (adviser, before) = self._now, self._advisers(brief)
-        situation, ads, panel = adviser.situation, outlook.ads, outlook.panel
-        by_spend = outlook.has_spend and impressions is None
-        price = outlook.price if by_spend else np.ones_like(outlook.price)
-        usual = situation.weekly(
-            "spend" if by_spend else "impressions", np.zeros_like(ads.sets.of)
-        )[0]
-        usual = float(usual or (outlook.findings.pace * situation.running) @ price)
-        total = impressions or budget or usual
-        scale = float(divide(total, usual, 1.0))
+        """Each currency is planned apart. `backtest_for` gives the record of some ads."""
+        advisers = self._advisers(brief)
+        if advisers[1:] and (impressions or budget or (brief.target and brief.goal != "revenue")):
+            names = [each.situation.currency or "one that is not named" for each, _ in advisers]
+            raise InputError(
+                f"The spend is in several currencies ({first_few(names)}), and one amount cannot "
+                "serve them all. Choose the campaigns of one currency, or plan each file alone."
+            )
+        running = np.any([each.situation.running for each, _ in advisers], axis=0)
+        backtest = backtest_for(running)
+        return joined([self._plan(*each, impressions, budget, backtest) for each in advisers])
 
-        proposal, words = adviser.choose(scale), Wording(situation)
-        reached = float(divide(proposal.cost.sum(), situation.returns.cost.sum(), 1.0))
-        total = usual * reached if brief.target else total
-        planned = split(situation, adviser.paused, price, total)
-        arms = arm_plans(adviser, proposal, planned)
+    def _plan(
+        self,
+        adviser: Adviser,
+        before: Proposal | None,
+        impressions: int | None,
+        budget: float | None,
+        backtest: Backtest,
+    ) -> Plan:
+        outlook, situation = self._now, adviser.situation
+        ads, panel, brief, words = outlook.ads, outlook.panel, situation.brief, Wording(situation)
+        pace = outlook.findings.pace * situation.running
+        # Whoever plans impressions delivers them, and has no budgets to move.
+        by_spend = outlook.has_spend and impressions is None
+        proposal = adviser.choose(budget, moves_budgets=by_spend)
+        paused = adviser.all_pauses.paused | proposal.paused
+        if by_spend:
+            planned, asked = pace * adviser.week(proposal), Size(1.0, budget)
+            best = split(proposal, paused, outlook.price, float(planned @ outlook.price))
+        else:
+            usual = situation.weekly("impressions", np.zeros_like(ads.sets.of))[0] or pace.sum()
+            planned = best = split(proposal, paused, np.ones_like(pace), impressions or usual)
+            asked = Size(float(divide(impressions or usual, usual, 1.0)), None)
+        arms = arm_plans(adviser, proposal, planned, best)
         planned_impressions = sum(arm.planned_impressions for arm in arms)
-        spend = round(float(planned @ outlook.price), 2) if outlook.has_spend else None
-        advised, listed = len(adviser.changes.by_arm) + len(adviser.stops), len(proposal.steps)
-        left_over = advised - listed + len(proposal.moves)
+        spend = round(sum(arm.planned_spend or 0 for arm in arms), 2) if outlook.has_spend else None
+        advised = {*adviser.changes.by_arm.values(), *adviser.stops}
         actions = _actions(adviser, proposal)
+        alerts = sorted(situation.alerts, key=lambda alert: -(situation.returns.cost @ alert.arms))
+        news = [f"{words.alert(alerts[0])} Check the tracking."] if situation.has_wide_alert else []
+        state = words.summary(len(actions), len(advised.difference(proposal.steps)))
         return Plan(
-            goal=words.goal(
-                planned_impressions,
-                spend if by_spend else None,
-                at_most=reached < min(scale, 1) - 0.02,
-            ),
-            summary=words.summary(len(actions), left_over),
+            goal=words.goal(planned_impressions, spend if by_spend else None),
+            summary=" ".join([*news, state]),
             last_day=panel.date(panel.days - 1),
             last_day_partial=panel.last_day_done < 1,
             level=ads.level,
-            currency=ads.currency,
+            currency=situation.currency,
             impressions=planned_impressions,
             budget=spend,
             actions=actions,
-            gains=_gains(proposal),
+            gains=_gains(proposal) if actions else (),
             arms=arms,
-            warnings=tuple(cautions(proposal, scale, reached, backtest)),
+            warnings=tuple(cautions(adviser, proposal, asked, backtest)),
             backtest=backtest,
             charts={arm.name: self._charts[arm.name] for arm in arms if arm.name in self._charts},
             judged_by=situation.groups[0].goal if situation.groups else "clicks",
@@ -80,16 +105,26 @@ class Planner:
             else None,
             campaigns=None if brief.campaigns is None else tuple(sorted(brief.campaigns)),
             review=review(adviser, proposal, before),
-            next_week_spend=round(float(proposal.cost.sum()), 2) if outlook.has_spend else None,
+            next_week_spend=spend,
         )
 
-    def _advisers(self, brief: Brief) -> tuple[Adviser, Proposal | None]:
-        """With the plan of a week before. Both are kept for a plan that differs only in size."""
-        latest = self._latest
-        if latest is None or latest[0].situation.brief != brief:
-            before = Adviser(Situation(self._before, brief)).choose() if self._before else None
-            latest = self._latest = Adviser(Situation(self._now, brief)), before
-        return latest
+    def _advisers(self, brief: Brief) -> list[tuple[Adviser, Proposal | None]]:
+        """For each currency in use, with the plan of a week before. Both are kept for a plan that
+        differs only in size."""
+        latest, now, before = self._latest, self._now, self._before
+        if latest is None or latest[0] != brief:
+            everything = np.ones(len(now.ads.names), dtype=bool)
+            parts = list(now.ads.sharing("currency").values()) if now.has_spend else [everything]
+            advisers = [
+                (
+                    Adviser(Situation(now, brief, arms)),
+                    Adviser(Situation(before, brief, arms)).choose() if before else None,
+                )
+                for arms in parts
+                if (arms & brief.covers(now.ads)).any()
+            ]
+            latest = self._latest = brief, advisers
+        return latest[1]
 
     @cached_property
     def _charts(self) -> dict[str, ArmChart]:
@@ -97,23 +132,40 @@ class Planner:
 
 
 def _actions(adviser: Adviser, proposal: Proposal) -> tuple[Action, ...]:
+    words, holders = Wording(proposal.situation), proposal.situation.ads.holders
     # Moves that pay for each other stay together.
-    linked = [move for move in proposal.moves if move.why in ("balance", "size")]
-
-    def worth(step: Step) -> float:
-        return sum(move.worth for move in linked) if step in linked else adviser.worth(step)
-
-    words, steps = (
-        Wording(proposal.situation),
-        sorted(proposal.steps, key=lambda step: -worth(step)),
+    linked = [move for move in proposal.moves if move.why in ("balance", "size", "even")]
+    together = sum(move.worth for move in linked)
+    steps = sorted(
+        proposal.steps, key=lambda step: -(together if step in linked else adviser.worth(step))
     )
-    return tuple(
-        _stop(words, step)
-        if isinstance(step, Stop)
-        else _change(words, step)
-        if isinstance(step, AdChange)
-        else _move(words, step, proposal)
-        for step in steps
+
+    def action(step: Step) -> Action:
+        if isinstance(step, Stop):
+            return _stop(words, step)
+        return _change(words, step) if isinstance(step, AdChange) else _move(words, step, proposal)
+
+    steps = [
+        each for each in steps if not isinstance(each, BudgetMove) or holders.named[each.holder]
+    ]
+    losses = [step for step in steps if isinstance(step, Stop) and step.spent]
+    too_many = len([step for step in steps if step not in linked]) - MOST_ACTIONS
+    last = losses[-too_many - 1 :] if too_many > 0 and losses[1:] else []
+    actions = [action(step) for step in steps if step not in last]
+    return (*actions, *([_stops(words, last)] if last else []))
+
+
+def _stops(words: Wording, stops: list[Stop]) -> Action:
+    parts = tuple(_stop(words, stop) for stop in stops)
+    names = listed([part.text.removeprefix("Pause ").removesuffix(".") for part in parts])
+    return replace(
+        parts[0],
+        target=", ".join(part.target for part in parts),
+        arm_ids=tuple(each for part in parts for each in part.arm_ids),
+        text=f"Pause {names}.",
+        reason=f"Together they spent {words.money(sum(stop.spent for stop in stops))} without a "
+        "result. Check first that they are meant to bring results, and that these are counted.",
+        parts=parts,
     )
 
 
@@ -145,36 +197,34 @@ def _move(words: Wording, move: BudgetMove, proposal: Proposal) -> Action:
     arms, name = (ads.holders.of == at) & situation.running, str(ads.holders.names[at])
     spend = round(float(situation.daily_spend[at]), 2)
     now = round(float(situation.daily_budgets[at]), 2) or spend
-    start = now if move.share > 0 else min(now, spend)
-    # Rounded towards the present budget, so that it never moves by more than the limit.
-    new = round(start + math.trunc(100 * start * move.share * (1 - 1e-9)) / 100, 2)
     # Waste is judged before any ad is replaced.
     changes = [each for each in proposal.changes if not each.days or move.why != "waste"]
     changed = [each.arm for each in changes] + [stop.arms[0] for stop in proposal.stops]
     first = int(arms.argmax())
-    is_daily = ads.labels["budget_period"][first] != "lifetime"
     return Action(
         kind="budget",
         level=ads.holders.levels[at],
         target=name,
         arm_ids=tuple(compress(ads.labels["id"], arms)),
-        text=words.budget_instruction(name, now, new, spend, is_daily=is_daily),
+        text=words.budget_instruction(name, now, move.amount, spend, ads.holders.forms[at]),
         reason=words.budget_reason(move, first, bool(arms[changed].any())),
         daily_budget_now=now,
-        daily_budget=new,
+        daily_budget=move.amount,
         daily_spend_now=spend,
+        budget_form=ads.holders.forms[at],
     )
 
 
 def _gains(proposal: Proposal) -> tuple[Gain, ...]:
-    situation, gains = proposal.situation, []
+    situation, gains, unchanged = proposal.situation, [], Proposal(proposal.situation)
     for unit in dict.fromkeys(group.unit for group in situation.groups):
         arms = np.any([group.arms for group in situation.groups if group.unit == unit], 0)
-        extra, doubt = proposal.gain(arms, Proposal(situation))
+        arms &= ~situation.untracked  # Nothing can be expected of what is not counted.
+        extra, doubt = proposal.gain(arms, unchanged)
         if doubt > 0:
-            baseline = float(situation.returns.units()[arms].sum())
+            baseline = float(unchanged.units()[0][arms].sum())
             estimate = Estimate(extra, extra - Z80 * doubt, extra + Z80 * doubt)
-            spend_change = proposal.cost[arms].sum() / situation.returns.cost[arms].sum() - 1
+            spend_change = proposal.cost[arms].sum() / unchanged.cost[arms].sum() - 1
             text = gain_text(unit, baseline, estimate, spend_change)
             if any(change.days and arms[change.arm] for change in proposal.changes):
                 text += " Most of what a new ad adds comes in later weeks."

@@ -21,7 +21,8 @@ class BudgetMove(NamedTuple):
     efficiency: float
     others: float  # The efficiency of the other budgets of its group, or the target's.
     worth: float  # In money, so that kinds of result can share a list.
-    why: Literal["balance", "waste", "target", "size"] = "balance"
+    why: Literal["balance", "waste", "target", "size", "even"] = "balance"
+    amount: float = 0.0  # The new daily budget.
 
 
 Step = Stop | AdChange | BudgetMove
@@ -42,7 +43,7 @@ class Proposal:
     def multiples(self) -> Floats:
         """Of each ad's pace."""
         ads, cost = self.situation.ads, self.situation.returns.cost
-        multiple = np.ones(len(cost))
+        multiple = self.situation.unchanged.copy()
         paused = [stop.arms for stop in self.stops]
         paused += [np.array([change.arm]) for change in self.changes if change.days is None]
         for arms in paused:
@@ -57,6 +58,10 @@ class Proposal:
         for move in self.moves:
             multiple[ads.holders.of == move.holder] *= 1 + move.share
         return multiple
+
+    @cached_property
+    def paused(self) -> Flags:
+        return np.asarray(self.situation.running & (self.multiples == 0))
 
     @property
     def cost(self) -> Floats:

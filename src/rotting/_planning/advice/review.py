@@ -16,6 +16,7 @@ from rotting._planning.model.panel import WEEK, Flags, divide
 from rotting._planning.results import NewAds, Review, WeekFigures, WeekOnWeek
 
 NOTABLE = 0.05  # A change in cost or spend that is worth a mention.
+_FOR_SIZE = "It is for the size of week that you asked for."
 
 
 def review(adviser: Adviser, proposal: Proposal, before: Proposal | None) -> Review:
@@ -37,14 +38,18 @@ def _weeks(situation: Situation) -> Iterator[WeekOnWeek]:
         # Part of a week would be no fair comparison.
         whole = before if end >= 2 * WEEK else None
         if last.impressions or (whole and whole.impressions):
-            unit = situation.ads.success_name if last.results is None else kind.name
+            by_clicks = last.results is None and situation.ads.has_clicks[kind.arms].any()
+            unit = situation.ads.success_name if by_clicks else kind.name
             lag = situation.outlook.lags.of_arm(int(kind.arms.argmax()))
+            is_counted = not situation.untracked[kind.arms].any()
             yield WeekOnWeek(
                 unit=unit,
                 platform=kind.platform,
                 last_week=last,
                 week_before=whole,
-                still_to_come=round(lag.missing * 20) / 20 if lag.is_seen else 0.0,
+                still_to_come=round(lag.missing * 20) / 20 if lag.is_seen and is_counted else 0.0,
+                attribution=kind.attribution,
+                currency=situation.currency,
             )
 
 
@@ -70,7 +75,7 @@ def _figures(situation: Situation, arms: Flags, end: int) -> WeekFigures:
         first_day=panel.date(max(end - WEEK, 0)),
         last_day=panel.date(end - 1),
         impressions=int(total("impressions") or 0),
-        successes=int(total("successes") or 0),
+        successes=int(total("successes") or 0) if ads.has_clicks[arms].any() else None,
         spend=spend,
         results=results,
         cost_per_result=ratio(spend, total("successes") if results is None else results),
@@ -92,16 +97,16 @@ def _advised(proposal: Proposal) -> dict[str, _Advised]:
     for step in proposal.steps:
         if isinstance(step, Stop):
             name = words.placed(step.name, step.level, step.arms[0])
-            why = "It has now spent too much without a result."
+            why = "It has now spent too much without a result." if step.spent else _FOR_SIZE
             found.append(_Advised(f"pause {name}", np.isin(every, step.arms), why))
         elif isinstance(step, AdChange):
             name = words.placed(ads.names[step.arm], ads.labels["level"][step.arm], step.arm)
             found.append(
                 _Advised(f"{'replace' if step.days else 'pause'} {name}", every == step.arm)
             )
-        else:
+        elif ads.holders.named[step.holder]:
             verb, name = "raise" if step.share > 0 else "lower", str(ads.holders.names[step.holder])
-            why = "It is for the size of week that you asked for." * (step.why == "size")
+            why = _FOR_SIZE * (step.why in ("size", "even"))
             arms = ads.holders.of == step.holder
             found.append(_Advised(f'{verb} the budget of "{name}"', arms, why))
     return {each.what: each for each in found}
@@ -135,7 +140,7 @@ def _why(now: Situation, before: Situation, arms: Flags) -> str:
     arm, words, earlier_words = int(arms.argmax()), Wording(now), Wording(before)
     if now.settling[now.ads.holders.of[arm]]:
         return "Its budget has just been changed."
-    if words.group(arm) in now.uncounted:
+    if now.untracked[arms].any():
         return "Its results may not be counted."
     if words.group(arm).goal != earlier_words.group(arm).goal:
         return f"It is now judged by {words.group(arm).unit}."

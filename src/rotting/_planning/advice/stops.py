@@ -6,8 +6,8 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._planning.advice.brief import Situation
-from rotting._planning.model.ads import Parents
 from rotting._planning.model.panel import WEEK, Flags, divide
+from rotting._planning.model.parents import Parents
 from rotting._planning.model.returns import Group
 from rotting._planning.results import Level
 
@@ -24,10 +24,10 @@ class Stop:
     arms: Ints  # The running ads that it pauses.
     level: Level
     name: str
-    spent: float
-    days: int  # In which it spent that.
-    usual: float  # The cost of a result that it is held to.
-    by_target: bool
+    spent: float = 0.0  # Without a result. 0 where it is paused only to keep within a budget.
+    days: int = 0  # In which it spent that.
+    usual: float = 0.0  # The cost of a result that it is held to.
+    by_target: bool = False
 
 
 def stops(situation: Situation) -> list[Stop]:
@@ -35,10 +35,9 @@ def stops(situation: Situation) -> list[Stop]:
     ads, found = situation.ads, list[Stop]()
     if not situation.outlook.has_spend or situation.brief.goal == "clicks":
         return found
-    each_ad = Parents(np.arange(len(ads.names)), list(ads.names), ads.labels["level"])
-    left = situation.running.copy()
-    for parents in (ads.holders, ads.sets, each_ad):
-        for group in filter(lambda group: group not in situation.uncounted, situation.groups):
+    left = situation.running & ~situation.untracked
+    for parents in (ads.holders.unshared, ads.sets, ads.each):
+        for group in situation.groups:
             for stop in _among(situation, group, parents, left):
                 found.append(stop)
                 left[stop.arms] = False
@@ -73,7 +72,8 @@ def _among(situation: Situation, group: Group, parents: Parents, left: Flags) ->
     own = divide(total(ads.figures["spend"] - since), total(ads.outcomes))
     limit = np.maximum(limit, OWN_COSTS * own)
     failing = (spent >= limit) & (due >= BY_NOW * limit) & (usual > 0)
-    failing &= (parents.total(left & group.arms) > 0) & (parents.total(left & ~group.arms) == 0)
+    spared = (left & ~group.arms) | (situation.running & situation.untracked)
+    failing &= (parents.total(left & group.arms) > 0) & (parents.total(spared) == 0)
     return [
         Stop(
             arms=np.flatnonzero(left & (parents.of == at)),

@@ -8,26 +8,19 @@ import numpy as np
 import polars as pl
 
 from rotting._curves import Floats, Ints
-from rotting._planning.model.panel import numbered
+from rotting._planning.model.panel import Flags, numbered
+from rotting._planning.model.parents import Holders, Parents, ad_sets, budget_holders, creatives
 from rotting._planning.results import Level
 
 _LABELS = (
     *("id", "campaign", "ad_set", "result_kind", "level", "currency", "success_name"),
-    *("ad_platform", "budget_level", "budget_period"),
+    *("ad_platform", "budget_level", "budget_period", "name", "exported_from", "shared_budget"),
+    *("attribution", "results_differ"),
 )
-_FIGURES = ("impressions", "successes", "spend", "results", "revenue", "reach", "daily_budget")
-
-
-@dataclass(frozen=True, eq=False)
-class Parents:
-    """Ad sets or campaigns. One that the export does not name has the name None."""
-
-    of: Ints  # For each arm.
-    names: list[str | None]
-    levels: list[Level]
-
-    def total(self, values: Any) -> Floats:
-        return np.bincount(self.of, values, len(self.names)).astype(float)
+_FIGURES = (
+    *("impressions", "successes", "exposure", "spend", "results", "revenue", "reach"),
+    "daily_budget",
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,13 +28,16 @@ class Ads:
     names: list[str]
     labels: dict[str, list[Any]]  # Each arm's id, campaign, ad set and so on, or None.
     level: Level  # The finest, where platforms differ.
-    currency: str | None
     success_name: str  # In the plural.
     arm: Ints  # These have the history's rows, with or without impressions.
     day: Ints
     figures: dict[str, Floats]
     sets: Parents  # Within which the platform shares out delivery.
-    holders: Parents  # Whose budget each arm spends.
+    holders: Holders  # Whose budget each arm spends.
+    creatives: Parents
+    has_clicks: Flags
+    counts_results: Flags  # The export has a column of results for it.
+    ends: Floats  # Its last day by its schedule: infinite without one, and -inf if switched off.
 
     @classmethod
     def of(cls, history: pl.DataFrame) -> Self:
@@ -50,27 +46,56 @@ class Ads:
         labels = {name: arms[name].to_list() if name in arms else absent for name in _LABELS}
         names, rows = arms["arm"].to_list(), numbered(history)
         levels: tuple[Level, ...] = ("ad", "ad_set", "campaign")
+        arm, day = rows["arm"].to_numpy(), rows["day"].to_numpy()
+        figures = {
+            name: rows[name].fill_null(0).to_numpy().astype(float)
+            for name in _FIGURES
+            if name in rows
+        }
+        is_counted = rows["results"].is_not_null().to_numpy() if "results" in rows else arm < 0
+        ends = np.full(len(names), np.inf)
+        if "ends" in arms:
+            days = (arms["ends"] - history.select(pl.min("day")).item()).dt.total_days()
+            ends = days.cast(pl.Float64).fill_null(np.inf).to_numpy(writable=True)
+        if "switched_off" in arms:
+            ends[arms["switched_off"].fill_null(False).to_numpy()] = -np.inf
         return cls(
             names=names,
             labels=labels,
             level=next(level for level in levels if level in labels["level"]),
-            currency=labels["currency"][0],
             success_name=labels["success_name"][0] or "clicks",
-            arm=rows["arm"].to_numpy(),
-            day=rows["day"].to_numpy(),
-            figures={
-                name: rows[name].fill_null(0).to_numpy().astype(float)
-                for name in _FIGURES
-                if name in rows
-            },
-            sets=_parents(names, labels, [False] * len(names)),
-            holders=_parents(names, labels, _spends_campaign_budget(labels)),
+            arm=arm,
+            day=day,
+            figures=figures,
+            sets=ad_sets(names, labels),
+            holders=budget_holders(names, labels, arm, day, figures),
+            creatives=creatives(labels),
+            has_clicks=np.bincount(arm, rows["has_clicks"].to_numpy()) > 0,
+            counts_results=np.bincount(arm, is_counted) > 0,
+            ends=ends,
         )
 
     def before(self, day: int) -> Self:
+        """A status is that of the day of the export, and says nothing of an earlier one."""
         kept = self.day < day
         figures = {name: values[kept] for name, values in self.figures.items()}
-        return replace(self, arm=self.arm[kept], day=self.day[kept], figures=figures)
+        ends = np.where(np.isneginf(self.ends), np.inf, self.ends)
+        return replace(self, arm=self.arm[kept], day=self.day[kept], figures=figures, ends=ends)
+
+    def sharing(self, *labels: str) -> dict[tuple[Any, ...], Flags]:
+        """The arms with each value of these labels."""
+        keys = list(zip(*(self.labels[each] for each in labels), strict=True))
+        return {key: np.array([each == key for each in keys]) for key in dict.fromkeys(keys)}
+
+    @cached_property
+    def each(self) -> Parents:
+        """Every arm as a parent of its own."""
+        return Parents(np.arange(len(self.names)), list(self.names), self.labels["level"])
+
+    @cached_property
+    def accounts(self) -> list[Flags]:
+        """The arms of each platform and currency."""
+        return list(self.sharing("ad_platform", "currency").values())
 
     def total(self, figure: str, weights: Any = 1.0) -> Floats:
         """For each arm. 0 for a figure that the history lacks."""
@@ -106,40 +131,5 @@ class Ads:
             np.maximum.at(
                 budgets, holder, self.figures["daily_budget"] * (self.day == last[holder])
             )
-        return budgets
-
-
-def _spends_campaign_budget(labels: dict[str, list[Any]]) -> list[bool]:
-    """A campaign that has a budget has it for all its ads, also those whose rows do not say."""
-    campaigns = list(zip(labels["ad_platform"], labels["campaign"], strict=True))
-    said = zip(campaigns, labels["budget_level"], strict=True)
-    with_budget = {campaign for campaign, level in said if level == "campaign"}
-    return [campaign in with_budget for campaign in campaigns]
-
-
-def _parents(names: list[str], labels: dict[str, list[Any]], by_campaign: list[bool]) -> Parents:
-    """An ad set goes by its own name, and by its campaign's too where another has that name."""
-
-    def place(arm: int) -> tuple[Any, Any, Level, Any]:
-        platform, campaign, ad_set, level = (
-            labels[name][arm] for name in ("ad_platform", "campaign", "ad_set", "level")
-        )
-        if level == "campaign":
-            return platform, None, "campaign", names[arm]
-        ad_set = names[arm] if level == "ad_set" else ad_set
-        if by_campaign[arm] or not ad_set:
-            return platform, None, "campaign", campaign
-        return platform, campaign, "ad_set", ad_set
-
-    places = [place(arm) for arm in range(len(names))]
-    numbers = {each: number for number, each in enumerate(dict.fromkeys(places))}
-    repeated = pl.Series([name for *_, name in numbers], dtype=pl.String).is_duplicated()
-    shown = [
-        f"{name} ({campaign or platform})"
-        if is_repeated and name and (campaign or platform)
-        else name
-        for is_repeated, (platform, campaign, _, name) in zip(repeated, numbers, strict=True)
-    ]
-    return Parents(
-        np.array([numbers[each] for each in places]), shown, [each[2] for each in numbers]
-    )
+        # One ad set's budget says nothing of their sum.
+        return np.where(np.array(self.holders.forms) == "ad_sets", 0, budgets)

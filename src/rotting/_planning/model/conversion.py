@@ -2,13 +2,15 @@
 
 An ad's weekly results are negative binomial around its clicks, times the account's level, times
 its own factor, which is gamma and is learned with old weeks fading. The settings are averaged by
-how well each would have foretold every week from those before it.
+how well each would have foretold every week from those before it. One of them is how far an ad's
+factor follows the other ads of its creative.
 """
 
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import gammaln, softmax
 
 from rotting._curves import Floats, Ints
@@ -33,12 +35,14 @@ class Settings(NamedTuple):
     between: Floats
     within: Floats
     saturation: Floats  # How fast results for a click fall with the log of the week's cost.
+    alike: Floats  # The most results that the other ads of a creative can count for.
 
 
 _CHOICES = (
     (1.2, 4, 14, 50), (0.5, 0.8, 0.97), (0.01, 0.06, 0.25), (0, 0.5, 1), (0, 0.5, 1), (0, 0.25),
 )  # fmt: skip
-_GRID = np.array(list(product(*_CHOICES)))
+_ALIKE = (0, 8, 50)
+_GRID = np.array(list(product(*_CHOICES, _ALIKE[:1])))
 _ALL = Settings(*_GRID.T[:, :, None])
 # With little to go by, ads are much alike, and results follow clicks.
 _LOG_PRIOR = -(
@@ -55,7 +59,13 @@ class Conversion(NamedTuple):
 
 
 def conversion(
-    results: Floats, clicks: Floats, cost: Floats, reported: Floats, *, next_click_cost: Floats
+    results: Floats,
+    clicks: Floats,
+    cost: Floats,
+    reported: Floats,
+    *,
+    next_click_cost: Floats,
+    creative: Ints,
 ) -> Conversion:
     """The first four are [week, arm], the oldest week first."""
     usual = cost.sum() / clicks.sum()
@@ -67,10 +77,16 @@ def conversion(
     data = (results, clicks * reported, np.log(own / usual), weekly, volume)
 
     largest = np.argsort(-cost.sum(axis=0), kind="stable")[:MOST_ARMS]
-    *_, evidence = _filter(_ALL, *(each[..., largest] for each in data))
+    *_, evidence = _filter(_ALL, *(each[..., largest] for each in data), creative=creative[largest])
     best = np.argsort(-(evidence + _LOG_PRIOR), kind="stable")[:MOST_SETTINGS]
-    chances, settings = softmax((evidence + _LOG_PRIOR)[best]), Settings(*_GRID[best].T[:, :, None])
-    means, sizes, _ = _filter(settings, *data)
+    is_pooled = len(set(creative)) < len(creative)
+    alike = _ALIKE if is_pooled else _ALIKE[:1]
+    grid = np.array([(*_GRID[at, :-1], each) for at in best for each in alike])
+    settings = Settings(*grid.T[:, :, None])
+    means, sizes, of_all = _filter(settings, *data, creative=creative)
+    chances = softmax(
+        np.repeat(_LOG_PRIOR[best], len(alike)) + (of_all if is_pooled else evidence[best])
+    )
     mean = chances @ means
     spread = chances @ ((means / mean) ** 2 * (1 + 1 / sizes))
     return Conversion(
@@ -88,21 +104,34 @@ def large_week(cost: Floats) -> Floats:
 
 
 def _filter(
-    settings: Settings, results: Floats, clicks: Floats, own: Floats, weekly: Floats, volume: Floats
+    settings: Settings,
+    results: Floats,
+    clicks: Floats,
+    own: Floats,
+    weekly: Floats,
+    volume: Floats,
+    *,
+    creative: Ints,
 ) -> tuple[Floats, Floats, Floats]:
     """[setting, arm]: results for a click next week and their gamma shape. Then the evidence."""
-    shape, kept, noise, between, within, saturation = settings
+    shape, kept, noise, between, within, saturation, alike = settings
     worth = np.exp(
         between * own + within * weekly[:, None] - saturation * volume[:, None]
     )  # [week, setting, arm]
     level = _first_level(shape, results.sum(axis=0), (worth[:-1] * clicks[:, None]).sum(axis=0))
     seen, due, squares = np.zeros((3, len(shape), len(own)))
     evidence = np.zeros(len(shape))
+    members = csr_array((np.ones(len(own)), (np.arange(len(own)), creative)))
 
     def own_factor() -> tuple[Floats, Floats]:
         # Weeks count by their size, but noise keeps one large week from settling the matter.
         weight = 1 / (1 + noise * divide(squares, due))
-        return (shape + weight * seen) / (shape + weight * due), shape + weight * seen
+        above, below = weight * seen, weight * due
+        if alike.any():
+            others, others_due = ((each @ members)[:, creative] - each for each in (above, below))
+            say = divide(alike, alike + others_due)
+            above, below = above + say * others, below + say * others_due
+        return (shape + above) / (shape + below), shape + above
 
     for week, got in enumerate(results):
         exposure, (factor, size) = clicks[week] * worth[week], own_factor()

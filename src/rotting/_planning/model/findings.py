@@ -25,7 +25,10 @@ class Findings:
     fresh: Belief  # The rest is for each arm.
     now: Belief
     pace: Floats  # Impressions a week if nothing changes. 0 for an ad that has stopped.
-    judged: Flags
+    is_week_old: Flags
+    evidence: Floats  # Its successes, seen or to be expected, over those that it takes to judge.
+    has_rate: Flags  # Its own days show its rate.
+    judged: Flags  # There is enough to advise on it, perhaps from other ads of its creative.
     declining: Flags
     wearing: Flags
 
@@ -49,6 +52,9 @@ class Findings:
             fresh=fresh,
             now=now,
             pace=_pace(panel),
+            is_week_old=days >= WEEK,
+            evidence=successes / LEAST_SUCCESSES,
+            has_rate=judged,
             judged=judged,
             declining=wearing | (fell & clear),
             wearing=wearing,
@@ -93,8 +99,8 @@ def _had_company(panel: Panel, judged: Flags) -> Flags:
 
 
 def weekly(panel: Panel, last_week: Floats, first_day: Floats) -> Floats:
-    """Last week's totals, scaled up to seven days for what began during it."""
-    return last_week * WEEK / np.clip(panel.whole_days - first_day, 1, WEEK)
+    """Last week's totals, scaled up to seven days for what began during it, or for a lost day."""
+    return last_week * WEEK / panel.days_among_last(np.minimum(panel.whole_days - first_day, WEEK))
 
 
 def _pace(panel: Panel) -> Floats:

@@ -22,6 +22,7 @@ _PRIOR = np.array([10, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0.3]) / 19.3
 _AGES = np.array([0, 1, 2, 3, 5, 7, 10, 14, 21, 28, 42, 56])  # Days are summed between these.
 DRIFTS, NOISE = (0.01, 0.03, 0.06), 0.1  # Daily, of the log of all ads' results for a click.
 STEP, STEP_CHANCE = 1.5, 0.2  # A sudden change in that, as when tracking is changed.
+CHANGE = 0.6  # The usual size of one that is news.
 SURE_OF_LAG, WORTH_SAYING = 0.9, 0.1
 
 
@@ -29,13 +30,14 @@ SURE_OF_LAG, WORTH_SAYING = 0.9, 0.1
 class Lag:
     chances: Floats  # Of each lag.
     days: int  # In the export.
+    log_odds_of_change: float = 0.0  # Of a real change in the last two weeks, against a lag alone.
 
     @classmethod
     def of(cls, ads: Ads, arms: Flags, days: int) -> Self:
         age = days - 1 - ads.day
         rows = arms[ads.arm] & (age < _AGES[-1])
         age, arm, results = age[rows], ads.arm[rows], ads.outcomes[rows]
-        clicks = ads.figures["successes"][rows]
+        clicks = ads.figures["exposure"][rows]
         period = np.searchsorted(_AGES, age, side="right") - 1
         used = np.bincount(period, clicks) > 0
         if used.sum() < 3 or not results.any():
@@ -56,10 +58,18 @@ class Lag:
         walks = [drift**2 * np.minimum.outer(middle, middle) for drift in DRIFTS]
         # The level, with a variance of 1, is left free.
         covariances = np.array([noise + 1 + walk + step for walk in walks for step in steps])
-        misfit = np.einsum("lp,cpq,lq->cl", errors, np.linalg.inv(covariances), errors)
-        fit = np.log(np.tile(step_priors, len(walks))) - np.linalg.slogdet(covariances)[1] / 2
-        evidence = fit[:, None] - misfit / 2
-        return cls(softmax(logsumexp(evidence, axis=0) + np.log(_PRIOR)), days)
+        priors = np.log(np.tile(step_priors, len(walks)))
+        evidence = logsumexp(_evidence(errors, covariances) + priors[:, None], axis=0)
+
+        # A change starts on some day of the last two weeks, at once or by degrees.
+        shapes = [np.clip((start - first) / (end - first), 0, 1) for start in (5, 7, 10, 14)]
+        shapes.append(np.clip(1 - middle / (2 * WEEK), 0, 1))
+        changes = [np.outer(each, each) * CHANGE**2 for each in [0 * middle, *shapes]]
+        steady, *changed = logsumexp(
+            _evidence(errors, noise + 1 + walks[0] + np.array(changes)) + np.log(_PRIOR), axis=1
+        )
+        odds = float(logsumexp(changed) - np.log(len(changed)) - steady)
+        return cls(softmax(evidence + np.log(_PRIOR)), days, odds)
 
     def reported(self, day: np.ndarray) -> Floats:
         """The share of these days' results that the export holds."""
@@ -82,6 +92,12 @@ class Lag:
     @property
     def is_seen(self) -> bool:
         return bool(1 - self.chances[0] > SURE_OF_LAG and self.missing > WORTH_SAYING)
+
+
+def _evidence(errors: Floats, covariances: Floats) -> Floats:
+    """[covariance, lag]: the log likelihood of each lag's errors."""
+    misfit = np.einsum("lp,cpq,lq->cl", errors, np.linalg.inv(covariances), errors)
+    return np.asarray(-(np.linalg.slogdet(covariances)[1][:, None] + misfit) / 2)
 
 
 def _reported(age: np.ndarray) -> Floats:

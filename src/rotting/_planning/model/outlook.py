@@ -1,6 +1,6 @@
 """All that the days up to some date say about the week after it, whatever the goal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from rotting._planning.model.posterior import Belief, Posterior
 from rotting._planning.model.rules import SPANS, Leaning, recent_rates
 
 TOO_MANY_FOR_FREE = 100  # Impressions. The spend on fewer may round to 0.
+RESULTS_TO_JUDGE = 3  # Seen or to be expected, for an ad without clicks.
 HALF_LIFE = 28  # Days, for the value of orders.
 MOST_VARIANCE = 9  # Of a log. It already says that nothing is known.
 LAST_DAYS = 3  # They count extra in the volume to expect.
@@ -49,7 +50,31 @@ class Outlook:
 
     @cached_property
     def findings(self) -> Findings:
-        return Findings.of(self.posterior)
+        """With what the export says beyond clicks: status, end dates and creatives."""
+        ads, own = self.ads, Findings.of(self.posterior)
+        evidence, results = own.evidence.copy(), self.results
+        cost, pooled = self.by_arm(self.cost), np.zeros(len(ads.names))
+        for kind in self.kinds:
+            at = kind.arms & ~ads.has_clicks
+            due = cost[at] * divide(results[at].sum(), cost[at].sum())
+            evidence[at] = np.maximum(results[at], due) / RESULTS_TO_JUDGE
+            pooled[kind.arms] = ads.creatives.total(evidence * kind.arms)[ads.creatives.of][
+                kind.arms
+            ]
+        return replace(
+            own,
+            pace=own.pace * self.part_of_week,
+            evidence=evidence,
+            has_rate=own.has_rate & ads.has_clicks,
+            judged=own.is_week_old & (pooled >= 1) & ~self.unbilled,
+            declining=own.declining & ads.has_clicks,
+            wearing=own.wearing & ads.has_clicks,
+        )
+
+    @cached_property
+    def part_of_week(self) -> Floats:
+        """How much of next week each ad is set to run for."""
+        return np.asarray(np.clip(self.ads.ends - (self.panel.days - 1), 0, WEEK) / WEEK)
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -100,14 +125,29 @@ class Outlook:
         if not self.has_spend:
             return np.ones(self.panel.arms)
         spend, shown = self._last_week_bought
-        usual = divide(spend.sum(), shown[spend > 0].sum(), 1.0)
+        usual = np.ones(self.panel.arms)
+        for arms in self.ads.sharing("currency").values():
+            usual[arms] = divide(spend[arms].sum(), shown[arms & (spend > 0)].sum(), 1.0)
         # A few impressions' spend is mostly rounding, so ten at the usual price are added.
         return np.where(spend > 0, (spend + 10 * usual) / (shown + 10), usual)
 
     @property
     def unpriced(self) -> Flags:
         spend, shown = self._last_week_bought
-        return np.asarray((spend == 0) & (shown >= TOO_MANY_FOR_FREE) & self.has_spend)
+        is_free = (spend == 0) & (shown >= TOO_MANY_FOR_FREE) & self.has_spend
+        return np.asarray(is_free & ~self.unbilled)
+
+    @cached_property
+    def unbilled(self) -> Flags:
+        """Ads that have had neither clicks nor spend: where clicks are paid for, they are free."""
+        ads = self.ads
+        is_idle = (ads.total("spend") == 0) & (ads.total("successes") == 0)
+        return np.asarray(is_idle & ads.has_clicks & self.has_spend)
+
+    @cached_property
+    def week_cost(self) -> Floats:
+        """Of each ad at its present pace."""
+        return np.asarray(self.findings.pace * self.price * ~self.unbilled)
 
     @cached_property
     def cost(self) -> Floats:
@@ -119,6 +159,11 @@ class Outlook:
     @cached_property
     def reported(self) -> Floats:
         return self.lags.reported(self.ads)
+
+    @cached_property
+    def results(self) -> Floats:
+        """Each ad's, in all."""
+        return self.by_arm(self.ads.outcomes)
 
     def by_arm(self, rows: Any) -> Floats:
         return np.bincount(self.ads.arm, rows, self.panel.arms).astype(float)
@@ -165,7 +210,9 @@ class Outlook:
             at = kind.arms & (clicks.sum(axis=0) > 0)
             if at.any() and cost[:, at].any():
                 weeks = (each[:, at] for each in (results, clicks, cost, reported))
-                found = conversion(*weeks, next_click_cost=click_cost[at])
+                found = conversion(
+                    *weeks, next_click_cost=click_cost[at], creative=ads.creatives.of[at]
+                )
                 mean[at], noise[at] = found.per_click / click_cost[at], found.noise
                 saturation[at] = found.saturation
                 lag = self.lags.of_arm(int(at.argmax()))
@@ -190,7 +237,7 @@ class Outlook:
     @cached_property
     def _pace(self) -> Floats:
         """An ad that has stopped would come back at the pace that it had."""
-        pace = self.findings.pace
+        pace = divide(self.findings.pace, self.part_of_week)
         return np.where(pace > 0, pace, WEEK * self.posterior.crowding.pace)
 
     @cached_property

@@ -10,12 +10,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
+from rotting._planning.reading.delivery import missing_days
 
 Flags = NDArray[np.bool_]
 
 WEEK = 7
 # A last day with less than this share of a usual day's impressions is taken to be unfinished.
 UNFINISHED = 0.7
+USUAL_RATE = 0.02  # Of clicks, where no ad shows any.
 
 
 def divide(above: Any, below: Any, otherwise: Any = 0.0) -> Floats:
@@ -46,7 +48,7 @@ class Panel:
             arm=rows["arm"].to_numpy(writable=True),
             day=rows["day"].to_numpy(writable=True),
             impressions=rows["impressions"].to_numpy().astype(float),
-            successes=rows.select("successes", "impressions")
+            successes=rows.select("exposure", "impressions")
             .min_horizontal()
             .to_numpy()
             .astype(float),
@@ -119,13 +121,35 @@ class Panel:
             usual = min(usual, daily[-WEEK - 1])
         return float(daily[-1] / usual) if daily[-1] < UNFINISHED * usual else 1.0
 
+    @cached_property
+    def missing(self) -> Flags:
+        """For each day, whether the export seems to have lost it."""
+        return missing_days(np.bincount(self.day, minlength=self.days) > 0)
+
+    def days_among_last(self, days: Any) -> Floats:
+        """How many of this many last whole days the export holds, and at least one."""
+        lost = np.append(0, np.cumsum(self.missing[: self.whole_days][::-1]))
+        days = np.clip(days, 1, self.whole_days).astype(int)
+        return np.asarray(np.maximum(days - lost[days], 1), dtype=float)
+
     @property
     def whole_days(self) -> int:
         return self.days - (self.last_day_done < 1)
 
 
 def numbered(history: pl.DataFrame) -> pl.DataFrame:
-    """The history, which is sorted by arm, with arms and days as numbers from 0."""
+    """The history, which is sorted by arm, with arms and days as numbers from 0.
+
+    Results are foretold from `exposure`: an ad's clicks or, without `has_clicks`, a fixed share of
+    its impressions. Such an ad's rate is then flat, and only its results for the money count.
+    """
+    clicks, shown = pl.col("successes"), pl.col("impressions")
+    outcomes = pl.sum_horizontal(pl.lit(0), pl.col("^(results|revenue)$").sum())
+    has_clicks = clicks.is_not_null().any().over("arm") & ((clicks.sum() > 0) | (outcomes == 0))
+    rate = (clicks.sum() / shown.filter(pl.col("has_clicks")).sum()).clip(upper_bound=0.5)
+    rate = pl.when(clicks.sum() > 0).then(rate).otherwise(USUAL_RATE)
     return history.with_columns(
-        pl.col("arm").rle_id().cast(pl.Int64), (pl.col("day") - pl.min("day")).dt.total_days()
-    )
+        pl.col("arm").rle_id().cast(pl.Int64),
+        (pl.col("day") - pl.min("day")).dt.total_days(),
+        has_clicks=has_clicks,
+    ).with_columns(exposure=pl.when("has_clicks").then(clicks.fill_null(0)).otherwise(shown * rate))

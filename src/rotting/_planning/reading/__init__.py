@@ -1,8 +1,9 @@
 """From ad platforms' exports to one row for each arm and day.
 
-`columns` says what the headers mean, by the table in `names`, and `choice` picks among rivals.
-`rows` types the cells, with `totals` and `money`, and `unused` asks about what was passed over.
-`history` joins the files, with `arms` telling the ads apart.
+`columns` says what the headers mean, by the table in `names`. `layout` gives each role its column,
+with proposals from their `contents`, and `choice` picks among rivals. `rows` types the cells, with
+`totals`, `repeats`, `money` and `delivery`, and `unused` asks about what was passed over. `history`
+joins the files, with `arms` telling the ads apart and `kinds` what they buy.
 """
 
 from collections import defaultdict
@@ -14,9 +15,11 @@ import polars as pl
 from rotting._errors import quoted
 from rotting._planning.reading import unused
 from rotting._planning.reading.choice import choose_columns, meaning
-from rotting._planning.reading.columns import OPTIONS, SUMS, ExportLayout, is_among, platform_of
-from rotting._planning.reading.history import check_history, combine, side_by_side
-from rotting._planning.reading.names import CLICKS
+from rotting._planning.reading.columns import OPTIONS, SUMS, is_among, platform_of
+from rotting._planning.reading.history import Account, check_history, combine, finish, side_by_side
+from rotting._planning.reading.layout import ExportLayout
+from rotting._planning.reading.money import by_currency
+from rotting._planning.reading.names import ANY_RESULTS, CLICKS
 from rotting._planning.reading.rows import level_of, read_rows
 from rotting._tables import (
     ChoiceError,
@@ -54,6 +57,8 @@ class Reading:
     history: pl.DataFrame
     remarks: tuple[Note, ...]
     sources: tuple[Source, ...]
+    labels: pl.DataFrame
+    """By each arm's `id`: the `platform`, and the names and ids by which that knows it."""
 
     @property
     def success_name(self) -> str:
@@ -106,7 +111,9 @@ def read_export(
         `day`, `arm`, `impressions`, `successes`, `id`, `name`, `level` and `success_name` (such
         as "clicks"), and where the source has them `campaign`, `ad_set`, `spend`, `currency`,
         `results`, `result_kind`, `reach`, `frequency`, `revenue`, `daily_budget`, `budget_level`,
-        `budget_period` and, for several platforms, `ad_platform`.
+        `budget_period`, `shared_budget`, `attribution`, `switched_off`, `ends`, `results_differ`,
+        `exported_from` and, for several platforms, `ad_platform`. Without clicks, `successes` is
+        null.
 
     Raises:
         InputError: A cell or header cannot be read, or can be read in two ways.
@@ -158,15 +165,30 @@ def read_with_notes(
         exports = _with_kinds(own, exports)
         _doubt_the_goal(own, exports, named)
         for table, rows in zip(own, exports, strict=True):
+            if "impressions" in table.headers:
+                unused.note_unread(table)
             sources.append(_source(table, rows, platform))
             notes.append(Note(_summary(sources[-1])))
             where = f"{table.source}: " if len(tables) > 1 else ""
             notes += [
                 replace(note, cause=where + note.cause) for note in dict.fromkeys(table.notes)
             ]
-        success_name = pl.lit(_success_name(own[0].headers["successes"]))
-        histories[platform] = combine(exports, level, notes).with_columns(success_name=success_name)
-    return Reading(side_by_side(histories, notes), tuple(notes), tuple(sources))
+        results = own[0].headers.get("results", "")
+        about = {"success_name": pl.lit(_success_name(own[0].headers.get("successes", "clicks")))}
+        if is_among(results, ANY_RESULTS) or (
+            platform == "TikTok" and meaning(results) == "results"
+        ):
+            about["results_differ"] = pl.lit(True)  # Each campaign counts what it was set to buy.
+        for currency, parts in by_currency(exports).items():
+            rows = combine(parts, level, results.lower(), notes)
+            histories[Account(platform, currency)] = rows.with_columns(**about)
+    rows = side_by_side(histories, notes)
+    labels = rows.unique("id").select(
+        "id",
+        pl.col("^given_.*$").name.map(lambda name: name.removeprefix("given_")),
+        platform=pl.coalesce("^exported_from$", pl.lit(None, pl.String)),
+    )
+    return Reading(finish(rows, notes), tuple(dict.fromkeys(notes)), tuple(sources), labels)
 
 
 def _check_named(tables: list[Table], named: dict[str, str]) -> None:
@@ -225,7 +247,8 @@ def _doubt_the_goal(
         return
     for table, rows in zip(tables, exports, strict=True):
         has_some = "results" in rows.columns
-        is_report = "impressions" in table.headers and is_among(table.headers["successes"], CLICKS)
+        clicks = table.headers.get("successes", "")
+        is_report = "impressions" in table.headers and is_among(clicks, CLICKS)
         by_revenue = not found and "revenue" in rows.columns and rows["revenue"].sum() > 0
         if is_report and not by_revenue and (found < LEAST_RESULTS or not has_some):
             unused.note_results(table, found if has_some else None)

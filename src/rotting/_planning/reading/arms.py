@@ -16,7 +16,10 @@ Labels = dict[str, Any]
 def identify(
     rows: pl.DataFrame, level: str, notes: list[Note]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`rows` with an arm's `id` in place of the labels, and a frame with a row for each arm."""
+    """`rows` with an arm's `id` in place of the labels, and a frame with a row for each arm.
+
+    That keeps the labels as the export has them too, as `given_campaign` and so on.
+    """
     roles = [role for role in LABELS if role in rows.columns]
     own_id = f"{level}_id"
     distinct = rows.group_by(roles).agg(pl.col("day").max()).sort("day", *roles).drop("day")
@@ -96,7 +99,11 @@ def _named(arms: dict[str, Labels], level: str) -> pl.DataFrame:
             pl.coalesce(qualified, each).alias(each)
         )
     unknown = [each for each in parents if frame[each].null_count() == frame.height]
-    return frame.drop("own_id", *unknown)
+    given = {
+        f"given_{role}": pl.Series([labels.get(role) for labels in arms.values()], dtype=pl.String)
+        for role in LABELS
+    }
+    return frame.drop("own_id", *unknown).with_columns(**given)
 
 
 def _told_apart(names: list[str], qualifiers: list[list[Any]]) -> list[str]:

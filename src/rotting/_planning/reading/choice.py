@@ -6,7 +6,7 @@ import polars as pl
 
 from rotting._errors import quoted
 from rotting._planning.reading import names
-from rotting._planning.reading.columns import CONTESTED, is_among, role_of
+from rotting._planning.reading.columns import CONTESTED, OTHER_RESULTS, is_among, role_of
 from rotting._tables import ChoiceError, Table, as_text, plain
 from rotting._tables.headers import which_column
 
@@ -76,13 +76,27 @@ def _take(table: Table, role: str, column: str) -> Table:
     positions = {
         each: at for each, at in table.positions.items() if not each.startswith(f"{role}~")
     }
-    cells = table.cells.with_columns(pl.col(column).alias(role)).drop(f"^{role}~.*$")
+    others = _other_results(table, column) if role == "results" else {}
+    positions |= {kind: table.positions[each] for kind, each in others.items()}
+    cells = table.cells.with_columns(**others, **{role: column}).drop(f"^{role}~.*$")
     if column != role:
         positions.pop(f"{role}_twin", None)
         if not _is_filled(table, role):
             empty, taken = (quoted(table.headers[each]) for each in (role, column))
             table.note(f"Used {taken}, as {empty} holds nothing.")
     return replace(table, cells=cells, positions=positions | {role: table.positions[column]})
+
+
+def _other_results(table: Table, chosen: str) -> dict[str, str]:
+    """The columns of what some ad sets may buy in its place. "Results" has each one's own."""
+    if is_among(table.headers[chosen], names.ANY_RESULTS):
+        return {}
+    offers = _offers(table, "results").items()
+    return {
+        kind: column
+        for kind, column in offers
+        if kind in OTHER_RESULTS and column != chosen and _is_filled(table, column)
+    }
 
 
 def _with_actions_counted(table: Table) -> Table:
@@ -94,20 +108,29 @@ def _with_actions_counted(table: Table) -> Table:
         and is_among(header, f"{names.ACTIONS}, {names.ACTION_VALUES}")
         and table.cells[column].cast(pl.String).str.contains("action_type").any()
     ]
+
+    def entry(kind: str) -> str:
+        return rf"""\{{[^{{}}]*["']{kind}["'][^{{}}]*\}}"""
+
+    def count(columns: list[str], kind: str) -> pl.Expr:
+        found = pl.col(columns).str.extract(entry(kind), 0)
+        return found.str.extract(r"""value["']: ?["']?([\d.]+)""").fill_null("0")
+
     for kind in _ACTION_TYPES if lists else ():
-        entry = rf"""\{{[^{{}}]*["']{kind}["'][^{{}}]*\}}"""
-        if table.cells[lists[0]].str.contains(entry).any():
-            value = (
-                pl.col(lists).str.extract(entry, 0).str.extract(r"""value["']: ?["']?([\d.]+)""")
-            )
+        if table.cells[lists[0]].str.contains(entry(kind)).any():
             table.note(f"Counted the actions of the type {quoted(kind)}.")
-            return replace(table, cells=table.cells.with_columns(value.fill_null("0")))
+            leads = {"leads": count(lists[:1], "lead")} if lists[0] == "results" else {}
+            return replace(
+                table,
+                cells=table.cells.with_columns(count(lists, kind), **leads),
+                positions={**table.positions, **dict.fromkeys(leads, table.positions[lists[0]])},
+            )
     return table
 
 
 def _check_clicks(tables: list[Table]) -> None:
     """All clicks are about twice the link clicks, and the step would look like wear or a rise."""
-    by_meaning = {meaning(table.headers["successes"]): table for table in tables}
+    by_meaning = {meaning(table.headers.get("successes", "")): table for table in tables}
     if {"link clicks", "all clicks"} <= by_meaning.keys():
         link, every = by_meaning["link clicks"], by_meaning["all clicks"]
         raise ChoiceError(

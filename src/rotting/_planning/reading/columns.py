@@ -1,13 +1,12 @@
-"""Which column is which."""
+"""What a header means."""
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 
-from rotting._planning.reading.names import NAMES, OUTCOMES, PLATFORMS, TIMES
-from rotting._tables import no_column, not_found, plain, position_of
+from rotting._planning.reading.names import NAMES, PLATFORMS
+from rotting._tables import plain
 
 LEVELS = ("campaign", "ad_set", "ad")
 LABELS = tuple(role for level in LEVELS for role in (level, f"{level}_id"))
@@ -15,7 +14,9 @@ NEEDED = ("impressions", "successes", "spend")  # A cell that cannot be read her
 SUMS = (*NEEDED, "results", "revenue")
 PEOPLE = ("reach", "frequency")
 BUDGETS = ("ad_set_budget", "campaign_budget", "budget")
-FIGURES = (*SUMS, *PEOPLE, "mean_value", "roas", *BUDGETS)
+STATUSES = tuple(f"{level}_status" for level in LEVELS)
+OTHER_RESULTS = ("purchases", "leads")  # Beside the chosen results, for ad sets that buy these.
+FIGURES = (*SUMS, *PEOPLE, "mean_value", "roas", *BUDGETS, *OTHER_RESULTS)
 OPTIONS = {
     "day": "day_column",
     "ad": "ad_column",
@@ -25,20 +26,29 @@ OPTIONS = {
     "results": "results_column",
     "revenue": "revenue_column",
 }
+WHAT = {"day": "the day", "ad": "the ad's name", "successes": "clicks"}
 BY_DAY = "Export the report again with a breakdown by day (Meta: Breakdown; Google Ads: Segment)."
 # Other columns that could fill one of these roles are kept too, as "results~1" and so on.
 CONTESTED, MOST_RIVALS = ("ad", *SUMS), 8
 
 _CURRENCY = re.compile(
-    r"\s*[(\[]\s*(?:in )?([A-Za-z]{3}|[A-Z]{0,2}[$€£¥₹])\s*[)\]]$"
+    r"\s*[(\[]\s*(?:in )?([A-Za-z]{3}|[A-Z]{0,2}[$€£¥₹₩]|[円원元])\s*[)\]]$"
     r"|[ _](?:in[ _])?((?i:usd|eur|gbp|aud|cad|chf|brl|mxn|inr|jpy)|[$€£¥₹])$"
 )
 _DECORATION = re.compile(
     r"^(?:metrics|segments|sum(?:of)?(?=.{4})|\d+(?:days?|tage|dias|jours|giorni|dagen))"
     r"|(?:en|de|a)?\d+(?:d|days?|dias)(?:click)?$"
 )
+_IN_UTC = re.compile(r"(?i)\([^()]*\butc\b[^()]*\)")
+
+
+def _key(name: str) -> str:
+    """Each language has several ways to say "(in UTC)"."""
+    return plain(_IN_UTC.sub("utc", name[:200]))
+
+
 _KNOWN = {
-    plain(name): (role, rank)
+    _key(name): (role, rank)
     for role, names in NAMES.items()
     for rank, name in enumerate(names.split(","))
 }
@@ -53,13 +63,13 @@ def split_currency(header: str) -> tuple[str, str | None]:
 
 def _bare(header: str) -> str:
     """A header as `NAMES` would have it."""
-    name = plain(header)
+    name = _key(header)
     return name if name in _KNOWN else _DECORATION.sub("", name)
 
 
 @cache
 def _each(names: str) -> frozenset[str]:
-    return frozenset(map(plain, names.split(",")))
+    return frozenset(map(_key, names.split(",")))
 
 
 def is_among(header: str, names: str) -> bool:
@@ -77,82 +87,14 @@ def role_of(header: str) -> tuple[str, int]:
     return (role, rank) if role in ("spend", "revenue", "mean_value", *BUDGETS) else ("", 0)
 
 
+def has_ad_sets(header: Sequence[str]) -> bool:
+    """Whether the file itself is by ad set or ad, whatever the plan is by."""
+    return any(role_of(name)[0] in LABELS[2:] for name in header)
+
+
 def platform_of(header: Sequence[str]) -> str | None:
-    present = {plain(form) for name in header for form in (name, split_currency(name)[0])}
+    present = {_key(form) for name in header for form in (name, split_currency(name)[0])}
     for platform, signs in PLATFORMS.items():
-        if any(present.issuperset(map(plain, sign.split("+"))) for sign in signs.split(",")):
+        if any(present.issuperset(map(_key, sign.split("+"))) for sign in signs.split(",")):
             return platform
     return None
-
-
-@dataclass(frozen=True)
-class ExportLayout:
-    named: Mapping[str, str]
-    """The header that the user gave for a role."""
-
-    def known(self, row: Sequence[str]) -> int:
-        return sum("~" not in role for role in self._match(row))
-
-    def optional(self, role: str) -> bool:
-        return role not in ("day", "end", *LABELS, *NEEDED)
-
-    def find(self, source: str, header: Sequence[str]) -> dict[str, int]:
-        found = self._match(header)
-        if role := _missing(found, header):
-            if role in self.named:
-                raise not_found(OPTIONS[role], self.named[role], header, source)
-            what = {"day": "the day", "ad": "the ad's name", "successes": "clicks"}.get(role, role)
-            raise no_column(OPTIONS[role], what, header, source, BY_DAY * (role == "day"))
-        for role in {"day", "ad", *NEEDED} & found.keys():
-            twins = [at for at, cell in enumerate(header) if cell == header[found[role]]]
-            if len(twins) > 1:
-                found[f"{role}_twin"] = twins[-1]
-        return found
-
-    def _match(self, header: Sequence[str]) -> dict[str, int]:
-        """The position of each role in a header. Columns that the user named come first."""
-        ranked = sorted((role_of(name), position) for position, name in enumerate(header) if name)
-        found = {role: position for (role, _), position in reversed(ranked) if role}
-        settled = set()
-        for role, name in self.named.items():
-            if (position := position_of(name, header)) is None:
-                continue
-            usual = role_of(header[position])[0]
-            if role == "ad" and usual != "ad":
-                # Naming a campaign or ad set column asks for a plan at that level.
-                role = usual.removesuffix("_id") if usual in LABELS else role
-                for finer in LABELS[LABELS.index(role) :]:
-                    found.pop(finer, None)
-            if role == "day" and usual == "start":
-                found.pop("day", None)
-                role = "start"
-            is_both = {usual, role} == {"successes", "results"}
-            if found.get(usual) == position and not is_both:
-                del found[usual]
-            found[role] = position
-            settled.add(role)
-        if "day" in found or "start" not in found:
-            found.pop("start", None)
-            found.pop("end", None)
-        else:
-            found["day"] = found.pop("start")
-        for role in CONTESTED:
-            if role in found and role not in settled:
-                rivals = [
-                    at for (each, _), at in ranked if each == role and at not in found.values()
-                ]
-                found |= {f"{role}~{n}": at for n, at in enumerate(rivals[:MOST_RIVALS], start=1)}
-        return found
-
-
-def _missing(found: Mapping[str, int], header: Sequence[str]) -> str | None:
-    """The first role that a table cannot do without. An event log needs no impressions."""
-    if "day" not in found:
-        return "day"
-    if not any(role in found for role in LABELS):
-        return "ad"
-    outcome = header[found["successes"]] if "successes" in found else ""
-    is_log = is_among(outcome, OUTCOMES) or is_among(header[found["day"]], TIMES)
-    if "impressions" not in found and not is_log:
-        return "impressions"
-    return None if "successes" in found else "successes"

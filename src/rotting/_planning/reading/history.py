@@ -1,34 +1,54 @@
 """The history: one row for each arm and day, from exports or from a user's own frame."""
 
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from rotting._errors import InputError, quoted
 from rotting._planning.reading.arms import identify
-from rotting._planning.reading.columns import LEVELS, PEOPLE, SUMS
+from rotting._planning.reading.columns import LEVELS, PEOPLE, SUMS, WHAT
+from rotting._planning.reading.delivery import note_missing_days
+from rotting._planning.reading.kinds import kind_for_each_ad_set, kinds_spelled_alike, one_kind_each
 from rotting._planning.reading.rows import read_figures, tidy
-from rotting._tables import Note, plain, read_days, warn
+from rotting._tables import Note, read_days, warn
 from rotting._tables.sources import to_polars, typed_table
 from rotting._words import counted
 
 MAX_DAYS = 3_660
 _REQUIRED = ("day", "arm", "impressions", "successes")
 _OF_BUDGETS = ("budget_level", "budget_period")
+# An arm has the latest of these.
+_SETTINGS = (*_OF_BUDGETS, "shared_budget", "attribution")
+_ABOUT_RESULTS = ("result_kind", "success_name", "results_differ")
 _PER_ARM = (
-    *("id", "name", "campaign", "ad_set", "level", "result_kind", "success_name", "ad_platform"),
-    *_OF_BUDGETS,
+    *("id", "name", "campaign", "ad_set", "level", "currency", "ad_platform", "exported_from"),
+    *(*_ABOUT_RESULTS, *_SETTINGS, "switched_off", "ends"),
+)
+# A user's frame may use these names for something else, and a plan can do without them.
+_EXTRAS = (
+    *("revenue", "daily_budget", *_SETTINGS, "ad_platform", "exported_from", "results_differ"),
+    *("switched_off", "ends"),
 )
 _ORDER = (
     *_REQUIRED,
     *("id", "name", "campaign", "ad_set", "level"),
     *("spend", "currency", "results", "result_kind", "reach", "frequency", "success_name"),
-    *("revenue", "daily_budget", *_OF_BUDGETS, "ad_platform"),
+    *_EXTRAS,
 )
 
 
-def combine(exports: list[pl.DataFrame], level: str, notes: list[Note]) -> pl.DataFrame:
-    """One platform's rows. For an arm and day that several hold, the one that ends later wins."""
+class Account(NamedTuple):
+    """What is planned apart. Either part may be unknown."""
+
+    platform: str | None
+    currency: str | None
+
+
+def combine(
+    exports: list[pl.DataFrame], level: str, results_name: str, notes: list[Note]
+) -> pl.DataFrame:
+    """One account's rows. For an arm and day that several hold, the one that ends later wins."""
     rows = pl.concat(
         [each.with_columns(file=pl.lit(at, pl.UInt32)) for at, each in enumerate(exports)],
         how="diagonal",
@@ -39,39 +59,56 @@ def combine(exports: list[pl.DataFrame], level: str, notes: list[Note]) -> pl.Da
     rows, arms = identify(rows, level, notes)
     if ranks.height > 1:
         rows = _without_overlap(rows, notes)
-    for role in SUMS[2:]:
+    for role in SUMS[1:]:
         if role in rows.columns and rows[role].has_nulls():
-            notes.append(Note(f"Ignored {role}, which only some of the files have.", doubtful=True))
+            what = WHAT.get(role, role)
+            notes.append(Note(f"Ignored {what}, which only some of the files have.", doubtful=True))
             rows = rows.drop(role)
-    rows, currency = _in_one_currency(rows, notes)
-    if currency:
-        arms = arms.with_columns(currency=pl.lit(currency))
-    if "results" in rows.columns and "result_kind" in rows.columns:
-        rows, arms = _one_kind_each(_kinds_spelled_alike(rows), arms, notes)
-    known = [name for name in _OF_BUDGETS if name in rows and rows[name].is_not_null().any()]
-    latest = rows.sort("day").group_by("id").agg(pl.col(known).drop_nulls().last())
-    return _by_day(rows, "id").join(arms, on="id").join(latest, on="id")
-
-
-def side_by_side(platforms: dict[str | None, pl.DataFrame], notes: list[Note]) -> pl.DataFrame:
-    """The history of all platforms. A name that two of them use is followed by the platform's."""
-    if len(platforms) == 1:
-        return _finish(next(iter(platforms.values())), notes)
-    rows = pl.concat(
-        [each.with_columns(ad_platform=pl.lit(name)) for name, each in platforms.items()],
-        how="diagonal",
+    if "results" in rows.columns:
+        rows = kind_for_each_ad_set(rows, arms, results_name, notes)
+        if "result_kind" in rows.columns:
+            rows, arms = one_kind_each(kinds_spelled_alike(rows), arms, notes)
+    known = [name for name in _SETTINGS if name in rows and rows[name].is_not_null().any()]
+    on_last_day = pl.col("day") == pl.max("day")
+    settings = (
+        rows.sort("day")
+        .group_by("id")
+        .agg(
+            pl.col(known).drop_nulls().last(),
+            # Where rows are added up, their sum runs while any of them does.
+            pl.col("^switched_off$").filter(on_last_day).fill_null(False).all(),
+            pl.col("^ends$").filter(on_last_day).sort(nulls_last=True).last(),
+        )
     )
+    history = _by_day(rows, "id").join(arms, on="id").join(settings, on="id")
+    note_missing_days(history, notes)
+    return history
+
+
+def side_by_side(accounts: dict[Account, pl.DataFrame], notes: list[Note]) -> pl.DataFrame:
+    """The rows of all accounts. A name that two of them use is followed by the account's."""
+    differs = [len(set(each)) > 1 for each in zip(*accounts, strict=True)]
+
+    def labelled(account: Account) -> pl.DataFrame:
+        labels = {"exported_from": account.platform, "currency": account.currency}
+        labels["ad_platform"] = account.platform if differs[0] else None
+        labels["account"] = ", ".join(filter(None, compress(account, differs))) or "the rest"
+        return accounts[account].with_columns(
+            pl.lit(text).alias(name) for name, text in labels.items() if text
+        )
+
+    rows = pl.concat(map(labelled, accounts), how="diagonal")
+    if len(accounts) == 1:
+        return rows
     for name in ("arm", "id", "campaign"):
         if name in rows.columns:
-            is_shared = pl.col("ad_platform").n_unique().over(name) > 1
-            qualified = pl.when(is_shared).then(pl.format("{} ({})", name, "ad_platform"))
+            is_shared = pl.col("account").n_unique().over(name) > 1
+            qualified = pl.when(is_shared).then(pl.format("{} ({})", name, "account"))
             rows = rows.with_columns(pl.coalesce(qualified, name).alias(name))
     if "spend" in rows.columns and rows["spend"].has_nulls():
         notes.append(Note("Ignored spend, which only some of the files have.", doubtful=True))
-        rows = rows.drop("spend")
-    rows, currency = _in_one_currency(rows, notes)
-    rows = rows.drop("currency", strict=False)
-    ends = dict(rows.group_by("ad_platform").agg(pl.max("day")).sort("day", "ad_platform").rows())
+        rows = rows.drop("spend", "currency", strict=False)
+    ends = dict(rows.group_by("account").agg(pl.max("day")).sort("day", "account").rows())
     (early, first), *_, (late, last) = ends.items()
     if (last - first).days > 1:
         text = (
@@ -79,7 +116,7 @@ def side_by_side(platforms: dict[str | None, pl.DataFrame], notes: list[Note]) -
             f"{early} look stopped. Export all up to the same day."
         )
         notes.append(Note(text, doubtful=True))
-    return _finish(rows.with_columns(currency=pl.lit(currency)) if currency else rows, notes)
+    return rows
 
 
 def _without_overlap(rows: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
@@ -101,68 +138,26 @@ def _without_overlap(rows: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
     return rows.filter(pl.col("export") == pl.col("export").max().over(key))
 
 
-def _in_one_currency(rows: pl.DataFrame, notes: list[Note]) -> tuple[pl.DataFrame, str | None]:
-    if "spend" not in rows.columns or "currency" not in rows.columns:
-        return rows, None
-    found = {code for text in rows["currency"].unique().drop_nulls() for code in text.split("\n")}
-    if len(found) == 2 and any(len(code) == 3 and code.endswith("D") for code in found):
-        found.discard("$")
-    if len(found) > 1:
-        listed = ", ".join(map(quoted, sorted(found)[:5]))
-        text = f"Ignored spend, which is in several currencies ({listed}). Plan each on its own."
-        notes.append(Note(text, doubtful=True))
-        return rows.drop("spend", "revenue", "daily_budget", strict=False), None
-    return rows, min(found, default=None)
-
-
-def _kinds_spelled_alike(rows: pl.DataFrame) -> pl.DataFrame:
-    """Kinds of result that differ only in case or punctuation get their commonest spelling."""
-    if "result_kind" not in rows.columns:
-        return rows
-    counts = rows["result_kind"].drop_nulls().value_counts().sort("count", "result_kind")
-    usual = {plain(kind): kind for kind in counts["result_kind"]}
-    spellings = {kind: usual[plain(kind)] for kind in counts["result_kind"]}
-    return rows.with_columns(pl.col("result_kind").replace(spellings))
-
-
-def _one_kind_each(
-    rows: pl.DataFrame, arms: pl.DataFrame, notes: list[Note]
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """An arm's kind of result is its latest. Platforms leave it blank on days without results."""
-    kind = pl.col("result_kind")
-    kinds = (
-        rows.filter(kind.str.contains(r"\w"))
-        .group_by("id")
-        .agg(kind.sort_by(pl.col("results") > 0, "day", kind).last())
-    )
-    if kinds.is_empty():
-        return rows, arms
-    arms = arms.join(kinds, on="id", how="left")
-    if parents := [each for each in LEVELS[:2] if each in arms.columns]:
-        siblings = pl.when(kind.drop_nulls().n_unique() == 1).then(kind.max()).over(parents)
-        arms = arms.with_columns(kind.fill_null(siblings))
-    rows = rows.join(kinds.rename({"result_kind": "latest"}), on="id", how="left")
-    is_other = (kind.str.contains(r"\w") & (kind != pl.col("latest"))).fill_null(False)
-    if changed := rows.filter(is_other, pl.col("results") > 0)["id"].n_unique():
-        text = f"Counted only the latest kind of result for {counted(changed, 'ad')} with several."
-        notes.append(Note(text, doubtful=True))
-    return rows.with_columns(pl.col("results") * ~is_other), arms
-
-
 def _by_day(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     sums = [role for role in SUMS if role in rows.columns]
     # People reached do not add up: one person can be in two rows.
     people = [role for role in PEOPLE if role in rows.columns]
     days = rows.group_by(key, "day").agg(
-        pl.col(sums).sum(), pl.col(people).first(), pl.col("^daily_budget$").max(), rows=pl.len()
+        *(pl.when(pl.col(role).count() > 0).then(pl.sum(role)).alias(role) for role in sums),
+        pl.col(people).first(),
+        pl.col("^daily_budget$").max(),
+        rows=pl.len(),
     )
     return days.with_columns(
         pl.when(pl.col("rows") == 1).then(role).alias(role) for role in people
     ).drop("rows")
 
 
-def _finish(history: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
-    history = history.sort("arm", "day")
+def finish(history: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
+    """Sorted, checked and with only its own columns. Without clicks, `successes` is null."""
+    history = history.sort("arm", "day").with_columns(
+        successes=pl.coalesce("^successes$", pl.lit(None, pl.Float64))
+    )
     first, last = history.select(first=pl.col("day").min(), last=pl.col("day").max()).row(0)
     if (last - first).days >= MAX_DAYS:
         raise InputError(
@@ -194,6 +189,8 @@ def _finish(history: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
 def check_history(frame: Any) -> pl.DataFrame:
     """Any frame with day, arm, impressions and successes, in the form that `read_export` gives."""
     given = to_polars(frame)
+    if "successes" not in given.columns and {"results", "revenue"} & set(given.columns):
+        given = given.with_columns(successes=pl.lit(None, pl.Float64))
     if lacking := [name for name in _REQUIRED if name not in given.columns]:
         raise InputError(
             f"The frame has no column {quoted(lacking[0])}: it needs {', '.join(_REQUIRED)}. "
@@ -202,15 +199,19 @@ def check_history(frame: Any) -> pl.DataFrame:
     if given.is_empty():
         raise InputError("The frame has no rows. Give at least one day of one arm.")
     given = given.select(name for name in _ORDER if name in given.columns)
-    # A user's frame may use these names for something else, and a plan can do without them.
-    given = given.drop(
-        name for name in _ORDER[-5:] if name in given and given[name].dtype.is_nested()
+    given = given.drop(name for name in _EXTRAS if name in given and given[name].dtype.is_nested())
+    typed = {"results_differ": pl.Boolean, "switched_off": pl.Boolean, "ends": pl.Date}
+    flags = given.select(
+        pl.col(name).cast(kind)
+        for name, kind in typed.items()
+        if name in given and given.schema[name] in (kind, pl.Datetime)[: 1 + (kind == pl.Date)]
     )
+    given = given.drop(*typed, strict=False)
     positions = {name: at for at, name in enumerate(given.columns)}
     table = typed_table("the frame", given, given.columns, positions)
     # An arm's name is the caller's key, so text stays exactly as given.
     exact = [given["arm"]] if given["arm"].dtype == pl.String else []
-    rows = tidy(table.cells).with_columns(exact)
+    rows = tidy(table.cells).with_columns(*exact, *flags)
     table.refuse(rows.filter(pl.col("arm").is_null()), "arm", "is empty. Name every row's arm.")
     rows = rows.with_columns(day=read_days(table, rows, "day", None))
     table.refuse(rows.filter(pl.col("day").is_null()), "day", "is not a day. Give dates.")
@@ -221,10 +222,19 @@ def check_history(frame: Any) -> pl.DataFrame:
     problem = "is not a whole number. Give counts."
     table.refuse(rows.filter(pl.col("impressions") % 1 != 0), "impressions", problem)
     notes = table.notes
+    has_outcomes = bool({"results", "revenue"} & set(rows.columns))
+    lacks_clicks = pl.col("successes").is_null().all().over("arm") & has_outcomes
     for role in _REQUIRED[2:]:
-        if empty := rows[role].null_count():
+        if empty := rows.filter(~lacks_clicks | (role != "successes"))[role].null_count():
             notes.append(Note(f"Read {counted(empty, 'missing value')} of {role} as 0.", True))
-    rows, currency = _in_one_currency(_kinds_spelled_alike(rows), notes)
+    rows = rows.with_columns(
+        successes=pl.when(~lacks_clicks).then(pl.col("successes").fill_null(0))
+    )
+    if "currency" in rows.columns:
+        first = pl.col("currency").drop_nulls().first().over("arm")
+        problem = "is not that arm's only currency. Give it another name for each."
+        table.refuse(rows.filter(pl.col("currency") != first), "currency", problem)
+    rows = kinds_spelled_alike(rows)
     labels = [name for name in _PER_ARM if name in rows.columns]
     arms = rows.sort("day").group_by("arm").agg(pl.col(labels).drop_nulls().last())
     # A frame of the user's own may use these three names for something else.
@@ -233,8 +243,6 @@ def check_history(frame: Any) -> pl.DataFrame:
     arms = arms.with_columns(id=pl.coalesce("id", "arm"), name=pl.coalesce("^name$", "arm"))
     if "level" not in labels or not arms["level"].is_in(LEVELS).fill_null(False).all():
         arms = arms.with_columns(level=pl.lit("ad"))
-    if currency:
-        arms = arms.with_columns(currency=pl.lit(currency))
-    history = _finish(_by_day(rows, "arm").join(arms, on="arm"), notes)
+    history = finish(_by_day(rows, "arm").join(arms, on="arm"), notes)
     warn(notes, stacklevel=3)
     return history

@@ -5,7 +5,7 @@ from collections.abc import Container
 import polars as pl
 
 from rotting._errors import InputError, quoted
-from rotting._planning.reading import money, totals, unused
+from rotting._planning.reading import delivery, money, totals
 from rotting._planning.reading.columns import (
     BUDGETS,
     BY_DAY,
@@ -14,12 +14,14 @@ from rotting._planning.reading.columns import (
     LEVELS,
     NEEDED,
     OPTIONS,
+    OTHER_RESULTS,
     PEOPLE,
     SUMS,
+    has_ad_sets,
     is_among,
-    role_of,
 )
 from rotting._planning.reading.names import ANY_RESULTS, CLICKS
+from rotting._planning.reading.repeats import without_repeats
 from rotting._tables import (
     ChoiceError,
     Question,
@@ -47,7 +49,7 @@ def tidy(cells: pl.DataFrame) -> pl.DataFrame:
         as_text(cells[role])
         for role, kind in cells.schema.items()
         if role not in ("line", "short", "cut")
-        and not (role in ("day", "end") and kind.is_temporal())
+        and not (role in ("day", "end", "ends") and kind.is_temporal())
         and not (role in FIGURES and (kind.is_numeric() or kind == pl.Boolean))
     )
 
@@ -69,7 +71,7 @@ def read_figures(table: Table, rows: pl.DataFrame, needed: Container[str]) -> pl
         roles,
         counts=("impressions", "successes", "reach"),
         optional=[role for role in roles if role not in needed],
-        lenient=(*PEOPLE, "mean_value", "roas", *BUDGETS),
+        lenient=(*PEOPLE, "mean_value", "roas", *BUDGETS, *OTHER_RESULTS),
     )
     return rows.with_columns(pl.col("^roas$") / (1 + 99 * is_percent.cast(pl.Int64)))
 
@@ -82,13 +84,13 @@ def read_rows(
     rows = _without_text(table, tidy(table.cells))
     rows = rows.with_columns(
         pl.when(~totals.matches(rows, [role], NOTHING)).then(role).alias(role)
-        for role in LABELS
+        for role in (*LABELS, "shared_budget", "attribution")
         if role in rows.columns
     )
     level = level_of(table)
     own = [role for role in (level, f"{level}_id") if role in rows.columns]
     rows, summed = _dated(table, rows, own, date_order)
-    codes = money.currencies(table, rows) if "spend" in rows.columns else set()
+    rows = money.with_currency(table, rows) if "spend" in rows.columns else rows
     rows = money.with_budget_level(table, rows, platform)
     rows = read_figures(table, rows, [role for role in SUMS if role in NEEDED or role in named])
     is_log = "impressions" not in rows.columns
@@ -104,12 +106,16 @@ def read_rows(
     _check_counts(table, rows)
     rows = money.with_revenue(table, rows)
     rows = rows.with_columns(pl.col(role).fill_null(0) for role in SUMS if role in rows)
-    has_finer = any(role_of(name)[0] in LABELS[2:] for name in table.header)
-    rows = money.with_daily_budget(rows, level, has_finer and rows["budget_level"].has_nulls())
+    is_coarser = has_ad_sets(table.header) and rows["budget_level"].has_nulls()
+    rows = money.with_daily_budget(rows, level, is_coarser)
     if not is_log:
         if "day" not in named:
             _check_daily(table, rows)
-        rows = _without_repeats(table, rows, summed, ad_is_named="ad" in named)
+        delivery.check_span(table, rows)
+        rows = without_repeats(table, rows, summed, NOUNS[level], ad_is_named="ad" in named)
+        rows = delivery.with_delivery(table, rows, date_order)
+    if platform == "Meta":
+        rows = money.budgets_in_whole_units(table, rows)
     stated = [part.select(pl.col("^(line|impressions)$").cast(pl.String)) for part in summed]
     totals.note_totals(
         table,
@@ -117,10 +123,9 @@ def read_rows(
         float(rows["impressions"].sum()),
     )
     rows = _without_rounded_ids(table, rows)
-    if "spend" in rows.columns:
-        rows = rows.with_columns(currency=pl.lit("\n".join(sorted(codes)) or None, pl.String))
-    kept = ["line", "section", "day", *LABELS, *SUMS, *PEOPLE]
-    kept += ["daily_budget", "budget_level", "budget_period"]
+    kept = ["line", "section", "day", *LABELS, *SUMS, *PEOPLE, *OTHER_RESULTS]
+    kept += ["daily_budget", "budget_level", "budget_period", "shared_budget", "attribution"]
+    kept += ["switched_off", "ends"] * (not is_log)
     # The kinds describe the column "Results", and not one of purchases beside it.
     results = table.headers.get("results", "")
     has_both = any(is_among(name, ANY_RESULTS) for name in table.header if name.strip() != results)
@@ -199,7 +204,7 @@ def _dated(
         raise table.ask(
             unread,
             "day",
-            "is not a day with its month and year. Write it like 2026-03-31, or export by day.",
+            "is not a day with its month and year. Write it like 2026-03-31.",
             "Or name another column with --day-column.",
             which_column("day_column", table.header),
         )
@@ -265,7 +270,7 @@ def _as_impressions(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_counts(table: Table, rows: pl.DataFrame) -> None:
-    clicks = is_among(table.headers["successes"], CLICKS)
+    clicks = is_among(table.headers.get("successes", ""), CLICKS)
     for role in ("impressions", "successes")[: 1 + clicks]:
         problem = "is not a whole number. Mend that cell, or use the file as it was downloaded."
         table.refuse(rows.filter(pl.col(role) % 1 != 0), role, problem)
@@ -279,38 +284,6 @@ def _check_counts(table: Table, rows: pl.DataFrame) -> None:
         if role in rows.columns and (empty := rows[role].null_count()):
             text = f"Read {counted(empty, 'empty cell')} under {quoted(table.headers[role])} as 0."
             table.note(text, doubtful=empty == rows.height)
-
-
-def _without_repeats(
-    table: Table, rows: pl.DataFrame, summed: list[pl.DataFrame], ad_is_named: bool
-) -> pl.DataFrame:
-    """Deal with several rows for one arm and day: a breakdown, its totals, or a second paste."""
-    key = ["day", *(role for role in LABELS if role in rows.columns)]
-    if rows.n_unique([*key, "section"]) == rows.height:
-        return rows
-    # Under a breakdown, a repeated header may be a page break in the middle of an ad's day.
-    rows = rows.with_columns(section=pl.lit(0, pl.UInt32))
-    is_total = totals.breakdown_totals(rows, key)
-    summed.append(rows.filter(is_total))
-    rows = rows.filter(~is_total)
-    if rows.n_unique(key) < rows.height:
-        noun = NOUNS[level_of(table)]
-        if ad_is_named:
-            table.note(f"Added up the rows that share {noun} and a day.")
-        else:
-            unused.note_added_rows(table, rows, key, noun)
-    figures = [role for role in (*SUMS, *PEOPLE) if role in rows.columns]
-    # Small figures repeat by chance.
-    copies = rows.filter(
-        ~pl.struct(*key, *figures).is_first_distinct(), pl.col("impressions") > 200
-    )
-    if copies.height:
-        table.note(
-            f"Counted {counted(copies.height, 'row')} with the same ad, day and figures as an "
-            f"earlier one ({table.places(copies)}). Delete any that were pasted twice.",
-            doubtful=True,
-        )
-    return rows
 
 
 def _without_rounded_ids(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,8 @@ from rotting._words import counted
 
 _TOTAL = (
     r"(?:(?:grand |sub-? ?)?total(?:s|es|e)?(?: gen?[eé]?ral)?|totais|total général|totaal|sum"
-    r"|summe|suma|soma|(?:ins)?gesamt(?:summe|ergebnis)?|zwischensumme|overall|all|alle|todos)"
+    r"|summe|suma|soma|(?:ins)?gesamt(?:summe|ergebnis)?|zwischensumme|overall|all|alle|todos"
+    r"|合計|総計|총계|합계|전체|总计|總計)"
 )
 _ALONE = rf"(?i)^{_TOTAL}\s*(?::.*|of \d.*|\(.*\))?$"
 _WITHIN = rf"(?i)^{_TOTAL}\b|\b{_TOTAL}$|\bergebnis$|^(?:average|results from \d)"

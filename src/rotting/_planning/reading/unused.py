@@ -4,26 +4,30 @@ import re
 
 import polars as pl
 
-from rotting._planning.reading.columns import is_among, role_of
+from rotting._planning.reading.columns import OPTIONS, OTHER_RESULTS, is_among, role_of
+from rotting._planning.reading.contents import likely_columns
 from rotting._planning.reading.names import BREAKDOWNS
 from rotting._tables import Note, Question, Table, as_text
 from rotting._tables.headers import listed
+from rotting._tables.notes import flag
 from rotting._words import counted
 
 MOST_NAMED = 5
 _NUMBER = r"^\P{L}*\d\P{L}*$|^\D{0,4}[\d.,' ]+\D{0,4}$"
 _COUNT = r"^\[?\d{1,3}(?:[.,' ]?\d{3}){0,2}(?:[.,]\d+)?\]?$"
-_NOT_A_COUNT = re.compile(
-    r"(?i)%|/|(?<![a-z])(?:ctr|e?cp[acmlvp]|id|avg|average|rate|ratio|share|cost"
-    r"|costo|coste|custo|coût|kosten|bid|position|score|year|month|week|hour|index|unnamed)(?![a-z])"
+_ROWS_TO_JUDGE_BY = 200
+_RATIO = re.compile(
+    r"(?i)%|/|(?<![a-z])(?:ctr|e?cp[acmlvp]|id|avg|average|rate|ratio|share|bid|position|score"
+    r"|year|month|week|hour|index|unnamed)(?![a-z])"
 )
+_COST = re.compile(r"(?i)(?<![a-z])(?:cost|costo|coste|custo|coût|kosten)(?![a-z])")
 # These words also mean "by", so they show a ratio only over cells with fractions.
 _PER = re.compile(r"(?i)(?<![a-z])(?:per|por|pro|par)(?![a-z])")
 _FRACTION = r"[.,]\d*[1-9]"
 
 
-def _unused(table: Table) -> dict[str, pl.Series]:
-    used = {at for role, at in table.positions.items() if role != "lead"}
+def unused_cells(table: Table) -> dict[str, pl.Series]:
+    used = {at for role, at in table.positions.items() if role not in ("lead", *OTHER_RESULTS)}
     return {
         table.header[int(at)].strip(): as_text(table.sample[at])
         for at in table.sample.columns
@@ -40,9 +44,9 @@ def note_results(table: Table, found: float | None) -> None:
     """For a table with no results, or too few: the columns that might hold them."""
     counts = {
         name: cells
-        for name, cells in _unused(table).items()
+        for name, cells in unused_cells(table).items()
         if role_of(name)[0] in ("", "results")
-        and not _NOT_A_COUNT.search(name)
+        and not (_RATIO.search(name) or _COST.search(name))
         and not (_PER.search(name) and cells.str.contains(_FRACTION).any())
         and _share(cells, _COUNT) > 0.9
         and cells.str.contains("[1-9]").any()
@@ -64,9 +68,31 @@ def note_results(table: Table, found: float | None) -> None:
     table.notes.append(Note(cause, True, "Name one with --results-column.", question))
 
 
+def note_unread(table: Table) -> None:
+    """For a report with no spend or no clicks: the columns that might hold them."""
+    lacking = {
+        "spend": "No column of spend was recognised, so the plan moves no money.",
+        "successes": "No column of clicks was recognised, so wear cannot be seen.",
+    }
+    if not (roles := [role for role in lacking if role not in table.headers]):
+        return
+    first = table.sample.head(_ROWS_TO_JUDGE_BY)
+    columns = [
+        as_text(first[at]).fill_null("").to_list() if at in first else [""] * first.height
+        for at in map(str, range(len(table.header)))
+    ]
+    likely = likely_columns(table.header, list(zip(*columns, strict=True)), table.positions)
+    for role in roles:
+        if choices := [name for name in likely[role] if not _RATIO.search(name)]:
+            cause = f"{lacking[role]} It could be {listed(choices, MOST_NAMED)}."
+            remedy = f"If so, name it with {flag(OPTIONS[role])}."
+            question = Question(OPTIONS[role], tuple(choices))
+            table.notes.append(Note(cause, role == "spend", remedy, question))
+
+
 def note_added_rows(table: Table, rows: pl.DataFrame, key: list[str], noun: str) -> None:
     """For rows that share the `key`: the columns that tell them apart, and might be the ad."""
-    unused = _unused(table)
+    unused = unused_cells(table)
     cells = table.sample.select(pl.col("line").cast(pl.Int64))
     cells = cells.with_columns(each.alias(str(at)) for at, each in enumerate(unused.values()))
     both = rows.select("line", key=pl.struct(key)).join(cells, on="line")

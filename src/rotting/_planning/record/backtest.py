@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from scipy.special import nbdtrik
@@ -20,7 +21,7 @@ from rotting._planning.model.rules import (
 )
 from rotting._planning.reading import LEAST_RESULTS
 from rotting._planning.record.replay import was_right
-from rotting._planning.record.verdict import FIRST_ORIGIN, LEAST_IMPRESSIONS, verdict
+from rotting._planning.record.verdict import FIRST_ORIGIN, LEAST_IMPRESSIONS, Evidence, verdict
 from rotting._planning.results import Backtest, BacktestCase, Estimate, Replay, ResultsScore, Score
 
 LEAST_ORIGINS = 3
@@ -48,8 +49,10 @@ class Record:
     on_clicks: Leaning = field(default_factory=Leaning)
     on_results: Leaning = field(default_factory=Leaning)
     _cases: list[BacktestCase] = field(default_factory=list)
-    _results: list[Floats] = field(default_factory=list)  # Three deviances and a hit, by case.
-    _replays: list[bool] = field(default_factory=list)
+    _case_arms: list[int] = field(default_factory=list)
+    # For each case: the arm, the origin, three deviances and a hit.
+    _results: list[Floats] = field(default_factory=lambda: [np.empty((6, 0))])
+    _replays: list[tuple[int, bool]] = field(default_factory=list)  # With an arm of the account.
 
     def outlook(self, origin: int) -> Outlook | None:
         """On the days before `origin`."""
@@ -69,9 +72,11 @@ class Record:
         ads, rows = self.ads, self.ads.between(origin, origin + WEEK)
         cost = ads.figures["spend" if outlook.has_spend else "impressions"] * rows
         reported = self.lags.reported(ads, if_seen=True)
-        if (right := was_right(outlook, ads, rows, cost, reported)) is not None:
-            self._replays.append(right)
-        self._score_clicks(outlook, tested, shown, panel.total(panel.successes * week))
+        for account in ads.accounts:
+            if (right := was_right(outlook, account, ads, rows, cost, reported)) is not None:
+                self._replays.append((int(account.argmax()), right))
+        if (at := tested & ads.has_clicks).any():
+            self._score_clicks(outlook, at, shown, panel.total(panel.successes * week))
         # Where results are still to come, less is expected of the money, by model and rules alike.
         cost = np.bincount(ads.arm, cost * reported, panel.arms).astype(float)
         if "results" in ads.figures:
@@ -94,6 +99,7 @@ class Record:
             )
             for arm in np.flatnonzero(at)
         ]
+        self._case_arms += np.flatnonzero(at).tolist()
         seen, mixes = successes[at] / shown[at], Leaning.mixes(forecasts[:, at])
         self.on_clicks = self.on_clicks.after(binomial_deviance(shown[at], seen, mixes))
 
@@ -107,42 +113,61 @@ class Record:
         yields, cost, seen = outlook.yields, cost[at], results[at]
         expected = np.array([yields.mean, *outlook.recent_yields()])[:, at] * cost
         low, high = _range_of_counts(expected[0], (yields.variance + yields.noise)[at])
+        cases = np.flatnonzero(at), np.full(len(seen), outlook.panel.days)
         self._results.append(
-            np.vstack([poisson_deviance(seen, expected), (low <= seen) & (seen <= high)])
+            np.vstack([*cases, poisson_deviance(seen, expected), (low <= seen) & (seen <= high)])
         )
         mixes = Leaning.mixes(yields.forecasts[:, at]) * cost
         self.on_results = self.on_results.after(poisson_deviance(seen, mixes))
 
-    def backtest(self, *, for_clicks: bool = False) -> Backtest:
-        """The verdict goes by the forecasts of results where there are any, unless `for_clicks`."""
-        cases, results, replay = tuple(self._cases), None, None
-        if self._results:
-            scores = np.hstack(self._results)
-            model, last_week, last_28_days, inside = scores.sum(axis=1).tolist()
-            count = scores.shape[1]
-            results = ResultsScore(
+    def backtest(self, arms: Flags | None = None, *, for_clicks: bool = False) -> Backtest:
+        """The scores are of all ads. The verdict is the worst of the accounts that have `arms`,
+        each by its own record: of results where there are any, unless `for_clicks`."""
+        ads, everything = self.ads, np.ones(len(self.ads.names), dtype=bool)
+        accounts = [each for each in ads.accounts if arms is not None and (each & arms).any()]
+        evidence = {}
+        for account in accounts or ads.accounts:
+            name = (ads.labels[each][account.argmax()] for each in ("ad_platform", "currency"))
+            own = self._evidence(account)
+            if for_clicks and ads.total("results")[account].any():  # Other advice was replayed.
+                own = self._evidence(account, results=False)._replace(replay=None)
+            evidence[" in ".join(filter(None, name)) or "the rest"] = own
+        of_all = self._evidence(everything)
+        leaning = self.on_results if of_all.results and not for_clicks else self.on_clicks
+        trust, text = verdict(evidence, leaning.weights)
+        cases = tuple(self._cases)
+        origins = {self.panel.date(day) for day in np.hstack(self._results)[1]}
+        return Backtest(
+            verdict=text,
+            origins=len(origins | {case.origin for case in cases}),
+            known_volume=_score(cases, [case.known_volume for case in cases]),
+            assumed_volume=of_all.clicks,
+            cases=cases,
+            trust=trust,
+            results=of_all.results,
+            replay=of_all.replay,
+        )
+
+    def _evidence(self, arms: Flags, *, results: bool = True) -> Evidence:
+        cases = tuple(compress(self._cases, arms[self._case_arms]))
+        scores, score = np.hstack(self._results), None
+        scores = scores[:, arms[scores[0].astype(int)] & results]
+        if count := scores.shape[1]:
+            model, last_week, last_28_days, inside = scores[2:].sum(axis=1).tolist()
+            score = ResultsScore(
                 cases=count,
                 model=model,
                 last_week=last_week,
                 last_28_days=last_28_days,
                 coverage=inside / count,
             )
-        if self._replays:
-            replay = Replay(weeks=len(self._replays), weeks_right=sum(self._replays))
-        assumed = _score(cases, [case.assumed_volume for case in cases])
-        origins = len({case.origin for case in cases})
-        evidence = (None, None) if for_clicks else (results, replay)
-        leaning = self.on_results if evidence[0] else self.on_clicks
-        trust, text = verdict(origins, len(cases), assumed, *evidence, leaning.weights)
-        return Backtest(
-            verdict=text,
-            origins=origins,
-            known_volume=_score(cases, [case.known_volume for case in cases]),
-            assumed_volume=assumed,
-            cases=cases,
-            trust=trust,
-            results=results,
-            replay=replay,
+        replays = [right for arm, right in self._replays if arms[arm]]
+        return Evidence(
+            weeks=len(set(scores[1]) or {case.origin for case in cases}),
+            cases=count or len(cases),
+            clicks=_score(cases, [case.assumed_volume for case in cases]),
+            results=score,
+            replay=Replay(weeks=len(replays), weeks_right=sum(replays)) if replays else None,
         )
 
 

@@ -11,22 +11,25 @@ from rotting._planning.model.panel import Flags
 
 
 def was_right(
-    outlook: Outlook, ads: Ads, week: Flags, cost: Floats, reported: Floats
+    outlook: Outlook, account: Flags, ads: Ads, week: Flags, cost: Floats, reported: Floats
 ) -> bool | None:
     """Whether what the plan gave more to then did better for its cost than what it gave less.
 
-    The last three arguments have the rows of `ads`. None if there is no such pair, or for a tie.
+    A pause, a halving or a raise with no counterpart is held against the rest of its kind. The
+    last three arguments have the rows of `ads`. None if there is nothing to compare, or for a tie.
     """
-    situation = Situation(outlook, Brief())
-    multiples = Adviser(situation).choose().multiples
+    situation = Situation(outlook, Brief(), account)
+    change = Adviser(situation).choose().multiples / situation.unchanged - 1
     for group in situation.groups:
         by_clicks = group.goal == "clicks"
-        units = (ads.figures["successes"] if by_clicks else ads.outcomes) * week
+        figure = {"clicks": "successes", "revenue": "revenue"}.get(group.goal)
+        units = (ads.figures[figure] if figure else ads.outcomes) * week
         due = cost if by_clicks else cost * reported
-        sides = [
-            (group.arms & side)[ads.arm] for side in (multiples > 1 + 1e-9, multiples < 1 - 1e-9)
-        ]
-        if all(due[rows].sum() > 0 for rows in sides):
-            raised, cut = (units[rows].sum() / due[rows].sum() for rows in sides)
-            return None if np.isclose(raised, cut, atol=0) else bool(raised > cut)
+        own = group.arms & situation.running & ~situation.untracked
+        more, less = own & (change > 1e-9), own & (change < -1e-9)
+        for sides in ((more, less), (own & ~less, less), (more, own & ~more)):
+            rows = [side[ads.arm] for side in sides]
+            if all(due[each].sum() > 0 for each in rows):
+                favoured, other = (units[each].sum() / due[each].sum() for each in rows)
+                return None if np.isclose(favoured, other, atol=0) else bool(favoured > other)
     return None

@@ -82,23 +82,24 @@ def section(backtest: Backtest) -> dict[str, Any]:
         "verdict": backtest.verdict,
         "label": label,
         "tone": tone,
-        "method": _method(backtest) if backtest.cases else None,
+        "method": _method(backtest) if backtest.origins else None,
         "errors": [(heading, bars(each)) for heading, each in errors.items()],
     }
 
 
 def _blocks(backtest: Backtest) -> list[Block]:
-    if not backtest.cases:
+    if not backtest.origins:
         return [Paragraph(backtest.verdict)]
     method = Paragraph(f"{_method(backtest)} {_LEGEND}")
     return [Paragraph(backtest.verdict), *_scores(backtest), method]
 
 
 def _method(backtest: Backtest) -> str:
-    first = min(case.origin for case in backtest.cases)
+    first = min((case.origin for case in backtest.cases), default=None)
+    cases = len(backtest.cases) or (backtest.results.cases if backtest.results else 0)
     return (
-        f"Each week from {day(first)}, every ad was forecast from the days before it: "
-        f"{counted(len(backtest.cases), 'forecast')} in {counted(backtest.origins, 'week')}."
+        f"Each week{f' from {day(first)}' if first else ''}, every ad was forecast from the days "
+        f"before it: {counted(cases, 'forecast')} in {counted(backtest.origins, 'week')}."
     )
 
 

@@ -19,6 +19,7 @@ _CSV_LAST = (
     *("impressions", "successes", "spend", "results", "unit", "id"),
     *("level", "platform", "revenue", "last_week_spend", "next_week_spend", "budget_change"),
 )
+_CSV_END = ("currency", "creative")
 
 
 def plan_record(plan: Plan) -> dict[str, Any]:
@@ -41,11 +42,12 @@ def plan_csv(plan: Plan) -> str:
             *(part for each in estimates for part in (astuple(each) if each else [None] * 3)),
             *(getattr(ad, name) for name in _CSV_LAST),
             *(astuple(ad.roas) if ad.roas else [None] * 3),
+            *(getattr(ad, name) for name in _CSV_END),
         ]
 
     estimates = [name + end for name in _ESTIMATES for end in ("", "_low", "_high")]
     header = [*_CSV_FIRST, "action", *estimates, *_CSV_LAST, "roas", "roas_low", "roas_high"]
-    return _spreadsheet(header, map(row, text.by_urgency(plan)))
+    return _spreadsheet([*header, *_CSV_END], map(row, text.by_urgency(plan)))
 
 
 def backtest_record(backtest: Backtest) -> dict[str, Any]:

@@ -96,22 +96,23 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
     running = [ad for ad in text.by_urgency(plan) if ad.advice != "not_running"]
     kinds = defaultdict(list)
     for ad in running[:MOST_ROWS]:
-        kinds[ad.unit, ad.platform].append(ad)
+        kinds[ad.unit, ad.platform, ad.currency].append(ad)
     blocks: list[Block] = []
-    for (unit, platform), ads in kinds.items():
+    for (unit, platform, currency), ads in kinds.items():
         columns = {
             formats.NOUNS[ads[0].level].capitalize(): [ad.name for ad in ads],
             "Advice": [text.short_advice(ad) for ad in ads],
-            "Trend": [text.trend(ad) for ad in ads],
-            "Rate": [text.rate_of(ad.rate_now) for ad in ads],
         }
+        if any(ad.successes is not None for ad in ads):
+            columns["Trend"] = [text.trend(ad) for ad in ads]
+            columns["Rate"] = [text.rate_of(ad.rate_now) for ad in ads]
         if any(ad.cost_per_result for ad in ads):
             columns[f"Per {text.one(unit, successes)}"] = [
                 text.cost_of(ad.cost_per_result) for ad in ads
             ]
         if any(ad.roas for ad in ads):
             columns["ROAS"] = [text.ratio(ad.roas.value) if ad.roas else NONE for ad in ads]
-        elif plan.budget is not None:
+        elif ads[0].next_week_spend is not None:
             columns["Spend"] = [text.whole(ad.next_week_spend or 0) for ad in ads]
         else:
             columns["Share"] = [text.share(ad.share) for ad in ads]
@@ -120,14 +121,16 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
             f"{next(iter(columns))}s{f' on {platform}' if platform else ''} judged by {judged_by}"
         )
         blocks += [
-            Heading(heading),
-            Rows(list(columns), list(zip(*columns.values(), strict=True)), 3),
+            Heading(heading + f", in {currency}" * bool(currency and not plan.currency)),
+            Rows(
+                list(columns), list(zip(*columns.values(), strict=True)), 2 + ("Trend" in columns)
+            ),
         ]
     shown = {name for block in blocks if isinstance(block, Rows) for name in block.header}
-    currency = f", in {plan.currency}" if plan.currency else ""
+    money = f", in {plan.currency}" if plan.currency else ""
     legend = [
-        *[f"Rate is the {text.rate_name(successes)} now."] * bool(running),
-        *[f"Costs are next week's{currency}."] * any(name.startswith("Per ") for name in shown),
+        *[f"Rate is the {text.rate_name(successes)} now."] * ("Rate" in shown),
+        *[f"Costs are next week's{money}."] * any(name.startswith("Per ") for name in shown),
         *["Spend is next week's, with the changes made."] * ("Spend" in shown),
         *["Share is of next week's impressions, if you could split them freely."]
         * ("Share" in shown),

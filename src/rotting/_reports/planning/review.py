@@ -17,7 +17,7 @@ def tables(plan: Plan, successes: str) -> list[tuple[str, Rows]]:
     for heading, weeks in _headed(plan):
         spans = [text.span(week) for week in (weeks.last_week, weeks.week_before) if week]
         header = ["", *spans, *["Change"] * (len(spans) - 1)]
-        rows = [row[: len(header)] for row in _rows(plan, weeks, successes)]
+        rows = [row[: len(header)] for row in _rows(weeks, successes)]
         found.append((heading, Rows(header, rows)))
     return found
 
@@ -27,7 +27,7 @@ def sentences(plan: Plan, successes: str) -> Iterator[str]:
         figures = [
             f"{name if name.isupper() else name[0].lower() + name[1:]} {last}"
             + (f" ({before})" if weeks.week_before else "")
-            for name, last, before, _ in _rows(plan, weeks, successes)
+            for name, last, before, _ in _rows(weeks, successes)
             if name != "Impressions"
         ]
         beside = " (and the week before)" * bool(weeks.week_before)
@@ -36,12 +36,17 @@ def sentences(plan: Plan, successes: str) -> Iterator[str]:
 
 def _headed(plan: Plan) -> list[tuple[str, WeekOnWeek]]:
     weeks = plan.review.weeks[:MOST_KINDS] if plan.review else ()
-    names = (": ".join(filter(None, (each.platform, formats.capital(each.unit)))) for each in weeks)
-    return [(name * (len(weeks) > 1), each) for name, each in zip(names, weeks, strict=True)]
+
+    def heading(each: WeekOnWeek) -> str:
+        name = ": ".join(filter(None, (each.platform, formats.capital(each.unit))))
+        apart = filter(None, (each.attribution, not plan.currency and each.currency))
+        return "".join([name, *(f" ({part})" for part in apart)])
+
+    return [(heading(each) * (len(weeks) > 1), each) for each in weeks]
 
 
-def _rows(plan: Plan, weeks: WeekOnWeek, successes: str) -> list[tuple[str, str, str, str]]:
-    currency = f" in {plan.currency}" if plan.currency else ""
+def _rows(weeks: WeekOnWeek, successes: str) -> list[tuple[str, str, str, str]]:
+    currency = f" in {weeks.currency}" if weeks.currency else ""
     kinds: list[tuple[str, str, Callable[[float], str]]] = [
         (f"Spend{currency}", "spend", formats.money),
         ("Results", "results", text.count),

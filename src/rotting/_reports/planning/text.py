@@ -67,6 +67,8 @@ def advice(ad: ArmPlan) -> tuple[str, str]:
     """A label and its tone. An ad that stays is not simply kept if its budget moves."""
     if ad.budget_change and ad.advice in ("keep", "too_early"):
         return ("Raise budget", "good") if ad.budget_change > 0 else ("Lower budget", "warn")
+    if ad.misses_target:
+        return "Misses target", "warn"
     tones = {"pause": "bad", "replace": "warn", "keep": "good"}
     return capital(ADVICE[ad.advice]), tones.get(ad.advice, "")
 
@@ -82,7 +84,7 @@ def short_advice(ad: ArmPlan) -> str:
         return f"replace {short_day(ad.replace_by)}"
     if ad.budget_change and ad.advice != "pause":
         return f"budget {change(ad.budget_change)}"
-    return ADVICE[ad.advice]
+    return "misses target" if ad.misses_target else ADVICE[ad.advice]
 
 
 def parents(ad: ArmPlan) -> str:
