@@ -7,7 +7,8 @@ import pytest
 from rotting import ConflictError, InputError, NotFoundError
 from rotting._live import open_store
 from rotting._live.calls import choosing, managing, rewarding
-from tests.live.driving import Clock, arms_of, by_arm, untidy_traffic
+from rotting._live.calls.requests import Request
+from tests.live.driving import DAY, Clock, arms_of, by_arm, untidy_traffic
 
 
 @pytest.fixture
@@ -32,16 +33,18 @@ def test_a_reward_counts_once_and_another_is_a_conflict(bandit):
     assert by_arm(bandit, "reward_sum")["a"] == 1
 
 
-def test_after_ten_minutes_a_reward_has_expired(bandit, clock):
+@pytest.mark.parametrize(("policy", "wait"), [("round-robin", 7 * DAY), ("thompson", 600)])
+def test_after_the_window_a_reward_has_expired(open_bandit, store, clock, policy, wait):
+    bandit = open_bandit(policy=policy, store=store)
     on_time, late, answered = bandit.choose_many(3)
     bandit.reward(answered.id, 1)
-    clock.now += 599
+    clock.now += wait - 1
     assert bandit.reward(on_time.id, 1) == "accepted"
     clock.now += 1
     assert bandit.reward(late.id, 1) == bandit.reward(answered.id, 2) == "expired"
     assert bandit.cancel(late.id) == "expired"
     status = bandit.status()
-    assert (status.decisions, status.pending, status.timed_out) == (3, 0, 1)
+    assert (status.decisions, status.pending, status.timed_out, status.too_late) == (3, 0, 1, 1)
     assert by_arm(bandit, "reward_sum") == {"a": 1, "b": 0, "c": 1}
 
 
@@ -86,14 +89,16 @@ def test_only_arms_that_are_eligible_and_active_are_chosen(bandit):
             undo("c")
 
 
-def test_a_key_repeats_its_decisions_until_the_wait_is_over(bandit, clock):
+def test_a_key_repeats_its_decisions_for_two_days(bandit, clock):
     one, many = bandit.choose(key="one"), bandit.choose_many(2, eligible=["b", "c"], key="many")
     assert bandit.choose_many(2, eligible=["c", "b"], key="many") == many
     assert bandit.choose(key="one") == one
     with pytest.raises(ConflictError, match="different request"):
         bandit.choose(eligible=["a"], key="one")
     assert bandit.status().decisions == 3
-    clock.now += 600
+    clock.now += 2 * DAY - 1
+    assert bandit.choose(key="one") == one
+    clock.now += 1
     assert bandit.choose(key="one").id != one.id
 
 
@@ -123,15 +128,15 @@ def test_the_store_changes_no_choice(open_bandit, store):
 def test_opening_again_adds_arms_and_undoes_nothing(store):
     bandits = open_store(store)
     bandits.open("home", ["a", "b"], policy="round-robin", seed=1, wait=5)
-    with bandits.transaction(["home"]) as agents:
-        choosing.choose(agents["home"])
-        managing.set_arm(agents["home"], "b", "retired")
+    with bandits.transaction(["home"]) as locked:
+        choosing.choose(locked["home"], Request())
+        managing.set_arm(locked["home"], "b", "retired")
     bandits.open("home", ["c", "b"], seed=2, min_share=0.1)
     with pytest.raises(ConflictError, match="runs round-robin, not thompson"):
         bandits.open("home", ["d"], policy="thompson", wait=6)
-    with bandits.transaction(["home"]) as agents:
-        status = agents["home"].status()
-        assert agents["home"].state.origin.seed == 1
+    with bandits.transaction(["home"]) as locked:
+        status = locked["home"].status()
+        assert locked["home"].state.origin.seed == 1
     assert (status.policy, status.wait, status.min_share) == ("round-robin", 5, 0.1)
     assert [(arm.name, arm.state, arm.pulls) for arm in status.arms] == [
         ("a", "active", 1),
@@ -145,10 +150,13 @@ def test_bandits_are_kept_apart_and_listed_in_order(store):
     for name in reversed(names):
         bandits.open(name, ["x"], policy="round-robin")
     assert (bandits.count(), bandits.names(), bandits.names("a", 2)) == (6, names, names[2:4])
-    with bandits.transaction([*names, "absent"]) as agents:
-        ours, theirs = choosing.choose_any(agents["a"]), choosing.choose_any(agents["B"])
+    with bandits.transaction([*names, "absent"]) as locked:
+        ours, theirs = (
+            choosing.choose(locked["a"], Request())[0],
+            choosing.choose(locked["B"], Request())[0],
+        )
         with pytest.raises(NotFoundError, match="made no decision"):
-            rewarding.reward(agents["a"], theirs.id, 1)
-        assert rewarding.reward(agents["a"], ours.id, 1) == "accepted"
+            rewarding.reward(locked["a"], theirs.id, 1)
+        assert rewarding.reward(locked["a"], ours.id, 1) == "accepted"
         with pytest.raises(NotFoundError, match="no bandit 'absent'"):
-            agents["absent"]
+            locked["absent"]

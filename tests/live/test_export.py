@@ -13,24 +13,27 @@ from tests.live.driving import DAY
 
 @pytest.fixture
 def bandit(open_bandit, tmp_path):
-    return open_bandit(["a", "=b"], store=tmp_path / "bandits.db")
+    return open_bandit(["a", "=b"], store=tmp_path / "bandits.db", wait=600)
 
 
 def test_each_decision_that_was_shown_is_a_row(open_bandit, database, clock, tmp_path):
-    bandit = open_bandit(["a", "=b"], store=database, default_reward=-1)
+    bandit = open_bandit(["a", "=b"], store=database, default_reward=-1, wait=600)
     rewarded, timed_out, cancelled = bandit.choose_many(3)
+    clock.now += 60
     bandit.reward(rewarded.id, 0.5)
     bandit.cancel(cancelled.id)
-    clock.now += 600.25
+    clock.now += 540.25
     limited, pending = bandit.choose(eligible=["a"]), bandit.choose()
     assert bandit.export(tmp_path / "log.csv") == bandit.export(tmp_path / "log.parquet") == 4
-    both = '"[""a"", ""=b""]",0.0,,false'
+    both = '"[""a"", ""=b""]",0.0,,false,'
     assert (tmp_path / "log.csv").read_text().splitlines() == [
         "id,timestamp,arm,probability,eligible,reward,status,"
-        "person,context,available,min_share,place,holdout",
-        f"{rewarded.id},2026-03-01T12:00:00.000000Z,a,1.0,,0.5,rewarded,,,{both}",
+        "person,context,available,min_share,place,holdout,reward_time",
+        f"{rewarded.id},2026-03-01T12:00:00.000000Z,a,1.0,,0.5,rewarded,,,{both}"
+        "2026-03-01T12:01:00.000000Z",
         f"{timed_out.id},2026-03-01T12:00:00.000000Z,'=b,1.0,,-1.0,timed_out,,,{both}",
-        f'{limited.id},2026-03-01T12:10:00.250000Z,a,1.0,"[""a""]",,pending,,,"[""a""]",0.0,,false',
+        f'{limited.id},2026-03-01T12:10:00.250000Z,a,1.0,"[""a""]",,pending,,,'
+        '"[""a""]",0.0,,false,',
         f"{pending.id},2026-03-01T12:10:00.250000Z,'=b,1.0,,,pending,,,{both}",
     ]
     noon = datetime(2026, 3, 1, 12, tzinfo=UTC)

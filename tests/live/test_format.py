@@ -2,6 +2,7 @@
 
 import gzip
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +11,7 @@ from sqlalchemy import NullPool, create_engine, inspect
 
 import rotting
 from rotting._live import open_store
+from rotting._live.state import ledger
 from rotting._live.stores.sql.address import target_of
 from rotting._live.stores.sql.tables import FORMAT
 from tests.live.driving import DAY, NOON, by_arm, connect, in_processes, killed_at, sql
@@ -26,6 +28,12 @@ CTO = rotting.policies.Cto(
 )
 
 
+PAGE_1 = {
+    "person": "ada",
+    "context": {"device": "p", "streak": 3},
+    "eligible": ["a", "b"],
+    "key": "page 1",
+}
 SAMPLES = Path(__file__).with_name("samples")
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -46,12 +54,16 @@ def load_sample(address, rows="rows", format=1):
 
 
 def schema(address):
-    engine = create_engine(target_of(address).url, poolclass=NullPool)
-    tables = inspect(engine)
+    tables = inspect(create_engine(target_of(address).url, poolclass=NullPool))
+    indexes = (
+        "SELECT indexdef FROM pg_indexes WHERE tablename = '{}'"
+        if "://" in address
+        else "SELECT sql FROM sqlite_master WHERE type = 'index' AND tbl_name = '{}' AND sql != ''"
+    )
     return {
         table: (
             [(c["name"], str(c["type"]), c["nullable"]) for c in tables.get_columns(table)],
-            [(index["name"], index["column_names"]) for index in tables.get_indexes(table)],
+            sorted(sql(address, indexes.format(table))),
         )
         for table in tables.get_table_names()
     }
@@ -126,8 +138,9 @@ def test_a_migration_leaves_no_key_in_the_files(open_bandit, tmp_path):
     assert not any(b"@example.com" in file.read_bytes() for file in tmp_path.iterdir())
 
 
-def test_a_migration_gives_the_tables_of_a_new_store(open_bandit, database):
-    load_sample(database)
+@pytest.mark.parametrize("format", range(1, FORMAT))
+def test_a_migration_gives_the_tables_of_a_new_store(open_bandit, database, format):
+    load_sample(database, format=format)
     open_store(database).close()
     migrated = schema(database)
     for table in migrated:
@@ -136,16 +149,26 @@ def test_a_migration_gives_the_tables_of_a_new_store(open_bandit, database):
     assert schema(database) == migrated
 
 
-def test_a_migration_that_is_killed_changes_nothing(open_bandit, clock, database):
-    load_sample(database, "rows-with-snapshots")
-    before, kills = (schema(database), sql(database, "SELECT * FROM rotting_events")), 0
-    while killed_at(7 * kills, lambda: open_store(database)):
-        if sql(database, "SELECT * FROM rotting_format") == [(2,)]:
+@pytest.mark.parametrize(
+    ("format", "rows", "name", "step"),
+    [(1, "rows-with-snapshots", "thompson", 7), (2, "rows", "whole", 1)],
+)
+def test_a_migration_that_is_killed_changes_nothing(
+    open_bandit, database, format, rows, name, step
+):
+    def stored():
+        tables = ["events", "snapshots" if format == 1 else "states"]
+        return schema(database), [sql(database, f"SELECT * FROM rotting_{each}") for each in tables]
+
+    load_sample(database, rows, format)
+    before, kills = stored(), 0
+    while killed_at(step * kills, lambda: open_store(database)):
+        if sql(database, "SELECT * FROM rotting_format") == [(FORMAT,)]:
             break
-        assert (schema(database), sql(database, "SELECT * FROM rotting_events")) == before
+        assert stored() == before
         kills += 1
     assert kills > 5
-    assert open_bandit([], name="thompson", policy=None, store=database).status().decisions == 15
+    assert open_bandit([], name=name, policy=None, store=database).status().decisions == 15
 
 
 def test_processes_may_race_to_migrate(open_bandit, clock, database):
@@ -156,13 +179,14 @@ def test_processes_may_race_to_migrate(open_bandit, clock, database):
     assert sorted(id.split("-")[1] for id in ids) == ["4", "5", "6"]
 
 
-def test_the_release_of_format_1_cannot_write_after_the_migration(open_bandit, database):
-    load_sample(database)
+@pytest.mark.parametrize(("format", "column"), [(1, "events"), (2, "saved_first")])
+def test_an_earlier_release_cannot_write_after_the_migration(database, format, column):
+    load_sample(database, format=format)
     with closing(connect(database)) as still_running:
-        lock = "SELECT id, name, events FROM rotting_bandits"  # How each of its calls begins.
+        lock = f"SELECT id, name, {column} FROM rotting_bandits"  # How each of its calls begins.
         still_running.execute(lock).fetchall()
         open_store(database).close()
-        with pytest.raises(Exception, match="events"):
+        with pytest.raises(Exception, match=column):
             still_running.execute(lock)
 
 
@@ -209,8 +233,7 @@ def test_a_store_of_format_2_goes_on(
         assert (lift.value, lift.per_person.value) == pytest.approx((0.413916, 0.381259), 1e-5)
         assert bandit.estimate("b").mean > bandit.estimate("é").mean
 
-    visit = {"person": "ada", "context": {"device": "p", "streak": 3}, "eligible": ["a", "b"]}
-    assert [decision.id for decision in bandit.choose_slate(2, key="page 1", **visit)] == ids
+    assert [decision.id for decision in bandit.choose_slate(2, **PAGE_1)] == ids
     rewards = [(ids[0], 0.5, "click"), (ids[0], 2, "order"), (ids[1], 1)]
     assert bandit.reward_many(rewards) == ["duplicate", "duplicate", "accepted"]
     # She is held out, has yet to see one arm, and has had three of her six.
@@ -227,6 +250,48 @@ def test_a_store_of_format_2_goes_on(
     assert first["context"] == '{"device": "p", "streak": 3}'
 
 
+@pytest.mark.parametrize(
+    ("format", "name", "request_", "made_at"),
+    [
+        (1, "home", {"eligible": ["c"], "key": "visit 7"}, NOON + 600),
+        (2, "whole", PAGE_1, NOON + 3 * DAY),
+    ],
+)
+def test_a_migrated_bandit_keeps_its_policy_and_wait_and_its_keys_last_two_days(
+    open_bandit, clock, database, format, name, request_, made_at
+):
+    load_sample(database, format=format)
+    clock.now = made_at + 1.9 * DAY
+    bandit = open_bandit([], name=name, policy=None, store=database)
+    before = bandit.status()
+    assert (before.wait, before.pending) == ({1: 60, 2: DAY}[format], 0)
+    (bandit.choose if format == 1 else partial(bandit.choose_slate, 2))(**request_)
+    assert bandit.status() == before
+
+
+def test_a_migrated_default_policy_stays(open_bandit, database):
+    load_sample(database)
+    bandit = open_bandit([], name="default", policy=None, store=database)
+    with pytest.warns(UserWarning, match="change_policy"):
+        bandit.choose(person="ada")
+    assert bandit.status().policy == "wear-ucb"
+
+
+def test_a_store_of_format_3_goes_on(open_bandit, clock, database, monkeypatch):
+    """Its snapshot has two windows and evicted decisions, and its log every new kind of event."""
+    monkeypatch.setattr(ledger, "CACHED_DECISIONS", 64)
+    load_sample(database, format=3)
+    clock.now = NOON + 3 * DAY
+    bandit = open_bandit([], name="mail", policy=None, store=database)
+    status = bandit.status()
+    assert (status.policy, status.wait, status.caps[0].calendar) == ("fatigue", 60, "Europe/Berlin")
+    assert (status.decisions, status.pending, status.timed_out, status.too_late) == (111, 80, 10, 1)
+    first, second = bandit.choose_each({"person": n, "key": f"2 {n}"} for n in range(2))
+    assert bandit.reward_many([(first.id, 1), (second.id, 1)]) == ["duplicate", "accepted"]
+    clock.now += 7 * DAY
+    assert (bandit.status().decisions, bandit.status().timed_out) == (111, 89)
+
+
 def test_a_new_store_has_the_tables_of_the_latest_sample(database):
     load_sample(database, format=FORMAT)
     frozen = schema(database)
@@ -238,8 +303,8 @@ def test_a_new_store_has_the_tables_of_the_latest_sample(database):
 
 def test_a_newer_format_is_refused_and_left_alone(open_bandit, database):
     load_sample(database)
-    sql(database, "UPDATE rotting_format SET version = 3")
-    with pytest.raises(rotting.StoreError, match=r"format 3, from a newer release.*Upgrade"):
+    sql(database, "UPDATE rotting_format SET version = 99")
+    with pytest.raises(rotting.StoreError, match=r"format 99, from a newer release.*Upgrade"):
         open_bandit(store=database)
     assert sql(database, "SELECT count(*) FROM rotting_bandits") == [(4,)]
 

@@ -97,7 +97,7 @@ def test_the_most_arms_are_held_and_one_more_is_refused(open_bandit):
 
 
 def test_a_clock_that_was_wrong_holds_up_no_later_decision(open_bandit, clock):
-    bandit = open_bandit()
+    bandit = open_bandit(wait=600)
     clock.now += 10**8
     bandit.choose()
     clock.now -= 10**8

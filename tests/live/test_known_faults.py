@@ -9,7 +9,7 @@ from statistics import fmean
 import pytest
 
 import rotting
-from rotting._live import agent
+from rotting._live import limits
 from tests.live.driving import arms_of, by_arm, shares
 
 
@@ -132,8 +132,7 @@ def test_learning_goes_on_after_a_reload(open_bandit, tmp_path):
 
 @pytest.mark.parametrize("seconds", [0, 60], ids=["inside one wait", "over many waits"])
 def test_memory_is_bounded_when_rewards_never_come(open_bandit, clock, monkeypatch, seconds):
-    monkeypatch.setattr(agent, "MOST_HELD", 2000)
-    monkeypatch.setattr(agent, "_LONGEST_RING", 2048)
+    monkeypatch.setattr(limits, "MOST_HELD", 2000)
     bandit, sizes = open_bandit(policy=None), []
     tracemalloc.start()
     try:

@@ -15,6 +15,7 @@ import pytest
 import rotting
 from rotting._live import open_store
 from rotting._live.calls import choosing
+from rotting._live.calls.requests import Request
 from rotting._live.stores.sql import connection, sqlite
 from tests.live.driving import by_arm, connect, sql
 
@@ -142,11 +143,11 @@ def test_an_old_sqlite_is_named(open_bandit, tmp_path, monkeypatch):
 
 
 def test_a_locked_bandit_holds_up_no_other_and_its_wait_can_be_stopped(postgres, monkeypatch):
-    monkeypatch.setattr(connection, "SPELL_SECONDS", 0.05)
+    monkeypatch.setattr(connection, "ATTEMPT_SECONDS", 0.05)
 
     def choose(name):
-        with store.transaction([name]) as agents:
-            return choosing.choose_any(agents[name]).arm
+        with store.transaction([name]) as locked:
+            return choosing.choose(locked[name], Request())[0].arm
 
     with closing(open_store(address := postgres.emptied())) as store:
         for name in ("locked", "free"):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rotting
 from rotting._kernels.draws import keys
-from rotting._live import Agent
+from rotting._live import LockedBandit
 from tests.live.driving import Clock, arms_of
 from tests.policies.tapes import choices_on_tape, click_tape, random_tape
 from tests.policies.test_every_policy import LEARNERS, complete
@@ -21,7 +21,7 @@ ACTIONS = st.tuples(st.sampled_from(["choose", "reward", "cancel", "wait"]), st.
 def test_the_policy_is_given_what_a_plain_list_says(actions):
     clock, wait, default = Clock(0), 100, -1.0
     bandit = rotting.Bandit(
-        list("abcdef"), policy="round-robin", wait=wait, default_reward=default, clock=clock
+        list("abcdef"), policy="thompson", wait=wait, default_reward=default, clock=clock
     )
     made, outcomes = [], {}
     for action, number in [("choose", 0), *actions]:
@@ -38,7 +38,7 @@ def test_the_policy_is_given_what_a_plain_list_says(actions):
             else:
                 assert bandit.cancel(decision.id) == "accepted"
         # Up to 64 pulls of an arm, the history has each reward by itself.
-        for arm, stretches in bandit._run(Agent.history).rewards.items():
+        for arm, stretches in bandit._store.run("default", LockedBandit.history).rewards.items():
             ready = takewhile(outcomes.__contains__, (d for d, _ in made if d.arm == arm))
             expected = [outcomes[d] for d in ready if outcomes[d] is not None]
             assert [stretch.mean for stretch in stretches] == expected
@@ -82,10 +82,13 @@ def test_with_nothing_pending_a_rule_is_the_simulators(open_bandit, clock, inter
 
 
 @pytest.mark.parametrize(
-    ("tape", "lateness"),
-    [(random_tape(1, 4, 900), {"delay": 30}), (click_tape(2, 4, 900), {"delay": 2, "wait": 100})],
+    ("policy", "tape", "lateness"),
+    [
+        ("wear-ucb", random_tape(1, 4, 900), {"delay": 30}),
+        ("raw-ucb:sigma=1", click_tape(2, 4, 900), {"delay": 2, "wait": 100}),
+    ],
     ids=["late rewards", "clicks at once and zeros at the time-out"],
 )
-def test_makes_the_simulators_choices(open_bandit, clock, tape, lateness):
-    live = choices_live(open_bandit, clock, "wear-ucb", tape, 900, **lateness)
-    assert live == choices_on_tape("wear-ucb", tape, 900, **lateness)
+def test_makes_the_simulators_choices(open_bandit, clock, policy, tape, lateness):
+    live = choices_live(open_bandit, clock, policy, tape, 900, **lateness)
+    assert live == choices_on_tape(policy, tape, 900, **lateness)

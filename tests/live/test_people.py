@@ -14,7 +14,8 @@ from rotting import Cap
 from rotting._kernels.people.context import check_context, encode_context
 from rotting._kernels.people.visit import SEEN_PULLS
 from rotting._live.persons.contexts import checked_context
-from rotting._live.stores.sql import database as durable
+from rotting._live.state import ledger
+from rotting._live.stores.sql import writing
 from tests.live.driving import DAY, Clock, arms_of, count, sql, traffic_of_people
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does not learn from person")
@@ -47,7 +48,7 @@ def test_cancelling_takes_the_dose_back(open_bandit, store, clock):
 
 @pytest.mark.parametrize("policy", ["fatigue", "thompson"])
 def test_stores_reopening_and_pruning_change_no_choice(open_bandit, database, monkeypatch, policy):
-    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 150)
+    monkeypatch.setattr(writing, "SNAPSHOT_EVENTS", 150)
 
     def play(store, holders):
         clock, choices = Clock(), []
@@ -90,7 +91,7 @@ def test_fatigue_learns_who_tires_and_what_suits_whom(open_bandit, clock):
 
 
 def test_no_person_or_key_is_stored_as_text(open_bandit, tmp_path, monkeypatch):
-    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 1)
+    monkeypatch.setattr(writing, "SNAPSHOT_EVENTS", 1)
     bandit = open_bandit(policy="rotation", store=tmp_path / "bandits.db", sum_rewards=True)
     decision = bandit.choose(person="ada@example.com", key="to ada@example.com")
     bandit.reward(decision.id, 1, key="order of ada@example.com")
@@ -113,7 +114,7 @@ def test_a_person_who_is_forgotten_is_new(open_bandit, store):
 
 
 def test_forgetting_leaves_nothing_of_the_person(open_bandit, database, tmp_path, monkeypatch):
-    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 1)
+    monkeypatch.setattr(writing, "SNAPSHOT_EVENTS", 1)
     bandit = open_bandit(policy="rotation", store=database)
     ada = bandit.choose(person="ada", context={"street": "Elm Row"}, key="k")
     ((hashed,),) = sql(database, "SELECT person FROM rotting_people")
@@ -159,7 +160,10 @@ def test_people_who_have_recovered_take_no_room(open_bandit, database, clock):
 
 
 @pytest.mark.parametrize("policy", ["rotation", "fatigue"])
-def test_memory_is_bounded_while_people_and_values_come_and_go(open_bandit, clock, policy):
+def test_memory_is_bounded_while_people_and_values_come_and_go(
+    open_bandit, clock, monkeypatch, policy
+):
+    monkeypatch.setattr(ledger, "RETAINED_DECISIONS", 500)
     bandit, sizes = open_bandit(policy=policy), []
     tracemalloc.start()
     try:
@@ -184,7 +188,7 @@ def test_a_policy_that_does_not_learn_from_persons_says_so_once(open_bandit, sto
             bandit.choose(person="ada")
             bandit.close()
     (notice,) = said
-    assert "policy='fatigue'" in str(notice.message)
+    assert "change_policy('fatigue')" in str(notice.message)
     assert notice.filename == __file__
 
 

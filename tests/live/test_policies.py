@@ -3,7 +3,7 @@
 import pytest
 
 import rotting
-from rotting._live.stores.sql import database as durable
+from rotting._live.stores.sql import writing
 from rotting.policies._catalogue import DEFAULT_POLICY
 from tests.live.driving import Clock, shares, sql, untidy_traffic
 from tests.policies.test_every_policy import LEARNERS, complete
@@ -15,8 +15,8 @@ def test_goes_on_exactly_from_a_snapshot_or_from_the_log(
 ):
     if name != DEFAULT_POLICY:
         request.getfixturevalue("interpreted")
-    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 100)
-    monkeypatch.setattr(durable, "_SNAPSHOT_BYTES_AN_EVENT", 10**9)
+    monkeypatch.setattr(writing, "SNAPSHOT_EVENTS", 100)
+    monkeypatch.setattr(writing, "_SNAPSHOT_BYTES_AN_EVENT", 10**9)
 
     def play(store):
         clock, choices = Clock(), []

@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 
 import rotting
-from rotting._live import Agent
-from rotting._live.stores.sql import database as durable
-from rotting._live.stores.sql import reading, retention
+from rotting._live import LockedBandit
+from rotting._live.state import teaching
+from rotting._live.stores.sql import reading, retention, writing
 from rotting.policies._catalogue import catalogue
 from tests.live.driving import (
     DAY,
@@ -60,19 +60,19 @@ def test_pruning_shortens_the_log_and_nothing_else(
 
 
 def test_a_store_that_is_pruned_by_age_stops_growing(open_bandit, database, clock, tmp_path):
-    bandit, sizes = open_bandit(policy="rotation", store=database, keep_days=3.5), []
+    bandit, sizes = open_bandit(policy="rotation", store=database, keep_days=3.5, wait=600), []
     for _ in range(3):
         play_days(bandit, clock, 8)
         sizes.append(count(database, "events"))
     assert len(set(sizes)) == 1
-    assert exported(bandit, tmp_path)["timestamp"].min() == day(21)
+    assert exported(bandit, tmp_path)["timestamp"].min() == day(20)
     open_bandit([], policy=None, store=database, keep_days=0)
     play_days(bandit, clock, 8)
-    assert exported(bandit, tmp_path)["timestamp"].min() == day(21)
+    assert exported(bandit, tmp_path)["timestamp"].min() == day(20)
 
 
 def test_a_clock_that_was_wrong_does_not_stop_pruning(open_bandit, database, clock):
-    bandit = open_bandit(policy="rotation", store=database)
+    bandit = open_bandit(policy="rotation", store=database, wait=600)
     clock.now = NOON + 3650 * DAY
     bandit.choose()
     clock.now = NOON
@@ -98,7 +98,7 @@ def test_pruning_that_is_killed_loses_nothing(open_bandit, database, clock, tmp_
 def test_an_export_that_pruning_overtakes_has_no_wrong_row(
     open_bandit, database, clock, tmp_path, monkeypatch
 ):
-    bandit = open_bandit(policy="rotation", store=database)
+    bandit = open_bandit(policy="rotation", store=database, wait=600)
     play_days(bandit, clock, 10)
     whole, decode = exported(bandit, tmp_path), reading.decode
 
@@ -115,7 +115,7 @@ def test_an_export_that_pruning_overtakes_has_no_wrong_row(
 
 
 def test_a_pruned_bandit_without_its_snapshot_is_refused(open_bandit, database, clock):
-    bandit = open_bandit(policy="rotation", store=database)
+    bandit = open_bandit(policy="rotation", store=database, wait=600)
     play_days(bandit, clock, 2)
     bandit.prune(before=day(1))
     sql(database, "DELETE FROM rotting_states")
@@ -138,9 +138,9 @@ def test_a_policy_whose_memory_has_changed_learns_again_from_the_log(
         bandit = open_bandit(policy="thompson", store=store, wait=20, clock=clock)
         for turn, step in enumerate(untidy_traffic(clock, seed=1, turns=60)):
             if store and turn == 45:
-                bandit._run(Agent.now)
+                bandit._store.run("default", LockedBandit.now)
                 with bandit._store._locked(["default"]) as (connection, (loaded,), _):
-                    bandit._store._save(connection, loaded)
+                    writing.save(connection, loaded)
                 raise_version(monkeypatch, "thompson")
                 bandit.close()
             choices += step(bandit)
@@ -180,9 +180,9 @@ def test_a_pruned_bandit_goes_on_when_its_policys_memory_changes(
 def test_learning_again_reads_the_end_of_the_log_and_all_that_waits(
     open_bandit, database, clock, monkeypatch
 ):
-    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 1)
-    monkeypatch.setattr(durable, "_SNAPSHOT_BYTES_AN_EVENT", 10**9)
-    monkeypatch.setattr(durable, "RELEARNED_EVENTS", 10)
+    monkeypatch.setattr(writing, "SNAPSHOT_EVENTS", 1)
+    monkeypatch.setattr(writing, "_SNAPSHOT_BYTES_AN_EVENT", 10**9)
+    monkeypatch.setattr(teaching, "RELEARNED_DECISIONS", 10)
     bandit = open_bandit(policy="thompson", store=database)
     bandit.choose_many(200, eligible=["a"])
     clock.now += DAY
@@ -190,7 +190,7 @@ def test_learning_again_reads_the_end_of_the_log_and_all_that_waits(
     raise_version(monkeypatch, "thompson")
     bandit.close()
     assert bandit.reward_many((decision.id, 1) for decision in waiting) == ["accepted"] * 30
-    tally = bandit._run(lambda agent: agent.state.arrays.learner.tally)
+    tally = bandit._store.run("default", lambda locked: locked.state.ledger.arrays.learner.tally)
     assert tally.pulls.tolist() == tally.received.tolist() == [0, 30, 0]
     assert by_arm(bandit, "pulls") == {"a": 200, "b": 30, "c": 0}
 

@@ -2,7 +2,10 @@
 
 import itertools
 import logging
+import random
 from collections import Counter
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -10,9 +13,9 @@ from hypothesis import strategies as st
 
 import rotting
 from rotting import Cap, CappedError, ConflictError, InputError, NotFoundError
-from rotting._live import Agent, agent
-from rotting._live.stores.sql import database as durable
-from tests.live.driving import DAY, Clock, arms_of, by_arm, in_processes, killed_at, sql
+from rotting._live import LockedBandit, limits
+from rotting._live.stores.sql import writing
+from tests.live.driving import DAY, NOON, Clock, arms_of, by_arm, in_processes, killed_at, sql
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
@@ -104,6 +107,9 @@ def test_caps_are_never_passed_by_four_processes_or_after_a_kill(open_bandit, da
     [
         (lambda: Cap(0, days=1), "count must be"),
         (lambda: Cap(1, days=0), "days must be"),
+        (lambda: Cap(1, days=0.5, calendar="UTC"), "whole days"),
+        (lambda: Cap(1, days=1, calendar="Berlin"), "Did you mean 'Europe/Berlin'"),
+        (lambda: Cap(1, days=1, calendar="../x"), "no time zone"),
         (lambda: Cap(1, days=1, per="persons"), "Did you mean 'person'"),
         (lambda: rotting.Bandit(["a"], caps=Cap(1, days=1)), "must be a list"),
         (lambda: rotting.Bandit(["a"], caps=[(3, 7)]), "is not a cap"),
@@ -143,9 +149,42 @@ def test_a_send_that_is_repeated_makes_no_new_decision(open_bandit, store, clock
     with pytest.raises(InputError, match=r"Item 1.*Did you mean 'person'"):
         bandit.choose_each([{"persn": 1}])
     assert (bandit.status().decisions, bandit.choose_each([])) == (40, [])
-    clock.now += DAY
+    clock.now += 2 * DAY
     again = bandit.choose(**items[0])
     assert bandit.choose(**items[0]) == again != half[0]
+
+
+def test_one_item_does_not_fail_a_send(open_bandit, store):
+    bandit = open_bandit(policy="rotation", store=store)
+    (first,) = bandit.choose_each([{"person": "ada", "key": "k", "context": {"streak": 1}}])
+    bandit.pause_arm("b")
+    changed = {"person": "ada", "key": "k", "context": {"streak": 2}, "eligible": ["c"]}
+    paused, none = {"person": "bo", "eligible": ["b"], "key": "j"}, {"eligible": []}
+    assert bandit.choose_each([changed, paused, none]) == [first, None, None]
+    bandit.resume_arm("b")
+    assert bandit.choose_each([paused])[0].arm == "b"
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "america/new york", ZoneInfo("Asia/Kolkata")])
+def test_a_daily_job_that_starts_a_little_late_loses_no_send(open_bandit, store, clock, zone):
+    cap = Cap(1, days=1, per="person", calendar=zone)
+    bandit, draws = open_bandit(policy="rotation", store=store, caps=[cap]), random.Random(0)
+    for day in range(35):  # The clocks go forward on one of these.
+        clock.now = NOON + day * DAY + draws.uniform(0, 60)
+        assert [bool(d) for d in bandit.choose_each([{"person": "ada"}] * 2)] == [True, False]
+    bandit.close()
+    assert bandit.status().caps == (cap,)
+
+
+def test_a_calendar_cap_counts_from_midnight_to_midnight_even_on_a_long_day(open_bandit, clock):
+    def is_sent(day, hour, minute):
+        clock.now = datetime(2026, 10, day, hour, minute, tzinfo=berlin).timestamp()
+        return bandit.choose_each([{"person": "ada"}]) != [None]
+
+    berlin = ZoneInfo("Europe/Berlin")
+    bandit = open_bandit(policy="rotation", caps=[Cap(1, days=2, per="person", calendar=berlin)])
+    times = [(24, 0, 0), (25, 23, 59), (26, 0, 0), (27, 23, 59), (28, 23, 59), (30, 0, 0)]
+    assert [is_sent(*time) for time in times] == [True, False, True, False, True, True]
 
 
 def test_a_key_is_kept_for_the_whole_wait_however_many_follow(open_bandit):
@@ -156,18 +195,16 @@ def test_a_key_is_kept_for_the_whole_wait_however_many_follow(open_bandit):
     assert bandit.choose(key="first") == first
 
 
-def test_waits_that_end_early_are_counted_and_logged(open_bandit, store, monkeypatch, caplog):
-    monkeypatch.setattr(agent, "MOST_HELD", 100)
-    monkeypatch.setattr(agent, "_LONGEST_RING", 128)
-    bandit = open_bandit(store=store)
-    bandit.choose_many(100)
+def test_waits_that_end_early_are_counted_and_logged(open_bandit, monkeypatch, caplog):
+    monkeypatch.setattr(limits, "MOST_HELD", 128)
+    bandit = open_bandit()
+    bandit.choose_many(128)
     assert bandit.status().ended_early == 0
     with caplog.at_level(logging.WARNING):
         bandit.choose_many(50)
         bandit.choose_many(50)
-    bandit.close()
-    assert (bandit.status().ended_early, bandit.status().pending) == (100, 100)
-    assert ["Shorten the wait" in message for message in caplog.messages] == [True]
+    assert (bandit.status().ended_early, bandit.status().pending) == (102, 126)
+    assert ["Give it a store" in message for message in caplog.messages] == [True]
 
 
 def test_a_batch_is_cancelled_whole_or_not_at_all(open_bandit, store):
@@ -177,14 +214,22 @@ def test_a_batch_is_cancelled_whole_or_not_at_all(open_bandit, store):
     with pytest.raises(ConflictError, match="Item 2 of the batch"):
         bandit.cancel_many([first, shown])
     assert bandit.cancel_many([first, second, first]) == ["accepted", "accepted", "duplicate"]
-    assert bandit._run(Agent.history).decisions == {"a": [0, 0, 0], "b": [0, 0, 0], "c": [0, 0, 1]}
+    assert bandit._store.run("default", LockedBandit.history).decisions == {
+        "a": [0, 0, 0],
+        "b": [0, 0, 0],
+        "c": [0, 0, 1],
+    }
 
 
 def test_the_latest_decisions_are_counted_apart(open_bandit):
     bandit = open_bandit()
     old, recent = bandit.choose_many(600, eligible=["a"]), bandit.choose_many(500, eligible=["b"])
     bandit.cancel_many([old[0].id, old[-1].id, recent[-1].id])
-    assert bandit._run(Agent.history).latest == {"a": 600 - 512 - 1, "b": 499, "c": 0}
+    assert bandit._store.run("default", LockedBandit.history).latest == {
+        "a": 600 - 512 - 1,
+        "b": 499,
+        "c": 0,
+    }
 
 
 def test_good_rewards_are_applied_and_bad_ones_named(open_bandit, store):
@@ -214,8 +259,10 @@ def test_a_slate_has_different_arms_and_an_id_for_each_place(open_bandit, store,
 
 
 def test_rewards_add_up_and_each_is_safe_to_send_again(open_bandit, store, clock, monkeypatch):
-    monkeypatch.setattr(durable, "SNAPSHOT_EVENTS", 5)
-    bandit = open_bandit(["a"], store=store, sum_rewards=True, default_reward=-1, max_reward=50)
+    monkeypatch.setattr(writing, "SNAPSHOT_EVENTS", 5)
+    bandit = open_bandit(
+        ["a"], store=store, sum_rewards=True, default_reward=-1, max_reward=50, wait=600
+    )
     bought, _, clicked = (decision.id for decision in bandit.choose_many(3))
     assert bandit.reward(bought, 1, key="click") == bandit.reward(clicked, 1) == "accepted"
     bandit.close()
@@ -230,7 +277,9 @@ def test_rewards_add_up_and_each_is_safe_to_send_again(open_bandit, store, clock
     assert by_arm(bandit, "reward_sum") == {"a": 32}
     clock.now += 600
     assert bandit.reward(bought, 5, key="late") == "expired"
-    assert [stretch.mean for stretch in bandit._run(Agent.history).rewards["a"]] == [31, -1, 1]
+    assert [
+        stretch.mean for stretch in bandit._store.run("default", LockedBandit.history).rewards["a"]
+    ] == [31, -1, 1]
     status = bandit.status()
     assert (status.arms[0].reward_sum, status.pending, status.timed_out) == (32, 0, 1)
 

@@ -10,6 +10,7 @@ import pytest
 import rotting
 from rotting._live import open_store
 from rotting._live.calls import choosing
+from rotting._live.calls.requests import Request
 from rotting._live.stores.sql import cache
 from rotting._live.stores.sql.connection import Connection
 from tests.live.driving import Clock, arms_of, by_arm, connect, in_processes, sql, untidy_traffic
@@ -106,8 +107,8 @@ def test_few_bandits_stay_in_memory_and_none_forgets(database, monkeypatch, boun
         for arm in "abca":
             for name in "vwxyz":
                 store.open(name, ["a", "b", "c"], policy="round-robin")
-                with store.transaction([name]) as agents:
-                    assert choosing.choose_any(agents[name]).arm == arm
+                with store.transaction([name]) as locked:
+                    assert choosing.choose(locked[name], Request())[0].arm == arm
                 assert store.loaded <= 2
 
 
@@ -140,10 +141,10 @@ def test_a_log_that_cannot_be_read_stops_only_its_own_bandit(open_bandit, tmp_pa
     open_bandit(store=path, name="damaged").choose_many(3)
     open_bandit(store=path, name="sound")
     sql(path, damage)
-    with closing(open_store(path)) as store, store.transaction(["damaged", "sound"]) as agents:
-        assert choosing.choose_any(agents["sound"]).arm == "a"
+    with closing(open_store(path)) as store, store.transaction(["damaged", "sound"]) as locked:
+        assert choosing.choose(locked["sound"], Request())[0].arm == "a"
         with pytest.raises(rotting.StoreError, match="damaged or from a newer release"):
-            agents["damaged"]
+            locked["damaged"]
 
 
 def test_a_full_disk_refuses_the_call_and_the_bandit_recovers(open_bandit, tmp_path):
@@ -178,7 +179,7 @@ def test_a_database_made_without_a_locale_takes_any_name(open_bandit, postgres):
 
 def test_a_lock_is_not_waited_for_without_end(open_bandit, database, monkeypatch):
     monkeypatch.setattr("rotting._live.stores.sql.connection.LOCK_SECONDS", 0.3)
-    monkeypatch.setattr("rotting._live.stores.sql.connection.SPELL_SECONDS", 0.05)
+    monkeypatch.setattr("rotting._live.stores.sql.connection.ATTEMPT_SECONDS", 0.05)
     bandit = open_bandit(store=database)
     with closing(connect(database)) as frozen_process:
         frozen_process.execute("BEGIN")

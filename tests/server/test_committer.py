@@ -3,9 +3,14 @@ from contextlib import closing
 
 import pytest
 
-from rotting._live import Agent, StoreError, open_store
-from rotting._live.calls.choosing import choose_any
+from rotting._live import LockedBandit, StoreError, open_store
+from rotting._live.calls.choosing import choose
+from rotting._live.calls.requests import Request
 from rotting._server import committer
+
+
+def choose_any(bandit):
+    return choose(bandit, Request())[0]
 
 
 @pytest.fixture
@@ -33,6 +38,6 @@ def test_a_fault_undoes_its_group_and_the_next_goes_on(commits):
         group = [commits.together("home", work) for work in (choose_any, lambda _: 1 / 0)]
         outcomes = await asyncio.gather(*group, return_exceptions=True)
         assert [type(outcome) for outcome in outcomes] == [ZeroDivisionError] * 2
-        return await commits.together("home", Agent.status)
+        return await commits.together("home", LockedBandit.status)
 
     assert asyncio.run(play()).decisions == 0

@@ -22,7 +22,7 @@ def test_the_names_that_programs_rely_on(client):
     assert made == {
         "name": "home page é",
         "policy": "wear-ucb",
-        "wait": 600,
+        "wait": 7 * 86_400,
         "default_reward": 0,
         "min_share": 0,
         "max_reward": 1e9,

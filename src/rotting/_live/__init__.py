@@ -1,13 +1,13 @@
 """Live decisions. docs/architecture.md follows one call through these modules.
 
-`Bandit` and the service both borrow a bandit's `Agent` from a `Store`. A request is checked and
+`Bandit` and the service both borrow a `LockedBandit` from a `Store`. A request is checked and
 becomes `events`, which the `BanditState` applies and the store writes.
 """
 
 from rotting._live import limits
-from rotting._live.agent import Agent
 from rotting._live.bandit import Bandit
 from rotting._live.errors import CappedError, ConflictError, NotFoundError, StoreError
+from rotting._live.locked import LockedBandit
 from rotting._live.persons.caps import Cap
 from rotting._live.results import (
     ArmStatus,
@@ -23,7 +23,6 @@ from rotting._live.stores import open_store
 from rotting._live.stores.store import Store
 
 __all__ = [
-    "Agent",
     "ArmStatus",
     "Bandit",
     "Cap",
@@ -33,6 +32,7 @@ __all__ = [
     "Estimate",
     "History",
     "Lift",
+    "LockedBandit",
     "NotFoundError",
     "PersonalWear",
     "Status",

@@ -7,17 +7,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
-from rotting._live.agent import Agent
 from rotting._live.calls import choosing, history, managing, rewarding
-from rotting._live.calls.requests import Request
+from rotting._live.calls.requests import Request, requests_of
 from rotting._live.errors import NotCopiedError
 from rotting._live.limits import LARGEST_BATCH, check_list
+from rotting._live.locked import LockedBandit
 from rotting._live.log.moments import Moment, check_moment, check_period
 from rotting._live.persons.caps import Cap
 from rotting._live.results import Answer, Decision, Estimate, Lift, RowsLearned, Status
 from rotting._live.state.status import required_lift
 from rotting._live.stores import open_store
-from rotting._live.stores.memory import MemoryStore
 from rotting.policies._policy import Policy
 
 Result = TypeVar("Result")
@@ -33,13 +32,14 @@ class Bandit:
 
     Args:
         arms: The arms' names.
-        policy: A name such as "raw-ucb:sigma=0.5", or an object. By default "wear-ucb". Use
-            "fatigue" where you know who is looking.
+        policy: A name such as "raw-ucb:sigma=0.5", or an object. Left out, it is "wear-ucb"
+            until the bandit is first given a person or a context, and "fatigue" from then on.
         seed: Fixes the random draws of a bandit that is new.
         store: The path of a SQLite file, or a postgresql:// URL. By default memory alone.
         name: Tells the bandits of one store apart.
-        wait: Seconds for which a decision waits for its reward. By default 600.
-        default_reward: What a decision gets when the wait is over. By default 0.
+        wait: The attribution window: the seconds for which a decision takes a reward. By default
+            seven days, or 600 for a published policy, which learns only from final rewards.
+        default_reward: What a decision gets if no reward comes. By default 0.
         min_share: Each eligible arm's least chance of being chosen. By default 0. Where the
             shares would add up to more than 1, the split is even.
         max_reward: A reward further from 0 than this is refused. By default 10⁹.
@@ -50,11 +50,11 @@ class Bandit:
         clock: Gives the time in Unix seconds.
 
     Raises:
-        ConflictError: The stored bandit runs another policy.
+        ConflictError: The stored bandit runs another policy. See `change_policy`.
         StoreError: The store cannot be used. Any method may raise this.
 
     >>> import rotting
-    >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation", seed=1)
+    >>> bandit = rotting.Bandit(["sale", "gifts"])
     >>> decision = bandit.choose(person="u81", context={"device": "phone"})
     >>> bandit.reward(decision.id, 1)
     'accepted'
@@ -79,7 +79,6 @@ class Bandit:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._name, self._store = name, open_store(store, clock=clock)
-        self._memory = self._store if isinstance(self._store, MemoryStore) else None
         self._store.open(
             name,
             arms,
@@ -94,7 +93,6 @@ class Bandit:
             sum_rewards=sum_rewards,
             keep_days=keep_days,
         )
-        self._run(Agent.now)  # Loads it, so that a bandit that cannot be read is refused now.
 
     def choose(
         self,
@@ -108,7 +106,8 @@ class Bandit:
 
         Args:
             eligible: Choose among these arms only.
-            key: A call with the key of an earlier one inside the wait gets that call's decision.
+            key: A call with the key of an earlier one gets that call's decision. A key is
+                remembered for two days, or for a `wait` that was given if that is longer.
             person: Who will see it, as text or a whole number. Only a keyed hash is kept.
             context: Fields of text, numbers or booleans that may bear on which arm is best.
 
@@ -120,16 +119,8 @@ class Bandit:
         >>> sorted(bandit.choose(person="u81").arm for _ in range(2))
         ['gifts', 'sale']
         """
-        if eligible is None and key is None and person is None and context is None:
-            if memory := self._memory:  # As `_run` does, which would add a tenth to the time.
-                with memory.lock:
-                    return choosing.choose_any(memory.agents[self._name])
-            return self._run(choosing.choose_any)
-        request = tuple.__new__(Request, (1, eligible, key, person, context, False))
-        if memory := self._memory:
-            with memory.lock:
-                return choosing.choose(memory.agents[self._name], request)[0]
-        return self._run(choosing.choose, request)[0]
+        request = Request(1, eligible, key, person, context)
+        return self._store.run(self._name, choosing.choose, request)[0]
 
     def choose_many(
         self,
@@ -149,26 +140,28 @@ class Bandit:
         >>> [each.arm for each in rotting.Bandit(["a", "b"], policy="round-robin").choose_many(3)]
         ['a', 'b', 'a']
         """
-        return self._run(choosing.choose, Request(count, eligible, key, person, context))
+        return self._store.run(
+            self._name, choosing.choose, Request(count, eligible, key, person, context)
+        )
 
     def choose_each(self, items: Iterable[Mapping[str, Any]]) -> list[Decision | None]:
         """`choose` for each item, with one write to the store. If one is refused, none is made.
 
-        Keys last for the bandit's `wait`, so make that longer than a send and its retries. An item
-        that was capped uses up no key, and may get a decision when it comes again.
+        A known key for the same person gets its first decision, even if the rest of the item has
+        changed. An item that gets None uses up no key, and may get a decision when it comes again.
 
         Args:
             items: Up to 10,000 dicts of the arguments of `choose`.
 
         Returns:
-            Each item's decision, or None where the caps leave no arm.
+            Each item's decision, or None where no arm is active, eligible and under its caps.
 
         >>> import rotting
         >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation")
         >>> bandit.choose_each([{"person": "u1", "eligible": ["sale"], "key": "monday u1"}])[0].arm
         'sale'
         """
-        return self._run(choosing.choose_each, _batch(items))
+        return self._store.run(self._name, choosing.choose_each, requests_of(_batch(items)))
 
     def choose_slate(
         self,
@@ -189,7 +182,9 @@ class Bandit:
         >>> sorted(decision.arm for decision in slate)
         ['a', 'b', 'c']
         """
-        return self._run(choosing.choose, Request(size, eligible, key, person, context, True))
+        return self._store.run(
+            self._name, choosing.choose, Request(size, eligible, key, person, context, True)
+        )
 
     def reward(self, id: str, reward: float, *, key: str | None = None) -> Answer:
         """Give a decision its reward.
@@ -200,8 +195,8 @@ class Bandit:
             key: With `sum_rewards`, tells a decision's rewards apart: "click", "order 7".
 
         Returns:
-            "accepted"; "duplicate" if it has that reward already; or "expired" if its wait is
-            over or it was cancelled. Only an accepted reward is learned from.
+            "accepted"; "duplicate" if it has that reward already; or "expired" if its window has
+            closed or it was cancelled. Only an accepted reward is learned from.
 
         Raises:
             NotFoundError: This bandit made no such decision.
@@ -213,10 +208,7 @@ class Bandit:
         >>> [bandit.reward(id, 1, key=key) for key in ("click", "order", "click")]
         ['accepted', 'accepted', 'duplicate']
         """
-        if memory := self._memory:
-            with memory.lock:
-                return rewarding.reward(memory.agents[self._name], id, reward, key)
-        return self._run(rewarding.reward, id, reward, key)
+        return self._store.run(self._name, rewarding.reward, id, reward, key)
 
     def reward_many(self, rewards: Rewards) -> list[Answer]:
         """`reward` for each id, reward and perhaps key. If one is refused, none is applied.
@@ -226,7 +218,7 @@ class Bandit:
         >>> bandit.reward_many([(decision.id, 1) for decision in bandit.choose_many(2)])
         ['accepted', 'accepted']
         """
-        return self._run(rewarding.reward_many, _batch(rewards))
+        return self._store.run(self._name, rewarding.reward_many, _batch(rewards))
 
     def reward_each(self, rewards: Rewards) -> list[Answer | InputError]:
         """As `reward_many`, but the good items are applied, and a bad one's answer is its error.
@@ -237,7 +229,7 @@ class Bandit:
         >>> good, type(bad).__name__
         ('accepted', 'NotFoundError')
         """
-        return self._run(rewarding.reward_each, _batch(rewards))
+        return self._store.run(self._name, rewarding.reward_each, _batch(rewards))
 
     def cancel(self, id: str) -> Answer:
         """Take back a decision that was never shown, and its dose. Answers as `reward` does.
@@ -247,7 +239,7 @@ class Bandit:
         >>> bandit.cancel(bandit.choose().id)
         'accepted'
         """
-        return self._run(rewarding.cancel, id)
+        return self._store.run(self._name, rewarding.cancel, id)
 
     def cancel_many(self, ids: Iterable[str]) -> list[Answer]:
         """`cancel` for each id. If one is refused, none is applied.
@@ -257,7 +249,7 @@ class Bandit:
         >>> bandit.cancel_many(decision.id for decision in bandit.choose_many(2))
         ['accepted', 'accepted']
         """
-        return self._run(rewarding.cancel_many, _batch(ids))
+        return self._store.run(self._name, rewarding.cancel_many, _batch(ids))
 
     def learn_from(
         self,
@@ -309,7 +301,7 @@ class Bandit:
             encoding=encoding,
         )
         warn(read.notes, stacklevel=2)
-        learned, doubts = self._store.learn(self._name, history.Rows(read), key)
+        learned, doubts = self._store.learn(self._name, history.LogShowings(read), key)
         for doubt in doubts:
             warnings.warn(doubt, stacklevel=2)
         return learned
@@ -323,7 +315,7 @@ class Bandit:
         >>> [arm.name for arm in bandit.status().arms]
         ['sale', 'gifts']
         """
-        self._run(managing.add_arms, [arm])
+        self._store.run(self._name, managing.add_arms, [arm])
 
     def pause_arm(self, arm: str) -> None:
         """Stop choosing an arm until it is resumed. It keeps what was learned of it.
@@ -334,7 +326,7 @@ class Bandit:
         >>> bandit.choose().arm
         'gifts'
         """
-        self._run(managing.set_arm, arm, "paused")
+        self._store.run(self._name, managing.set_arm, arm, "paused")
 
     def resume_arm(self, arm: str) -> None:
         """Choose a paused arm again.
@@ -346,7 +338,7 @@ class Bandit:
         >>> bandit.choose().arm
         'sale'
         """
-        self._run(managing.set_arm, arm, "active")
+        self._store.run(self._name, managing.set_arm, arm, "active")
 
     def retire_arm(self, arm: str) -> None:
         """Stop choosing an arm for good. Its decisions can still be given their rewards.
@@ -357,7 +349,7 @@ class Bandit:
         >>> bandit.status().arms[0].state
         'retired'
         """
-        self._run(managing.set_arm, arm, "retired")
+        self._store.run(self._name, managing.set_arm, arm, "retired")
 
     def reset_arm(self, arm: str) -> None:
         """Treat an arm as new, as when its creative was replaced. Caps go on counting it.
@@ -369,7 +361,20 @@ class Bandit:
         >>> bandit.status().arms[0].pulls
         0
         """
-        self._run(managing.reset_arm, arm)
+        self._store.run(self._name, managing.reset_arm, arm)
+
+    def change_policy(self, policy: str | Policy) -> None:
+        """Go on with another policy, which first learns from the latest 250,000 decisions.
+
+        Caps, persons, the holdout, keys and waiting decisions stay as they are.
+
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale", "gifts"], policy="round-robin")
+        >>> bandit.change_policy("rotation")
+        >>> bandit.status().policy
+        'rotation'
+        """
+        self._store.change_policy(self._name, policy)
 
     def estimate(self, arm: str) -> Estimate | None:
         """The `mean` of the arm's next pull, its 95% `low` and `high`, and the `chance_of_wear`.
@@ -380,7 +385,7 @@ class Bandit:
         >>> print(rotting.Bandit(["sale"]).estimate("sale"))
         None
         """
-        return self._run(Agent.estimate, arm)
+        return self._store.run(self._name, LockedBandit.estimate, arm)
 
     def status(self) -> Status:
         """The settings and counts, and each arm's state, pulls, rewards and what is known of it.
@@ -389,7 +394,7 @@ class Bandit:
         >>> rotting.Bandit(["sale"], policy="round-robin", wait=60).status().wait
         60.0
         """
-        return self._run(Agent.status)
+        return self._store.run(self._name, LockedBandit.status)
 
     def lift(self) -> Lift:
         """What the policy earns over the holdout, with an interval that may be watched daily.
@@ -398,7 +403,7 @@ class Bandit:
         >>> print(rotting.Bandit(["sale"], policy="round-robin", holdout=0.05).lift())
         too early to tell, after 0 decisions in the holdout
         """
-        return required_lift(self._name, self._run(Agent.lift))
+        return required_lift(self._name, self._store.run(self._name, LockedBandit.lift))
 
     def export(
         self,
@@ -441,7 +446,8 @@ class Bandit:
     def prune(self, *, before: Moment) -> int:
         """Drop the log before a date or time, and the persons who have wholly recovered.
 
-        Decisions inside the wait stay, and so does all that was learned or counted.
+        Decisions that may still get a reward, or whose key is remembered, stay. So does all that
+        was learned or counted.
 
         Returns:
             How many decisions left the log. A bandit in memory has no log.
@@ -486,13 +492,6 @@ class Bandit:
             "keep one, or to share it between processes, give it a store, and open it in each "
             "with Bandit([], store=..., name=...)."
         )
-
-    def _run(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        if memory := self._memory:
-            with memory.lock:
-                return work(memory.agents[self._name], *arguments)
-        with self._store.transaction([self._name]) as agents:
-            return work(agents[self._name], *arguments)
 
 
 def _batch(items: Iterable[Result]) -> list[Result]:

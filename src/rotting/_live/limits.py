@@ -12,7 +12,9 @@ LARGEST_BATCH = 10_000
 LONGEST_NAME = 200
 LARGEST_REWARD = 1e9
 LONGEST_WAIT = 30 * 86_400
-# A decision's wait ends early once so many later ones have been made.
+# In seconds. An idempotency key is remembered for at least this long.
+KEY_LIFE = 2 * 86_400
+# A bandit in memory holds at most so many decisions. The windows of older ones end early.
 MOST_HELD = 8_000_000
 MOST_REWARDS_OF_A_DECISION = 100
 MOST_CAPS = 10

@@ -9,7 +9,7 @@ Answer = Literal["accepted", "duplicate", "expired"]
 ArmState = Literal["active", "paused", "retired"]
 
 
-@dataclass(frozen=True, slots=True, init=False)
+@dataclass(frozen=True, slots=True)
 class Decision:
     """An arm to show. Keep the `id`, to give the reward with.
 
@@ -22,15 +22,6 @@ class Decision:
     id: str
     arm: str
     probability: float  # The chance that this arm had of being chosen.
-
-    def __init__(self, id: str, arm: str, probability: float) -> None:
-        # In half the time of the one that `dataclass` writes, which is a tenth of a decision's.
-        _set_id(self, id)
-        _set_arm(self, arm)
-        _set_probability(self, probability)
-
-
-_set_id, _set_arm, _set_probability = (vars(Decision)[name].__set__ for name in Decision.__slots__)
 
 
 @dataclass(frozen=True)
@@ -98,7 +89,8 @@ class Status:
     sum_rewards: bool = False
     keep_days: float = 0.0
     held_out: int = 0  # Decisions for persons in the holdout.
-    ended_early: int = 0  # Decisions whose wait was cut short, because too many were inside it.
+    ended_early: int = 0  # Decisions whose window was cut short, because too many were waiting.
+    too_late: int = 0  # Decisions with a reward that came after their window had closed.
 
 
 @dataclass(frozen=True)

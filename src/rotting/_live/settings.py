@@ -1,14 +1,23 @@
-"""What a bandit is made with: its origin, which is fixed, and settings, which can change."""
+"""What a bandit is made with: its origin, which has its policy, and its settings."""
 
 import secrets
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from rotting._errors import InputError, check_number, quoted
-from rotting._live.limits import LARGEST_REWARD, LONGEST_WAIT
+from rotting._live.limits import KEY_LIFE, LARGEST_REWARD, LONGEST_WAIT
 from rotting._live.persons.caps import Cap, check_caps
-from rotting.policies._catalogue import policy_from_record, policy_to_record
+from rotting._live.state.windows import Terms
+from rotting.policies._catalogue import (
+    DEFAULT_POLICY,
+    as_policy,
+    policy_from_record,
+    policy_to_record,
+)
 from rotting.policies._policy import Policy
+
+# The attribution windows of policies that learn early, and of those that wait for final rewards.
+_LONG_WAIT, _SHORT_WAIT = 7 * 86_400.0, 600.0
 
 _RANGES: dict[str, dict[str, float]] = {
     "wait": {"above": 0, "at_most": LONGEST_WAIT},
@@ -22,7 +31,7 @@ _RANGES: dict[str, dict[str, float]] = {
 
 @dataclass(frozen=True)
 class Settings:
-    wait: float = 600.0
+    wait: float | None = None  # Left out, it goes by the policy.
     default_reward: float = 0.0
     min_share: float = 0.0
     max_reward: float = LARGEST_REWARD
@@ -33,7 +42,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, limits in _RANGES.items():
-            object.__setattr__(self, name, check_number(name, getattr(self, name), **limits))
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, check_number(name, value, **limits))
         object.__setattr__(self, "caps", check_caps(self.caps))
         if not isinstance(self.sum_rewards, bool):
             raise InputError(f"sum_rewards must be True or False, not {quoted(self.sum_rewards)}.")
@@ -51,6 +61,11 @@ class Settings:
     def to_record(self) -> dict[str, Any]:
         return asdict(self)
 
+    def terms(self, policy: Policy) -> Terms:
+        """Those of a decision that is made now."""
+        wait = self.wait or (_LONG_WAIT if policy._learns_early else _SHORT_WAIT)
+        return Terms(wait, max(KEY_LIFE, self.wait or 0), self.default_reward, self.holdout)
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -59,11 +74,14 @@ class Origin:
     seed: int
     token: str  # Begins each decision's id, so that another bandit's id is never taken for ours.
     secret: str  # The key of the hashes that stand for persons and idempotency keys.
+    is_default: bool = False  # No policy was named, so it changes at the first visit.
 
     @classmethod
-    def new(cls, policy: Policy, seed: int | None) -> Self:
+    def new(cls, named: Policy | None, seed: int | None) -> Self:
+        policy = named or as_policy(DEFAULT_POLICY)
         seed = secrets.randbits(63) if seed is None else seed
-        return cls(policy, str(policy), seed, secrets.token_hex(6), secrets.token_hex(16))
+        token, secret = secrets.token_hex(6), secrets.token_hex(16)
+        return cls(policy, str(policy), seed, token, secret, is_default=named is None)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

@@ -22,6 +22,7 @@ _EXAMPLES: dict[str, dict[str, Any]] = {
     "reward_each": {"rewards": [_REWARD]},
     "cancel": {"id": _ID},
     "cancel_batch": {"ids": [_ID]},
+    "change_policy": {"policy": "fatigue"},
     "change_arm": {"name": "gifts", "state": "paused"},
     "reset_arm": {"name": "sale"},
     "learn_from": {"rows": [{"time": "2025-01-06T09:00", "arm": "sale", "reward": 1}]},

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from rotting._errors import InputError, RottingError
-from rotting._live import Agent, StoreError, limits
+from rotting._live import LockedBandit, StoreError, limits
 from rotting._live.stores.store import Store
 from rotting._server import metrics
 
@@ -25,7 +25,7 @@ _log = logging.getLogger("rotting")
 
 class _Job(NamedTuple):
     name: str
-    work: Callable[[Agent], Any]
+    work: Callable[[LockedBandit], Any]
     size: int
     answer: asyncio.Future[Any]
 
@@ -38,7 +38,7 @@ class Committer:
         self._last_failure = ""
 
     def together(
-        self, name: str, work: Callable[[Agent], Result], *, size: int = 1
+        self, name: str, work: Callable[[LockedBandit], Result], *, size: int = 1
     ) -> asyncio.Future[Result]:
         """The result of `work` on a bandit, once it is durable. `size` counts its items."""
         if (lane := self._store.lane(name)) not in self._lanes:
@@ -101,12 +101,12 @@ def _next_group(queue: deque[_Job]) -> list[_Job]:
 def _commit(store: Store, group: list[_Job]) -> list[Any]:
     """Each job's result or refusal. A request is checked first, so a refusal is alone."""
     outcomes = []
-    with store.transaction({job.name for job in group}) as agents:
+    with store.transaction({job.name for job in group}) as locked:
         for job in group:
             try:
-                outcomes.append(job.work(agents[job.name]))
+                outcomes.append(job.work(locked[job.name]))
             except RottingError as refusal:
-                if job.name in agents and not isinstance(refusal, InputError):
+                if job.name in locked and not isinstance(refusal, InputError):
                     raise
                 outcomes.append(refusal)
     return outcomes

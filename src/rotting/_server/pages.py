@@ -7,7 +7,8 @@ from contextlib import suppress
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
-from rotting._live import Agent, NotFoundError, StoreError, limits
+from rotting._live import LockedBandit, NotFoundError, StoreError, limits
+from rotting._live.state import status as reads
 from rotting._reports import dashboard
 from rotting._reports.page import page_headers
 from rotting._server import metrics, schemas
@@ -56,8 +57,11 @@ def _html(page: str, status: int = 200) -> Response:
     return HTMLResponse(page, status, page_headers())
 
 
-def _facts(agent: Agent) -> dashboard.Facts:
-    return dashboard.Facts(agent.status(), agent.history(), agent.lift())
+def _facts(bandit: LockedBandit) -> dashboard.Facts:
+    state = bandit.as_of_now()
+    return dashboard.Facts(
+        reads.status(bandit.name, state), reads.history(state), reads.lift(state)
+    )
 
 
 async def _find(committer: Committer, search: str, after: str) -> dashboard.Listing:

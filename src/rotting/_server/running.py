@@ -49,10 +49,12 @@ def _warm_up(store: Store) -> None:
         scratch = Bandit(["a"])
         scratch.reward(scratch.choose().id, 0.0)
         scratch.status()
+        scratch.choose(person=0)  # From here on, it runs the other default policy.
+        scratch.status()
         for name in store.names(limit=_LOADED_AT_START):
             # A bandit that cannot be read says so to those who ask for it.
-            with suppress(RottingError), store.transaction([name]) as agents:
-                agents[name].status()
+            with suppress(RottingError), store.transaction([name]) as locked:
+                locked[name].status()
     finally:
         notice.cancel()
 

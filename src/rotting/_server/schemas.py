@@ -28,6 +28,7 @@ class Cap(_Body):
     count: int = Field(ge=1, le=limits.LARGEST_CAP)
     days: float = Field(gt=0, le=limits.LONGEST_CAP_DAYS)
     per: Literal["arm", "person"] = "arm"
+    calendar: Name | None = Field(None, description="A time zone, for whole days of it.")
 
 
 class Opening(_Body):
@@ -39,7 +40,7 @@ class Opening(_Body):
     policy: str | None = Field(None, max_length=1000, examples=["wear-ucb"])
     seed: int | None = Field(None, ge=0, description="Applies at creation.")
     wait: float | None = Field(
-        None, gt=0, le=limits.LONGEST_WAIT, description="Seconds to wait for a reward."
+        None, gt=0, le=limits.LONGEST_WAIT, description="Seconds for which a reward is taken."
     )
     default_reward: Amount | None = Field(None, description="The reward after the wait.")
     min_share: float | None = Field(None, ge=0, le=1, description="Each arm's least chance.")
@@ -48,6 +49,10 @@ class Opening(_Body):
     caps: list[Cap] | None = Field(None, max_length=limits.MOST_CAPS, fail_fast=True)
     sum_rewards: bool | None = Field(None, description="A decision's rewards add up.")
     keep_days: float | None = Field(None, ge=0, description="Of the log. 0 keeps it for good.")
+
+
+class PolicyChange(_Body):
+    policy: str = Field(max_length=1000, examples=["fatigue"])
 
 
 class ArmChange(_Body):
@@ -98,6 +103,7 @@ class Slate(Choice):
 
 
 class Item(Choice):
+    eligible: list[Name] | None = Field(None, max_length=limits.MOST_ARMS, fail_fast=True)
     key: Name | None = Field(None, description="As the header Idempotency-Key, for this item.")
 
 
@@ -140,7 +146,7 @@ class Decisions(BaseModel):
 
 
 class DecisionsOrNone(BaseModel):
-    decisions: list[Decision | None] = Field(description="null where the caps leave no arm.")
+    decisions: list[Decision | None] = Field(description="null where no arm is left.")
 
 
 class Receipt(BaseModel):

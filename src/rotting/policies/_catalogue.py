@@ -12,6 +12,8 @@ from rotting._errors import InputError, quoted, unknown
 from rotting.policies._policy import Policy
 
 DEFAULT_POLICY = "wear-ucb"
+# What a live bandit with no named policy becomes, once it is told who is looking.
+DEFAULT_FOR_VISITS = "fatigue"
 
 
 @cache

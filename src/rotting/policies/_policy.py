@@ -97,6 +97,9 @@ class Policy(ABC):
     _simulation_only: ClassVar[bool] = False
     # It is shown the person, the context and the time, and leaves each arm's chance in the visit.
     _reads_visits: ClassVar[bool] = False
+    # It may learn a decision before its window closes, and have a late reward made good. The
+    # published policies may not: their guarantees are for final rewards, in order.
+    _learns_early: ClassVar[bool] = False
     # Raised whenever the state's writable arrays change in layout or meaning, as they are stored.
     _memory_version: ClassVar[int] = 1
 

@@ -37,6 +37,7 @@ class Rotation(Policy):
     """
 
     name = "rotation"
+    _learns_early = True
     _reads_visits = _randomised = True
 
     def _start(self, arms: int, room: int) -> RotationState:

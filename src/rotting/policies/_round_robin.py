@@ -36,6 +36,7 @@ class RoundRobin(Policy):
     """
 
     name = "round-robin"
+    _learns_early = True
 
     def _start(self, arms: int, room: int) -> RoundRobinState:
         return RoundRobinState(new_ranking(arms))

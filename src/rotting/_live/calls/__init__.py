@@ -1,1 +1,1 @@
-"""Each call checks its request, and then has the `Agent` record its events."""
+"""Each call checks its request, and then has the `LockedBandit` record its events."""

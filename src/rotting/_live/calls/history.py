@@ -6,16 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rotting._errors import InputError, quoted, unknown
 from rotting._kernels.people.record import DAY
 from rotting._kernels.people.visit import SEEN_PULLS
-from rotting._live.agent import Agent
+from rotting._live.calls import managing
 from rotting._live.limits import LARGEST_BATCH, MOST_HISTORIES
-from rotting._live.log.events import Learned
-from rotting._live.persons.lookup import packed, unpacked
-from rotting._live.persons.rows import counted
-from rotting._live.state.teaching import Taught, as_array
-from rotting._words import counted as amount
+from rotting._live.locked import LockedBandit
+from rotting._live.log.events import Learned, showing_type
+from rotting._live.persons.rows import count_for_caps
+from rotting._live.state.recent import FIELD_BYTES
+from rotting._words import counted
 
 if TYPE_CHECKING:
     from rotting._logs import Log
@@ -32,7 +35,7 @@ class Showing(NamedTuple):
     place: int = 0
 
 
-class Rows:
+class LogShowings:
     """The rows of a log that was read from a file. They can be gone through more than once."""
 
     def __init__(self, log: "Log") -> None:
@@ -91,27 +94,29 @@ def doubts(outline: Outline, learned: int, *, is_repeat: bool) -> list[str]:
     found = []
     if strangers := outline.strangers:
         arms = ", ".join(quoted(arm) for arm, _ in strangers.most_common(3))
-        rows = amount(strangers.total(), "row")
+        rows = counted(strangers.total(), "row")
         found.append(f"Skipped {rows} of arms that the bandit lacks, such as {arms}.")
     if learned < outline.known and not is_repeat:
         found.append(
-            f"Skipped {amount(outline.known - learned, 'row')} from a time that an earlier history "
-            "covered. If they are other showings, give this history a key of its own."
+            f"Skipped {counted(outline.known - learned, 'row')} from a time that an earlier "
+            "history covered. If they are other showings, give this history a key of its own."
         )
     return found
 
 
-def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Showing]) -> int:
+def learn(
+    bandit: LockedBandit, source: int, start: float, rank: int, rows: Sequence[Showing]
+) -> int:
     """Learn those rows that no earlier history of this source covered, and return how many.
 
     The rows are a part of a history that begins at `start`, in order of time, with known arms.
     `rank` counts the history's earlier rows that have the time of the first.
     """
-    state, now = agent.state, agent.now()
+    state, now = bandit.state, bandit.now()
     spans = [span[1:] for span in state.learned_spans if span[0] == source]
     if len(state.learned_spans) >= MOST_HISTORIES and not any(span[0] == start for span in spans):
         raise InputError(
-            f"{quoted(agent.name)} has learned from {MOST_HISTORIES:,} histories, which is the "
+            f"{quoted(bandit.name)} has learned from {MOST_HISTORIES:,} histories, which is the "
             "limit. Give fewer and longer ones."
         )
     spans = [span for span in spans if span[0] <= rows[-1].time and span[1] >= rows[0].time]
@@ -120,38 +125,42 @@ def learn(agent: Agent, source: int, start: float, rank: int, rows: Sequence[Sho
         time, rank = row.time, rank + 1 if row.time == time else 1
         if not any(first <= time and (time, rank) <= (last, ties) for first, last, ties in spans):
             new.append(row)
+    if any(row.person or row.context for row in new):
+        managing.use_visits(bandit)
     if new:
-        showings = as_array(_shown(agent, new), state.is_personal)
-        pulls = state.arrays.learner.tally.pulls.tolist()
-        for seen, arm in zip(showings["seen"], showings["arm"].tolist(), strict=True):
-            seen[SEEN_PULLS], pulls[arm] = pulls[arm], pulls[arm] + 1
+        showings = _shown(bandit, new)
         fields = showings["context"].shape[1]
-        agent.record(Learned(now, showings.tobytes(), fields, source, start, time, rank))
+        bandit.record(Learned(now, showings.tobytes(), fields, source, start, time, rank))
+        bandit.needs_snapshot = True
     return len(new)
 
 
-def _shown(agent: Agent, rows: list[Showing]) -> list[Taught]:
+def _shown(bandit: LockedBandit, rows: list[Showing]) -> NDArray[np.void]:
     """Give each person their doses, in order, and note what each showing met."""
-    state, lookup, taught = agent.state, agent.lookup, []
-    keeps, doses = state.keeps_people, state.arrays.doses
-    persons = [agent.person_hash.of(row.person) if row.person and keeps else None for row in rows]
-    lookup.load(persons)
-    for (time, _, name, reward, context, place), person in zip(rows, persons, strict=True):
-        arm = state.numbers[name]
-        row = lookup.person(person) if person else None
-        until, record, showings, compared = unpacked(row, time)
-        doses.load(record)
-        doses.recall(time, place, person is not None)
-        taught.append(Taught(arm, reward, time, doses.show(arm, time, person is not None), context))
-        if person is not None:
-            doses.reward(time, reward)
-            record, recovered = doses.dump()
-            showings, counts_until = counted(
-                state, [*showings, (time, state.first_numbers[arm])], time
-            )
-            until = max(until, recovered, counts_until)
-            lookup.put_person(person, packed(until, record, showings, compared), time)
-    return taught
+    state, arrays, keeps = bandit.state, bandit.state.ledger.arrays, bandit.state.keeps_people
+    hashes = [bandit.person_hash.of(row.person) if row.person and keeps else None for row in rows]
+    bandit.people.load(hashes)
+    arms, seen = [state.numbers[row.arm] for row in rows], []
+    for row, arm, hashed in zip(rows, arms, hashes, strict=True):
+        person = bandit.people.get(hashed, row.time) if hashed else None
+        arrays.doses.load(person.record if person else b"")
+        seen.append(arrays.doses.show(arm, row.time, row.place, row.reward, bool(person)))
+        if person and hashed:
+            person.record, recovered = arrays.doses.dump()
+            person.until = max(person.until, recovered)
+            person.showings.append((row.time, state.first_numbers[arm]))
+            count_for_caps(state, person, row.time)
+            bandit.people.put(hashed, person, row.time)
+
+    width = max(len(row.context) for row in rows)
+    showings = np.zeros(len(rows), showing_type(width // FIELD_BYTES))
+    showings["arm"], showings["time"] = arms, [row.time for row in rows]
+    showings["reward"] = [row.reward for row in rows]
+    showings["seen"] = np.frombuffer(b"".join(seen), np.float32).reshape(len(rows), -1)
+    showings["seen"][:, SEEN_PULLS] = 0  # So the pulls are counted as they are learned.
+    contexts = b"".join([row.context.ljust(width, b"\0") for row in rows])
+    showings["context"] = np.frombuffer(contexts).reshape(showings["context"].shape)
+    return showings
 
 
 def in_parts(rows: Iterable[Showing]) -> Iterator[tuple[int, list[Showing]]]:

@@ -7,212 +7,231 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rotting._errors import InputError, check_number, quoted
-from rotting._kernels.buffer import SETTLED, WAITING
-from rotting._kernels.tally import DECIDED
-from rotting._live.agent import Agent
+from rotting._kernels.buffer import SETTLED, WITHDRAWN
 from rotting._live.errors import ConflictError, NotFoundError
-from rotting._live.limits import (
-    MOST_REWARDS_OF_A_DECISION,
-    check_name,
-    of_item,
-)
-from rotting._live.log.events import Rewarded
-from rotting._live.log.ids import decision_id
+from rotting._live.limits import MOST_REWARDS_OF_A_DECISION, check_name, of_item
+from rotting._live.locked import LockedBandit
+from rotting._live.log.events import Rewarded, TooLate
+from rotting._live.log.ids import decision_id, number_in
 from rotting._live.persons.rows import note_reward
 from rotting._live.results import Answer
+from rotting._live.state.recent import REWARDED, TOO_LATE
+from rotting._live.state.state import BanditState
 
 _NO_KEY = 0
 
 
 class _Reward(NamedTuple):
+    id: str
     decision: int
     value: float
     part: int | None  # None where it is the decision's one reward.
 
 
-def reward(agent: Agent, id: str, value: float, key: str | None = None) -> Answer:
-    now = agent.now()
-    number, value, part = _check(agent, id, value, key)
-    return _repeated(agent, number, value, part) or _accept(agent, number, value, part, now)
+def reward(bandit: LockedBandit, id: str, value: float, key: str | None = None) -> Answer:
+    now = bandit.now()
+    number, slot = _find(bandit, id, now)
+    value, part = _check(bandit, slot, value, key)
+    return _give(bandit, id, number, slot, value, part, now)
 
 
-def reward_many(agent: Agent, rewards: Iterable[Any]) -> list[Answer]:
+def reward_many(bandit: LockedBandit, rewards: list[Any]) -> list[Answer]:
     """If one is refused, none is applied."""
-    now, checked = agent.now(), []
+    now, state, checked = bandit.now(), bandit.state, []
+    _load(bandit, [item[0] for item in rewards if _is_item(item)])
     in_batch: dict[int, dict[Any, float]] = {}
     for position, item in enumerate(rewards, 1):
         try:
-            checked.append(each := _check_item(agent, item))
-            if not _repeated(agent, *each):
-                earlier = in_batch.setdefault(
-                    each.decision, dict(agent.state.parts.get(each.decision, ()))
-                )
-                _is_among(agent, earlier, *each)
-                earlier[each.part] = each.value
+            id, value, key = _unpacked(item)
+            number, slot = _find(bandit, id, now)
+            value, part = _check(bandit, slot, value, key)
+            checked.append(_Reward(id, number, value, part))
+            if slot is not None and not _refusal(state, id, number, slot, value, part, now):
+                earlier = in_batch.setdefault(number, dict(state.ledger.parts_of(number)))
+                _is_among(state, earlier, id, value, part)
+                earlier[part] = value
         except InputError as error:
             raise of_item(position, error) from None
-    _load_persons(agent, [each.decision for each in checked if each.value > 0])
-    return [_repeated(agent, *each) or _accept(agent, *each, now) for each in checked]
+    return [
+        _give(bandit, id, number, state.ledger.slot_of(number), value, part, now)
+        for id, number, value, part in checked
+    ]
 
 
-def reward_each(agent: Agent, rewards: Iterable[Any]) -> list[Answer | InputError]:
+def reward_each(bandit: LockedBandit, rewards: list[Any]) -> list[Answer | InputError]:
     """One that is refused has its error for an answer, and the rest are applied."""
-    now, checked = agent.now(), list[_Reward | InputError]()
+    _load(bandit, [item[0] for item in rewards if _is_item(item)])
+    answers: list[Answer | InputError] = []
     for item in rewards:
         try:
-            checked.append(_check_item(agent, item))
-        except InputError as error:
-            checked.append(error)
-    _load_persons(agent, [e.decision for e in checked if isinstance(e, _Reward) and e.value > 0])
-    answers: list[Answer | InputError] = []
-    for each in checked:
-        try:
-            if isinstance(each, InputError):
-                raise each
-            answers.append(_repeated(agent, *each) or _accept(agent, *each, now))
+            answers.append(reward(bandit, *_unpacked(item)))
         except InputError as error:
             answers.append(error.with_traceback(None))
     return answers
 
 
-def cancel(agent: Agent, id: str) -> Answer:
-    now, number = agent.now(), _number(agent, id)
-    return _not_to_cancel(agent, number) or _cancel(agent, number, now)
-
-
-def cancel_many(agent: Agent, ids: Iterable[str]) -> list[Answer]:
-    """If one is refused, none is applied."""
-    now, numbers = agent.now(), []
-    for position, id in enumerate(ids, 1):
-        try:
-            numbers.append(number := _number(agent, id))
-            _not_to_cancel(agent, number)
-        except InputError as error:
-            raise of_item(position, error) from None
-    _load_persons(agent, numbers)
-    return [_not_to_cancel(agent, number) or _cancel(agent, number, now) for number in numbers]
-
-
-def _cancel(agent: Agent, number: int, now: float) -> Answer:
-    agent.cancel(number, now)
+def cancel(bandit: LockedBandit, id: str) -> Answer:
+    now = bandit.now()
+    if answer := _not_to_cancel(bandit, id, now):
+        return answer
+    bandit.cancel(_find(bandit, id, now)[0], now)
     return "accepted"
 
 
-def _not_to_cancel(agent: Agent, number: int) -> Answer | None:
-    arrays = agent.state.arrays
-    if number < arrays.first:
+def cancel_many(bandit: LockedBandit, ids: list[str]) -> list[Answer]:
+    """If one is refused, none is applied."""
+    now = bandit.now()
+    _load(bandit, ids)
+    for position, id in enumerate(ids, 1):
+        try:
+            _not_to_cancel(bandit, id, now)
+        except InputError as error:
+            raise of_item(position, error) from None
+    return [cancel(bandit, id) for id in ids]
+
+
+def _not_to_cancel(bandit: LockedBandit, id: str, now: float) -> Answer | None:
+    number, slot = _find(bandit, id, now)
+    ledger, recent = bandit.state.ledger, bandit.state.ledger.arrays.recent
+    if slot is None or not ledger.windows.is_open(number, now - recent.time[slot]):
         return "expired"
-    status = arrays.recent.status[number & arrays.recent.mask]
-    if status == SETTLED or number in agent.state.parts:
-        raise ConflictError(
-            f"Decision {_id(agent, number)} has a reward, so it was shown and cannot be cancelled."
-        )
-    return None if status == WAITING else "duplicate"
+    if recent.answers[slot] & REWARDED:
+        raise ConflictError(f"Decision {id} has a reward, so it was shown and cannot be cancelled.")
+    return "duplicate" if recent.status[slot] == WITHDRAWN else None
 
 
-def _check_item(agent: Agent, item: Any) -> _Reward:
+def _is_item(item: Any) -> bool:
+    return isinstance(item, tuple | list) and len(item) in (2, 3)
+
+
+def _unpacked(item: Any) -> tuple[Any, Any, Any]:
     if isinstance(item, InputError):  # The service found it malformed.
         raise item
-    if not isinstance(item, tuple | list) or len(item) not in (2, 3):
+    if not _is_item(item):
         raise InputError(f"Give a decision's id and its reward, not {quoted(item)}.")
-    return _Reward(*_check(agent, *item))
+    return item[0], item[1], item[2] if len(item) == 3 else None
 
 
-def _check(agent: Agent, id: str, value: Any, key: Any = None) -> tuple[int, float, int | None]:
-    number, state = _number(agent, id), agent.state
-    limit = state.settings.max_reward
+def _load(bandit: LockedBandit, ids: Iterable[Any]) -> None:
+    """Read the decisions and their persons in a query each, and not in one for each id."""
+    state, ledger = bandit.state, bandit.state.ledger
+    if not ledger.archive.has_log:
+        return
+    numbers = [n for id in ids if (n := number_in(id, state.origin.token)) is not None]
+    ledger.load(numbers := [number for number in numbers if number < ledger.arrays.decided])
+    if state.keeps_people:
+        bandit.people.load(map(ledger.person_of, numbers))
+
+
+def _find(bandit: LockedBandit, id: str, now: float) -> tuple[int, int | None]:
+    """The decision's number and its slot, which is None if it closed long ago and is gone."""
+    ledger, token = bandit.state.ledger, bandit.state.origin.token
+    number = number_in(id, token)
+    if number is not None and number < ledger.arrays.decided:
+        if (slot := ledger.slot_of(number)) is None:
+            return number, None
+        recent = ledger.arrays.recent
+        if id == decision_id(token, number, recent.arm[slot], recent.time[slot]):
+            return number, slot
+    raise NotFoundError(
+        f"The bandit {quoted(bandit.name)} made no decision with the id {quoted(id)}. "
+        "Give the id as it came with the decision."
+    )
+
+
+def _check(
+    bandit: LockedBandit, slot: int | None, value: Any, key: Any
+) -> tuple[float, int | None]:
+    """The reward, and its part."""
+    settings, recent = bandit.state.settings, bandit.state.ledger.arrays.recent
+    limit = settings.max_reward
     if type(value) not in (float, int, bool) or not -limit <= value <= limit:
         if isinstance(value, bool | np.bool_) or (isinstance(value, Decimal) and value.is_finite()):
             value = float(value)
         value = check_number("A reward", value, at_least=-limit, at_most=limit)
-    value = float(value)
-    if state.settings.sum_rewards or number in state.parts:
-        part = _NO_KEY if key is None else agent.key_hash.of(check_name("A key", key))
-        return number, value, part
+    # One that has begun to add up goes on, even if the setting has changed.
+    if settings.sum_rewards or (
+        slot is not None and recent.answers[slot] & REWARDED and recent.status[slot] != SETTLED
+    ):
+        return float(value), _NO_KEY if key is None else bandit.key_hash.of(
+            check_name("A key", key)
+        )
     if key is not None:
         raise InputError(
-            f"A reward takes a key only where rewards add up. Open {quoted(agent.name)} with "
+            f"A reward takes a key only where rewards add up. Open {quoted(bandit.name)} with "
             "sum_rewards=True, or leave the key out."
         )
-    return number, value, None
+    return float(value), None
 
 
-def _repeated(agent: Agent, number: int, value: float, part: int | None) -> Answer | None:
+def _refusal(
+    state: BanditState, id: str, number: int, slot: int, value: float, part: int | None, now: float
+) -> Answer | None:
     """The answer to a reward that is not to be applied."""
-    arrays = agent.state.arrays
-    if number < arrays.first:
+    ledger, recent = state.ledger, state.ledger.arrays.recent
+    status = recent.status[slot]
+    if status == WITHDRAWN or not ledger.windows.is_open(number, now - recent.time[slot]):
         return "expired"
-    recent = arrays.recent
-    if (status := recent.status[number & recent.mask]) == WAITING:
-        if part is None or not _is_among(
-            agent, agent.state.parts.get(number, {}), number, value, part
-        ):
-            return None
-    elif status != SETTLED:
-        return "expired"
-    else:
-        _is_among(agent, {None: recent.reward[number & recent.mask]}, number, value, None)
-    return "duplicate"
+    if status == SETTLED:
+        _is_among(state, {None: recent.reward[slot]}, id, value, None)
+        return "duplicate"
+    if part is not None and _is_among(state, ledger.parts_of(number), id, value, part):
+        return "duplicate"
+    return None
 
 
 def _is_among(
-    agent: Agent, earlier: dict[Any, float], number: int, value: float, part: int | None
+    state: BanditState, earlier: dict[Any, float], id: str, value: float, part: int | None
 ) -> bool:
     """Whether the decision has this reward already. One that it cannot have is refused."""
     if part in earlier:
         if earlier[part] != value:
             remedy = "each decision one reward" if part is None else "each reward its own key"
             raise ConflictError(
-                f"Decision {_id(agent, number)} already has the reward {earlier[part]}, so it "
-                f"cannot have {value}. Give {remedy}."
+                f"Decision {id} already has the reward {earlier[part]}, so it cannot have {value}. "
+                f"Give {remedy}."
             )
         return True
-    limit = agent.state.settings.max_reward
+    limit = state.settings.max_reward
     if len(earlier) == MOST_REWARDS_OF_A_DECISION or abs(sum(earlier.values(), value)) > limit:
         raise InputError(
-            f"The rewards of decision {_id(agent, number)} would be more than "
-            f"{MOST_REWARDS_OF_A_DECISION}, or add up to more than {limit:g}. Send fewer, or less."
+            f"The rewards of decision {id} would be more than {MOST_REWARDS_OF_A_DECISION}, or add "
+            f"up to more than {limit:g}. Send fewer, or less."
         )
     return False
 
 
-def _accept(agent: Agent, number: int, value: float, part: int | None, now: float) -> Answer:
-    state = agent.state
-    if (
-        state.is_personal
-        and value > 0
-        and max(state.parts.get(number, {}).values(), default=0) <= 0
-    ):
-        note_reward(state, agent.lookup, number, value, now)
-    agent.record(tuple.__new__(Rewarded, (now, number, value, part)))  # In half the time.
-    return "accepted"
+def _give(
+    bandit: LockedBandit,
+    id: str,
+    number: int,
+    slot: int | None,
+    value: float,
+    part: int | None,
+    now: float,
+) -> Answer:
+    state = bandit.state
+    if slot is not None and not (answer := _refusal(state, id, number, slot, value, part, now)):
+        is_gain = value > 0 and state.reads_visits
+        if is_gain and max(state.ledger.parts_of(number).values(), default=0) <= 0:
+            note_reward(state, bandit.people, slot, value, now)
+        bandit.record(Rewarded(now, number, value, part))
+        return "accepted"
+    if slot is not None and answer == "duplicate":
+        return "duplicate"
+    if _is_lost(state, number, slot, value, part):
+        bandit.record(TooLate(now, number, value))
+    return "expired"
 
 
-def _load_persons(agent: Agent, numbers: list[int]) -> None:
-    """In one query, where each reward would make its own."""
-    recent = agent.state.arrays.recent
-    if recent.has_persons and agent.state.keeps_people:
-        agent.lookup.load([recent.person[number & recent.mask] or None for number in numbers])
-
-
-def _id(agent: Agent, number: int) -> str:
-    recent = agent.state.arrays.recent
-    slot = number & recent.mask
-    return decision_id(agent.state.origin.token, number, recent.arm[slot], recent.time[slot])
-
-
-def _number(agent: Agent, id: str) -> int:
-    arrays = agent.state.arrays
-    try:
-        token, digits, _ = id.split("-")
-        if (number := int(digits)) < arrays.first:
-            if token == agent.state.origin.token:  # It has expired, whatever the rest says.
-                return number
-        elif number < arrays.totals[DECIDED] and id == _id(agent, number):
-            return number
-    except (AttributeError, TypeError, ValueError):
-        pass
-    raise NotFoundError(
-        f"The bandit {quoted(agent.name)} made no decision with the id {quoted(id)}. "
-        "Give the id as it came with the decision."
-    )
+def _is_lost(
+    state: BanditState, number: int, slot: int | None, value: float, part: int | None
+) -> bool:
+    """Whether a reward that has expired would have been news, and was not counted before."""
+    ledger, recent = state.ledger, state.ledger.arrays.recent
+    if value == ledger.windows.of(number).terms.default_reward:
+        return False
+    if slot is None:
+        return True
+    is_counted = recent.status[slot] in (SETTLED, WITHDRAWN) or recent.answers[slot] & TOO_LATE
+    return not is_counted and part not in ledger.parts_of(number)

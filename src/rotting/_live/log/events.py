@@ -5,7 +5,7 @@ that `_COLUMN_OF` gives. The rest go into `detail` as JSON, unless they have the
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -26,6 +26,14 @@ class Created(NamedTuple):
 class Configured(NamedTuple):
     time: float
     settings: dict[str, Any]
+    # The first decision with these settings. Before format 3, those that waited got them too.
+    first: int | None = None
+
+
+class PolicyChanged(NamedTuple):
+    time: float
+    policy: dict[str, Any]
+    written: str
 
 
 class ArmsAdded(NamedTuple):
@@ -83,17 +91,33 @@ class Cancelled(NamedTuple):
     decision: int
 
 
-class Expired(NamedTuple):
-    """The wait is over for all before `decision`. Those with no reward get this one."""
+class TooLate(NamedTuple):
+    """A reward came after the decision's window had closed. It is only counted."""
 
     time: float
     decision: int
     reward: float
-    early: bool = False  # Because too many were inside the wait.
+
+
+class Due(NamedTuple):
+    """The policy learns all before `decision`, with the default reward where none has come."""
+
+    time: float
+    decision: int
+
+
+class Expired(NamedTuple):
+    """The window has closed for those before `decision`. Any with no reward get this one."""
+
+    time: float
+    decision: int
+    reward: float
+    early: bool = False  # Because too many were waiting, before format 3.
+    first: int | None = None  # Left out, they are all that were open.
 
 
 class Forgotten(NamedTuple):
-    """These decisions, which are inside the wait, no longer have a person."""
+    """These recent decisions no longer have a person."""
 
     time: float
     decisions: list[int]
@@ -126,6 +150,7 @@ def showing_type(fields: int) -> np.dtype[np.void]:
 Event = (
     Created
     | Configured
+    | PolicyChanged
     | ArmsAdded
     | ArmSet
     | ArmReset
@@ -133,6 +158,8 @@ Event = (
     | Decided
     | Rewarded
     | Cancelled
+    | TooLate
+    | Due
     | Expired
     | Forgotten
     | Learned
@@ -141,6 +168,7 @@ Event = (
 KINDS: dict[type[Any], str] = {
     Created: "create",
     Configured: "configure",
+    PolicyChanged: "policy",
     ArmsAdded: "add",
     ArmSet: "state",
     ArmReset: "reset",
@@ -148,12 +176,15 @@ KINDS: dict[type[Any], str] = {
     Decided: "decide",
     Rewarded: "reward",
     Cancelled: "cancel",
+    TooLate: "late",
+    Due: "due",
     Expired: "expire",
     Forgotten: "forget",
     Learned: "learn",
 }
 # These do not grow with traffic, and an export needs them, so they are never pruned.
-LASTING = (Created, Configured, ArmsAdded, ArmSet, ArmReset)
+LASTING = (Created, Configured, PolicyChanged, ArmsAdded, ArmSet, ArmReset)
+OUTCOMES = (Rewarded, Cancelled, TooLate)
 
 COLUMNS = ("time", "decision", "arm", "value", "person", "key", "data", "kind", "detail")
 _COLUMN_OF = {"probability": "value", "reward": "value", "seen": "data", "showings": "data"}
@@ -204,6 +235,17 @@ def encode(event: Event) -> tuple[Any, ...]:
         ]
         detail = f"{{{','.join(given)}}}"
     return (*layout.to_columns((*event, None)), layout.kind, detail)
+
+
+def encode_decisions(
+    first: Decided, choices: Iterable[tuple[int, float, bytes | None]]
+) -> Iterator[tuple[Any, ...]]:
+    """The rows of successive decisions that differ only in arm, probability and what was seen."""
+    time, decision, _, _, person, key, _, kind, detail = encode(first)
+    for made, (arm, probability, seen) in enumerate(choices):
+        if made == 1:  # Only a request's first decision has these.
+            key, detail = None, encode(first._replace(keyed=None, newcomer=False))[-1]
+        yield time, decision + made, arm, probability, person, key, seen, kind, detail
 
 
 def decode(row: Sequence[Any]) -> Event:

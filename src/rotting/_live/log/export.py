@@ -17,10 +17,13 @@ from rotting._live.log.events import (
     ArmReset,
     ArmsAdded,
     ArmSet,
+    Cancelled,
     Configured,
     Created,
     Decided,
+    Event,
     Requested,
+    Rewarded,
 )
 from rotting._live.log.ids import decision_id, hash_as_text
 from rotting._live.log.outcomes import Log, Period, with_outcomes
@@ -43,6 +46,7 @@ _COLUMNS = {
     "min_share": pl.Float64,
     "place": pl.Int64,
     "holdout": pl.Boolean,
+    "reward_time": pl.Float64,
 }
 _AVAILABLE = list(_COLUMNS).index("available")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -50,7 +54,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
     """A row for each decision that was not cancelled."""
-    token, min_share = "", 0.0
+    token, settings = "", dict[str, Any]()
     names: list[str] = []
     states: list[ArmState] = []
     requested_at = left = 0  # The latest request's position, and its decisions still to come.
@@ -62,13 +66,14 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
         return _as_json(arms), len(arms)
 
     eligible: tuple[int, ...] | None = None
-    for position, event, fate, reward in with_outcomes(log, [Requested, *LASTING], period):
+    for position, event, outcomes in with_outcomes(log, [Requested, *LASTING], period):
         match event:
             case Decided():
                 left = left - 1 if requested_at >= log.pruned else -1
                 limited = eligible if left >= 0 else None
                 available, count = listed(limited, tuple(event.without or ()))
-                if fate != "cancelled":
+                if not any(isinstance(each, Cancelled) for each in outcomes):
+                    reward, fate, reward_time = _fate(log, event, outcomes, settings)
                     yield (
                         decision_id(token, event.decision, event.arm, event.time),
                         event.time,
@@ -80,9 +85,10 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
                         None if event.person is None else hash_as_text(event.person),
                         _as_json(event.context) if event.context else None,
                         available,
-                        0.0 if event.holdout else min(min_share, 1 / count),
+                        0.0 if event.holdout else min(settings["min_share"], 1 / count),
                         None if event.place is None else event.place + 1,
                         event.holdout,
+                        reward_time,
                     )
                 continue
             case Requested():
@@ -90,13 +96,24 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
                 eligible = tuple(event.eligible) if event.eligible else None
                 continue
             case Created():
-                token, min_share = event.origin["token"], event.settings["min_share"]
+                token, settings = event.origin["token"], event.settings
                 names, states = event.arms, ["active"] * len(event.arms)
             case Configured():
-                min_share = event.settings["min_share"]
+                settings = event.settings
             case ArmsAdded() | ArmSet() | ArmReset():
                 names, states = changed_arms(names, states, event)
         listed.cache_clear()
+
+
+def _fate(
+    log: Log, event: Decided, outcomes: list[Event], settings: dict[str, Any]
+) -> tuple[float | None, str, float | None]:
+    """The reward, the status, and the time of the latest reward."""
+    if rewards := [each for each in outcomes if isinstance(each, Rewarded)]:
+        return sum(each.reward for each in rewards), "rewarded", rewards[-1].time
+    if log.is_open(event):
+        return None, "pending", None
+    return settings["default_reward"], "timed_out", None
 
 
 def _some(rows: Iterator[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
@@ -122,7 +139,7 @@ def export(log: Log, period: Period, path: str | os.PathLike[str]) -> int:
                 parts.append(Path(folder, str(len(parts))))
                 pl.DataFrame(some, _COLUMNS, orient="row").write_parquet(parts[-1])
                 written += len(some)
-            microseconds = (pl.col("timestamp") * 1e6).round().cast(pl.Int64)
+            microseconds = (pl.col("timestamp", "reward_time") * 1e6).round().cast(pl.Int64)
             table = pl.scan_parquet(parts, glob=False, hive_partitioning=False).with_columns(
                 microseconds.cast(pl.Datetime("us", "UTC"))
             )

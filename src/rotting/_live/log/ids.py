@@ -35,3 +35,12 @@ def request_checksum(
     count: int, eligible: list[int] | None, person: int | None, context: str, slate: bool
 ) -> int:
     return zlib.crc32(f"{count} {eligible} {person} {context} {slate}".encode())
+
+
+def number_in(id: object, token: str) -> int | None:
+    """The decision's number, if this looks like an id of the bandit with this token."""
+    try:
+        start, digits, _ = id.split("-")  # type: ignore[attr-defined]
+        return int(digits) if start == token else None
+    except (AttributeError, TypeError, ValueError):
+        return None

@@ -12,7 +12,7 @@ BINS = 64
 BLOCK = 512
 
 # Rows of `Counts.by_arm`. The first three are also the outcomes of a decision.
-ACCEPTED, CANCELLED, TIMED_OUT, MADE, RELEASED = range(5)
+ACCEPTED, CANCELLED, TIMED_OUT, MADE, LEARNED = range(5)
 
 
 class Counts(NamedTuple):
@@ -78,10 +78,17 @@ def count_outcome(counts: Counts, decision: int, arm: int, outcome: int) -> None
 
 
 @kernel
-def count_release(counts: Counts, arm: int, reward: float) -> None:
-    earlier = counts.by_arm[RELEASED, arm]
+def count_learned(counts: Counts, arm: int, reward: float) -> None:
+    earlier = counts.by_arm[LEARNED, arm]
     if earlier >> counts.reward_shift[arm] == BINS:
         _merge_neighbours(counts.reward_bins[arm])
         counts.reward_shift[arm] += 1
     counts.reward_bins[arm, earlier >> counts.reward_shift[arm]] += reward
-    counts.by_arm[RELEASED, arm] += 1
+    counts.by_arm[LEARNED, arm] += 1
+
+
+@kernel
+def count_late(counts: Counts, arm: int, amount: float) -> None:
+    """An addition to a reward that was learned. It goes with the arm's latest pulls."""
+    latest = max(0, counts.by_arm[LEARNED, arm] - 1)
+    counts.reward_bins[arm, latest >> counts.reward_shift[arm]] += amount

@@ -6,6 +6,7 @@ copied once into numba's own form, and a step reads it from there as `at[0]`.
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
@@ -42,13 +43,17 @@ def _pin(at: Any, arrays: Any) -> None:
 def _form(part: Any) -> Any:
     """All that decides numba's type for it, which numba takes milliseconds to work out."""
     if isinstance(part, np.ndarray):
-        return part.dtype, part.ndim, part.flags.num
+        return part.dtype, part.ndim, part.flags.c_contiguous, part.flags.writeable
     return (type(part), *map(_form, part)) if isinstance(part, tuple) else type(part)
 
 
 # Remembered by form, because even a look-up in numba waits while another thread compiles.
 _sizes: dict[Any, int] = {}
 _entries: dict[tuple[Any, Any], Any] = {}
+
+
+def is_compiled(step: Callable[..., Any], arrays: Any) -> bool:
+    return INTERPRETED or (step, _form(arrays)) in _entries
 
 
 class Pinned:
@@ -65,15 +70,15 @@ class Pinned:
                     _sizes[self._form] = context.get_abi_sizeof(native)
             self._native = np.zeros(_sizes[self._form], np.uint8)
             self.at = self._native.ctypes.data
-            self.entry(_pin, arrays)(self.at, arrays)
+            self.bind(_pin, arrays)(arrays)
 
-    def entry(self, step: Callable[..., Any], *examples: Any) -> Any:
-        """The machine code of `step(at, *others)`, for others of the examples' types."""
+    def bind(self, step: Callable[..., Any], *examples: Any) -> Any:
+        """`step(at, *others)` as a function of others, which have the examples' types."""
         if INTERPRETED:
-            return step
+            return partial(step, self.at)
         if (key := (step, self._form)) not in _entries:
             with COMPILER:
                 types = (Address(numba.typeof(self._arrays)), *map(numba.typeof, examples))
                 dispatcher: Any = compiled(step, type(self._arrays[0]), free_gil=False)
                 _entries[key] = dispatcher.compile(types)
-        return _entries[key]
+        return partial(_entries[key], self.at)

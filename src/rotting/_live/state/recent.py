@@ -1,31 +1,44 @@
-"""The decisions inside the wait, as rings of equal length that are indexed by number & mask."""
+"""The latest decisions, as columns in which decision n has the slot n & mask.
 
-from typing import Any
+After this ring come a few spare slots, where older decisions are put while they are worked on.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rotting._curves import Floats, Ints
 from rotting._kernels.people.record import NEVER
 from rotting._kernels.people.visit import SEEN, SEEN_PERSON, SEEN_REST
 
-SHORTEST_RING = 64
+SHORTEST_RING = SPARE_SLOTS = 64
 NOT_COMPARED = -1
 SEEN_BYTES, FIELD_BYTES = 4 * SEEN, 3 * 8
+# Flags of `Columns.answers`.
+REWARDED, TOO_LATE = 1, 2
 
-_ALWAYS = {
-    "arm": np.int64,
-    "status": np.int8,
-    "reward": np.float64,
-    "following": np.int64,
-    "time": np.float64,
-    "probability": np.float64,
-}
-# `row` and `weight` place a decision in the holdout's sums.
-_WITH_PERSONS = {"person": np.int64, "row": np.int16, "weight": np.float32}
 # These tell of a person, so they are in no snapshot, and come back from the log.
 PRIVATE = ("person", "seen", "context")
 
 _NOTHING_SEEN = bytes(SEEN_BYTES)
+
+
+class Columns(NamedTuple):
+    # The first four are the `Buffer`'s. A decision whose rewards add up stays WAITING.
+    arm: Ints
+    status: NDArray[np.int8]
+    reward: Floats
+    following: Ints
+    time: Floats
+    probability: Floats
+    answers: NDArray[np.int8]
+    # The rest are empty until there are visits.
+    person: Ints
+    group: NDArray[np.int16]  # The decision's row in the holdout's sums,
+    weight: NDArray[np.float32]  # and its weight there.
+    seen: NDArray[np.float32]
+    context: Floats
 
 
 def without_person(seen: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -36,57 +49,69 @@ def without_person(seen: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 class Recent:
-    """Its shape is fixed. Only a bandit that has had persons, or contexts, has rings for them."""
+    """Holds the decisions from `first` on. Its shape is fixed."""
 
-    def __init__(self, decisions: int, has_persons: bool, fields: int) -> None:
-        length = 1 << (max(SHORTEST_RING, decisions) - 1).bit_length()
-        self.mask, self.has_persons, self.fields = length - 1, has_persons, fields
-        types = _ALWAYS | _WITH_PERSONS if has_persons else _ALWAYS
-        self.rings: dict[str, NDArray[Any]] = {
-            name: np.zeros(length, dtype) for name, dtype in types.items()
-        }
-        self.rings["seen"] = np.zeros((length, SEEN * has_persons), np.float32)
-        self.rings["context"] = np.zeros((length, fields, 3))
-        # Python reads a number from these in a third of the time that an array takes.
-        views: dict[str, Any] = {name: ring.data for name, ring in self.rings.items()}
-        self.arm, self.status, self.reward = views["arm"], views["status"], views["reward"]
-        self.time, self.probability, self.seen = views["time"], views["probability"], views["seen"]
-        if has_persons:
-            self.person, self.row, self.weight = views["person"], views["row"], views["weight"]
-            self._seen = views["seen"].cast("B")
-        if fields:
-            self._context = views["context"].cast("B")
+    def __init__(self, first: int, decisions: int, has_visits: bool, fields: int) -> None:
+        self.length = 1 << (max(SHORTEST_RING, decisions) - 1).bit_length()
+        self.first, self.mask, self.has_visits = first, self.length - 1, has_visits
+        self.fields, slots = fields, self.length + SPARE_SLOTS
+        self.columns = columns = Columns(
+            arm=np.zeros(slots, np.int64),
+            status=np.zeros(slots, np.int8),
+            reward=np.zeros(slots),
+            following=np.zeros(slots, np.int64),
+            time=np.zeros(slots),
+            probability=np.zeros(slots),
+            answers=np.zeros(slots, np.int8),
+            person=np.zeros(slots * has_visits, np.int64),
+            group=np.full(slots * has_visits, NOT_COMPARED, np.int16),
+            weight=np.zeros(slots * has_visits, np.float32),
+            seen=np.zeros((slots * has_visits, SEEN), np.float32),
+            context=np.zeros((slots * has_visits, fields, 3)),
+        )
+        self.named = {name: column for name, column in columns._asdict().items() if len(column)}
+        # Views give Python's own numbers, where arrays would give NumPy's.
+        views: Any = Columns._make(column.data for column in columns)
+        self.arm, self.status, self.reward = views.arm, views.status, views.reward
+        self.time, self.probability, self.answers = views.time, views.probability, views.answers
+        self.person, self.group, self.weight = views.person, views.group, views.weight
+        self.seen = views.seen
+        self._seen = views.seen.cast("B") if has_visits else bytearray()
+        self._context = views.context.cast("B") if fields else bytearray()
 
-    def note_person(
-        self, slot: int, person: int | None, seen: bytes | None, context: bytes
-    ) -> None:
+    def put_visit(self, slot: int, person: int | None, seen: bytes | None, context: bytes) -> None:
         self.person[slot] = person or 0
         self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES] = seen or _NOTHING_SEEN
         if width := self.fields * FIELD_BYTES:
             self._context[slot * width : (slot + 1) * width] = context.ljust(width, b"\0")
 
-    def reshaped(
-        self, first: int, end: int, spare: int, has_persons: bool, fields: int
-    ) -> "Recent":
-        """Another, which holds these decisions and has room for `spare` more."""
-        other = Recent(end - first + spare, has_persons, fields)
-        if has_persons and not self.has_persons:
-            other.rings["row"].fill(NOT_COMPARED)
-        for name, ring in self.rings.items():
-            before_turn, after = self._parts(ring, first, end)
-            other.fill(name, first, before_turn)
-            other.fill(name, first + len(before_turn), after)
+    def seen_at(self, slot: int) -> bytes:
+        return bytes(self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES])
+
+    def put_spare(self, name: str, values: NDArray[Any]) -> None:
+        """Into the first spare slots. A narrower context is filled up with empty fields."""
+        spare = self.named[name][self.length :]
+        spare[:] = 0
+        spare[tuple(map(slice, values.shape))] = values
+
+    def reshaped(self, end: int, decisions: int, has_visits: bool, fields: int) -> "Recent":
+        """Another, for so many decisions, which holds the same ones up to `end`."""
+        other = Recent(self.first, decisions, has_visits, fields)
+        for name, column in self.named.items():
+            before_turn, after = self._parts(column, self.first, end)
+            other.fill(name, self.first, before_turn)
+            other.fill(name, self.first + len(before_turn), after)
         return other
 
     def held(self, name: str, first: int, end: int) -> NDArray[Any]:
         """A copy of the values of these decisions, in order."""
-        return np.concatenate(self._parts(self.rings[name], first, end))
+        return np.concatenate(self._parts(self.named[name], first, end))
 
     def fill(self, name: str, first: int, values: NDArray[Any]) -> None:
-        ring = self.rings[name][(slice(None), *map(slice, values.shape[1:]))]
-        before_turn, after = self._parts(ring, first, first + len(values))
+        column = self.named[name][(slice(None), *map(slice, values.shape[1:]))]
+        before_turn, after = self._parts(column, first, first + len(values))
         before_turn[:], after[:] = values[: len(before_turn)], values[len(before_turn) :]
 
-    def _parts(self, ring: NDArray[Any], first: int, end: int) -> list[NDArray[Any]]:
-        before_turn = ring[first & self.mask :][: end - first]
-        return [before_turn, ring[: end - first - len(before_turn)]]
+    def _parts(self, column: NDArray[Any], first: int, end: int) -> list[NDArray[Any]]:
+        before_turn = column[first & self.mask : self.length][: end - first]
+        return [before_turn, column[: end - first - len(before_turn)]]

@@ -1,13 +1,13 @@
 """All that follows from a bandit's events, and the one place where each is applied."""
 
-import math
-from collections.abc import Callable, Iterable
-from typing import Any, Self
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from rotting._curves import Floats
-from rotting._kernels.buffer import WAITING
+from rotting._kernels.draws import keys
 from rotting._live.log.arms import changed_arms
 from rotting._live.log.events import (
     ArmReset,
@@ -17,24 +17,42 @@ from rotting._live.log.events import (
     Configured,
     Created,
     Decided,
+    Due,
     Event,
     Expired,
     Forgotten,
     Learned,
+    PolicyChanged,
     Requested,
     Rewarded,
-    showing_type,
+    TooLate,
 )
 from rotting._live.persons.contexts import context_rows
 from rotting._live.results import ArmState
 from rotting._live.settings import Origin, Settings
-from rotting._live.state import holdout
+from rotting._live.state import holdout, learning, teaching
 from rotting._live.state.arrays import Arrays, Named
-from rotting._live.state.counts import ACCEPTED, CANCELLED, TIMED_OUT
-from rotting._live.state.recent import NOT_COMPARED, without_person
-from rotting._live.state.steps import SUMMED
+from rotting._live.state.delays import FIRST_ARM
+from rotting._live.state.ledger import Ledger, has_visit
+from rotting._live.state.recent import TOO_LATE, without_person
+from rotting._live.state.schedule import Schedule
+from rotting._live.state.windows import Windows
+from rotting.policies._catalogue import policy_from_record
 
 _PART = np.dtype([("decision", "<i8"), ("part", "<i8"), ("reward", "<f8")])
+
+
+class Visitor(Protocol):
+    """Who a decision is for."""
+
+    @property
+    def person(self) -> int | None: ...
+    @property
+    def context(self) -> dict[str, Any] | None: ...
+    @property
+    def bucket(self) -> int | None: ...
+    @property
+    def holdout(self) -> bool: ...
 
 
 class BanditState:
@@ -42,70 +60,101 @@ class BanditState:
 
     def __init__(self, origin: Origin, settings: Settings, names: list[str]) -> None:
         self.origin, self.settings, self.names = origin, settings, list(names)
-        self.is_personal = origin.policy._reads_visits
         self.states: list[ArmState] = ["active"] * len(names)
-        self.arrays = Arrays(origin.policy, len(names), origin.seed)
-        self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.
-        self.compared: Floats | None = None  # The holdout's sums, once there are any.
+        arrays = Arrays(origin.policy, len(names), int(keys(origin.seed, 0, 1)[0]))
+        self.ledger, self.schedule = Ledger(arrays, Windows()), Schedule()
+        self.ledger.windows.begin(0, settings.terms(origin.policy))
         self.learned_spans: list[list[Any]] = []  # The source, start, end and at_end of each.
-        self.held_out = self.ended_early = 0
-        self.oldest_at = -math.inf  # No decision inside the wait was made before this.
-        self.applying = False  # Still true after an interrupt, until `settle_down`.
+        self.held_out = self.too_late = 0
+        self.rebuilt_doses: dict[int, bytes] = {}  # By the latest change of policy.
+        self.applying = False  # Still true after an interrupt, until `rebuild`.
         self._index_arms()
 
     @classmethod
     def of(cls, created: Event) -> Self:
         if not isinstance(created, Created):
             raise ValueError("Its log does not begin with its creation.")
-        origin, settings = (
-            Origin.from_record(created.origin),
-            Settings.from_record(created.settings),
-        )
-        return cls(origin, settings, created.arms)
+        origin = Origin.from_record(created.origin)
+        return cls(origin, Settings.from_record(created.settings), created.arms)
+
+    @property
+    def reads_visits(self) -> bool:
+        return self.origin.policy._reads_visits
 
     @property
     def keeps_people(self) -> bool:
-        return bool(self.is_personal or self.settings.caps or self.settings.holdout)
+        return bool(self.origin.policy._reads_visits or self.settings.caps or self.settings.holdout)
 
     def apply(self, event: Event) -> None:
         self.applying = True
         _APPLY[type(event)](self, event)
         self.applying = False
 
-    def decide(self, count: int, now: float) -> tuple[int, float]:
+    def decide(
+        self, count: int, now: float, visitor: Visitor, place: int, has_doses: bool, is_new: bool
+    ) -> None:
         """Choose so many times, and apply each `Decided` in the same compiled loop.
 
-        Only for a bandit that has had no person. Returns the last arm and its chance.
+        With `has_doses`, the person's record has been loaded. `is_new` is a decision's `newcomer`.
         """
-        self.applying = True
-        if now < self.oldest_at:
-            self.oldest_at = now
-        last = self.arrays.decide(count, now, self.settings.min_share)
+        self.applying, ledger = True, self.ledger
+        arrays, min_share = ledger.arrays, self.settings.min_share
+        decision = arrays.decided
+        end, is_visit = decision + count, visitor.person or visitor.context
+        while decision < end:
+            if decision >= ledger.room_until:
+                ledger.turn_over(end - decision, now)
+            stop = end if end < ledger.room_until else ledger.room_until
+            if is_visit or arrays.recent.has_visits:
+                self._put_visit(decision, visitor, None, is_new)
+                stop, is_new = decision + 1, False
+            if arrays.decide(
+                stop, now, min_share, arrays.taught, place, has_doses, visitor.holdout
+            ):
+                arrays.make_room()
+                stop = arrays.decided
+            decision = stop
         self.applying = False
-        return last
+
+    def choices(self, count: int, has_doses: bool) -> Iterator[tuple[int, float, bytes | None]]:
+        """The arm, the chance and what was seen, of so many of the latest decisions."""
+        arrays, has_seen = self.ledger.arrays, has_doses or self.reads_visits
+        recent = arrays.recent
+        for decision in range(arrays.decided - count, arrays.decided):
+            slot = decision & recent.mask
+            seen = recent.seen_at(slot) if has_seen else None
+            yield recent.arm[slot], recent.probability[slot], seen
 
     def replay(self, event: Event) -> None:
         """Apply a stored event, which may be damaged. Compiled steps check no bounds."""
-        first, decided = self.arrays.first, self.arrays.decided
+        decided = self.ledger.arrays.decided
         if isinstance(event, Decided):
             fits = event.decision == decided and 0 <= event.arm < len(self.names)
         elif isinstance(event, Rewarded | Cancelled):
-            fits = first <= event.decision < decided
+            fits = self.ledger.windows.of(event.decision).open_from <= event.decision < decided
         else:
-            fits = not isinstance(event, Expired) or first <= event.decision <= decided
+            fits = not isinstance(event, Expired | Due | TooLate) or 0 <= event.decision <= decided
         if not fits:
             raise ValueError(f"An event of decision {event[1]!r} is out of place.")
         self.apply(event)
 
-    def settle_down(self) -> None:
+    def copy(self) -> Self:
+        """One that may be given the events that time brings, and read."""
+        other = copy.copy(self)
+        other.ledger, other.schedule = self.ledger.copy(), copy.copy(self.schedule)
+        return other
+
+    def rebuild(self) -> None:
         """Work out again all that is derived, which an interrupt may have left behind."""
-        self.arrays.lay_out(len(self.names))
+        self.ledger.arrays.lay_out(len(self.names))
+        self.ledger.grow_blocks(len(self.names))
+        self.ledger.room_until = 0
         self._index_arms()
         self.applying = False
 
     def offer(self, eligible: list[int] | None = None, without: Iterable[int] = ()) -> None:
         """Limit the next choices to these of the active arms."""
-        mask = self.arrays.learner.tally.eligible
+        mask = self.ledger.arrays.learner.tally.eligible
         if eligible is None:
             mask[:] = self.active
         else:
@@ -115,12 +164,11 @@ class BanditState:
             mask[arm] = 0
 
     def snapshot(self) -> tuple[dict[str, Any], Named]:
-        arrays, named = self.arrays, self.arrays.stored()
-        if self.parts:
-            parts = [(at, *part) for at, its in self.parts.items() for part in its.items()]
-            named["parts"] = np.array(parts, _PART)
-        if self.compared is not None:
-            named["compared"] = self.compared
+        ledger, arrays = self.ledger, self.ledger.arrays
+        first = max(ledger.needed_from, arrays.recent.first)
+        windows, named = ledger.windows.stored()
+        parts = [(at, *part) for at, its in ledger.parts.items() for part in its.items()]
+        named |= {"parts": np.array(parts, _PART), "compared": ledger.compared}
         facts = {
             "origin": self.origin.to_record(),
             "settings": self.settings.to_record(),
@@ -128,34 +176,49 @@ class BanditState:
             "states": self.states,
             "memory_version": self.origin.policy._memory_version,
             "room": arrays.learner.room,
-            "first": arrays.first,
             "taught": arrays.taught,
+            "windows": windows,
+            "learned_at": self.schedule.learned_at,
             "learned_spans": self.learned_spans,
             "held_out": self.held_out,
-            "ended_early": self.ended_early,
+            "too_late": self.too_late,
+            "ended_early": ledger.ended_early,
         }
-        return facts, named
+        return facts, named | arrays.stored(first)
 
     @classmethod
     def from_snapshot(cls, facts: dict[str, Any], named: Named) -> tuple[Self, bool]:
-        """The state, which `restore_persons` completes, and whether its policy has its memory."""
+        """The state, which `restore_visits` completes, and whether its policy has its memory."""
         origin = Origin.from_record(facts["origin"])
         state = cls(origin, Settings.from_record(facts["settings"]), facts["arms"])
-        same_version = facts["memory_version"] == origin.policy._memory_version
-        whole = state.arrays.restore(named, facts["first"], facts["room"], same_version)
+        ledger, same_version = (
+            state.ledger,
+            facts["memory_version"] == origin.policy._memory_version,
+        )
+        whole = ledger.arrays.restore(named, facts["room"], same_version)
         state.states, state.learned_spans = facts["states"], facts["learned_spans"]
-        state.held_out, state.ended_early = facts["held_out"], facts["ended_early"]
-        state.arrays.taught, state.compared = facts["taught"], named.get("compared")
-        for decision, part, reward in named.get("parts", np.zeros(0, _PART)).tolist():
-            state.parts.setdefault(decision, {})[part] = reward
+        state.held_out, state.too_late = facts["held_out"], facts["too_late"]
+        ledger.arrays.taught, ledger.ended_early = facts["taught"], facts["ended_early"]
+        ledger.windows = Windows.restored(facts["windows"], named)
+        ledger.compared, state.schedule.learned_at = named["compared"], facts["learned_at"]
+        for decision, part, reward in named["parts"].tolist():
+            ledger.parts.setdefault(decision, {})[part] = reward
         state._index_arms()
         return state, whole
 
-    def restore_persons(self, inside_the_wait: Iterable[Any]) -> None:
-        """Take from their `Decided` events what no snapshot holds."""
-        if self.arrays.recent.has_persons and self.arrays.first < self.arrays.decided:
-            for event in inside_the_wait:
-                self._note_person(event)
+    def restore_visits(self, events: Iterable[Decided]) -> None:
+        """Take from the events of the decisions in the ring what no snapshot holds."""
+        for event in events:
+            self.ledger.admit(context := context_rows(event.context))
+            recent = self.ledger.arrays.recent
+            recent.put_visit(event.decision & recent.mask, event.person, event.seen, context)
+
+    def relearn(self, origin: Origin) -> None:
+        """Go on with a blank policy of this origin, once it has learned the latest decisions."""
+        ledger, self.rebuilt_doses = teaching.relearned(self.ledger, origin.policy)
+        ledger.windows.begin(ledger.arrays.decided, self.settings.terms(origin.policy))
+        self.ledger, self.origin = ledger, origin
+        self.offer()
 
     def _index_arms(self) -> None:
         self.numbers = {name: arm for arm, name in enumerate(self.names)}
@@ -165,115 +228,106 @@ class BanditState:
         self.active_arms: list[int] = np.flatnonzero(self.active).tolist()
         self.offer()
 
-    def _note_person(self, event: Decided) -> None:
-        arrays, context = self.arrays, event.context if self.is_personal else None
-        fields = len(context) if context else 0
-        if fields > arrays.recent.fields or not arrays.recent.has_persons:
-            arrays.reshape(1, has_persons=True, fields=fields)
-        slot = event.decision & arrays.recent.mask
-        arrays.recent.note_person(slot, event.person, event.seen, context_rows(context))
-
-    def _note_group(self, event: Decided) -> None:
-        recent, share = self.arrays.recent, self.settings.holdout
-        slot, bucket, held_out = event.decision & recent.mask, event.bucket, event.holdout
-        self.held_out += held_out
-        if bucket is None:
-            recent.row[slot] = NOT_COMPARED
-            return
-        recent.row[slot] = holdout.row_of(bucket, held_out)
-        recent.weight[slot] = 1 / (share if held_out else 1 - share)
-        if self.compared is None:
-            self.compared = holdout.new_sums()
-        self._compare(slot, holdout.DECISIONS, 1)
-        if event.newcomer:
-            self._compare(slot, holdout.PERSONS, 1)
-
-    def _compare(self, slot: int, column: int, amount: float) -> None:
-        recent = self.arrays.recent
-        if self.compared is not None and (row := recent.row[slot]) != NOT_COMPARED:
-            sums: Any = self.compared.data
-            sums[row, column] += amount * recent.weight[slot]
-            if column == holdout.DECISIONS:
-                sums[row, holdout.UNWEIGHTED] += amount
+    def _put_visit(self, decision: int, visitor: Visitor, seen: bytes | None, is_new: bool) -> None:
+        ledger, context = self.ledger, context_rows(visitor.context)
+        ledger.admit(context)
+        slot = decision & ledger.arrays.recent.mask
+        ledger.arrays.recent.put_visit(slot, visitor.person, seen, context)
+        ledger.put_group(slot, decision, visitor.bucket, visitor.holdout)
+        self.held_out += visitor.holdout
+        if visitor.bucket is not None:
+            ledger.compare(slot, holdout.DECISIONS, 1)
+            if is_new:
+                ledger.compare(slot, holdout.PERSONS, 1)
 
     def _decided(self, event: Decided) -> None:
-        arrays, time, decision = self.arrays, event.time, event.decision
-        if decision - arrays.first > arrays.recent.mask:
-            arrays.reshape(1)
-        if arrays.recent.has_persons or event.person or event.seen or event.bucket is not None:
-            self._note_person(event)
-            self._note_group(event)
-        if time < self.oldest_at:
-            self.oldest_at = time
-        arrays.record(event.arm, event.probability, time)
+        ledger, arrays = self.ledger, self.ledger.arrays
+        if event.decision >= ledger.room_until:
+            ledger.turn_over(1, event.time)
+        if arrays.recent.has_visits or has_visit(event):
+            self._put_visit(event.decision, event, event.seen, event.newcomer)
+        if arrays.record(event.arm, event.probability, event.time):
+            arrays.make_room()
 
     def _rewarded(self, event: Rewarded) -> None:
-        arrays, (_, decision, reward, part) = self.arrays, event
-        if part is None:
-            arrays.resolve(decision, decision + 1, ACCEPTED, reward)
-        else:
-            self.parts.setdefault(decision, {})[part] = reward
-            arrays.counts.reward_sum[arrays.recent.arm[decision & arrays.recent.mask]] += reward
-        if self.compared is not None:
-            self._compare(decision & arrays.recent.mask, holdout.REWARD, reward)
+        time, decision, reward, part = event
+        task = learning.FINAL_REWARD if part is None else learning.ADDED_REWARD
+        self.ledger.take_outcome(decision, task, reward, part, time)
 
     def _cancelled(self, event: Cancelled) -> None:
-        self.arrays.resolve(event.decision, event.decision + 1, CANCELLED, 0.0)
-        self._compare(event.decision & self.arrays.recent.mask, holdout.DECISIONS, -1)
+        self.ledger.take_outcome(event.decision, learning.CANCELLATION, 0.0, None, event.time)
+
+    def _came_too_late(self, event: TooLate) -> None:
+        recent = self.ledger.arrays.recent
+        self.too_late += 1
+        if event.decision >= recent.first:
+            recent.answers[event.decision & recent.mask] |= TOO_LATE
 
     def _expired(self, event: Expired) -> None:
-        arrays, end = self.arrays, event.decision
-        first = unresolved = arrays.first
-        compares = event.reward and self.compared is not None
-        for decision in range(first, end) if self.parts or compares else ():
-            if decision in self.parts:
-                # In the order of the decisions, as if each had timed out with its sum.
-                arrays.resolve(unresolved, decision, TIMED_OUT, event.reward)
-                arrays.resolve(decision, decision + 1, SUMMED, sum(self.parts[decision].values()))
-                unresolved = decision + 1
-                del self.parts[decision]
-            elif arrays.recent.status[slot := decision & arrays.recent.mask] == WAITING:
-                self._compare(slot, holdout.REWARD, event.reward)
-        if end - unresolved > 1 or arrays.recent.status[unresolved & arrays.recent.mask] == WAITING:
-            arrays.resolve(unresolved, end, TIMED_OUT, event.reward)
-        self.ended_early += event.early * (end - first)
-        arrays.drop_before(end)
+        ledger = self.ledger
+        first = ledger.windows.first_open if event.first is None else event.first
+        for window, _, end in ledger.windows.split(first, event.decision):
+            ledger.close(window, end)
+        ledger.ended_early += event.early * (event.decision - first)
+        if ledger.unlearned >= ledger.evicted:  # Else they are read a few at a time, when `Due`.
+            ledger.learn_before(ledger.windows.first_open, event.time)
+
+    def _due(self, event: Due) -> None:
+        self.ledger.learn_before(event.decision, event.time)
+        self.schedule.learned_at = event.time
 
     def _forgotten(self, event: Forgotten) -> None:
-        recent = self.arrays.recent
-        if recent.has_persons:
-            slots = [decision & recent.mask for decision in event.decisions]
-            recent.rings["person"][slots] = recent.rings["context"][slots] = 0
-            recent.rings["seen"][slots] = without_person(recent.rings["seen"][slots])
+        recent = self.ledger.arrays.recent
+        if recent.has_visits:
+            slots = [each & recent.mask for each in event.decisions if each >= recent.first]
+            recent.columns.person[slots] = recent.columns.context[slots] = 0
+            recent.columns.seen[slots] = without_person(recent.columns.seen[slots])
 
     def _learned(self, event: Learned) -> None:
-        showings = np.frombuffer(event.showings, showing_type(event.fields))
         others = [span for span in self.learned_spans if span[:2] != [event.source, event.start]]
         self.learned_spans = [*others, [event.source, event.start, event.end, event.at_end]]
-        self.arrays.taught += len(showings)
-        self.arrays.teach(showings)
+        teaching.teach_history(self.ledger, event)
 
     def _arms_changed(self, event: ArmsAdded | ArmSet | ArmReset) -> None:
         self.names, self.states = changed_arms(self.names, self.states, event)
+        if not isinstance(event, ArmsAdded) and self.states[event.arm] == "retired":
+            self.ledger.arrays.delays.weight[FIRST_ARM + event.arm] = 0.0
         if isinstance(event, ArmSet):
             self._index_arms()
         else:
-            self.settle_down()
+            self.rebuild()
 
     def _configured(self, event: Configured) -> None:
-        self.settings = Settings.from_record(event.settings)
+        self.settings, windows = Settings.from_record(event.settings), self.ledger.windows
+        terms = self.settings.terms(self.origin.policy)
+        for window in windows if event.first is None else ():
+            window.terms = terms._replace(holdout=window.terms.holdout)
+        windows.begin(self.ledger.arrays.decided, terms)
+        self.schedule.look_again()
+
+    def _policy_changed(self, event: PolicyChanged) -> None:
+        policy = policy_from_record(event.policy)
+        origin = replace(self.origin, policy=policy, written=event.written, is_default=False)
+        if policy == self.origin.policy:
+            self.origin = origin
+        else:
+            self.relearn(origin)
+        self.schedule.look_again()
 
 
 _APPLY: dict[type, Callable[[BanditState, Any], None]] = {
     Decided: BanditState._decided,
     Rewarded: BanditState._rewarded,
     Cancelled: BanditState._cancelled,
+    TooLate: BanditState._came_too_late,
     Expired: BanditState._expired,
+    Due: BanditState._due,
     Forgotten: BanditState._forgotten,
     Learned: BanditState._learned,
     ArmsAdded: BanditState._arms_changed,
     ArmSet: BanditState._arms_changed,
     ArmReset: BanditState._arms_changed,
     Configured: BanditState._configured,
+    PolicyChanged: BanditState._policy_changed,
     Requested: lambda state, event: None,  # Only an export reads it.
 }

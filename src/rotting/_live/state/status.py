@@ -1,5 +1,6 @@
 """What a bandit tells of itself."""
 
+from dataclasses import replace
 from typing import Any
 
 from rotting._errors import InputError, quoted
@@ -15,14 +16,14 @@ from rotting._live.results import (
     Stretch,
 )
 from rotting._live.state import holdout
-from rotting._live.state.counts import CANCELLED, MADE, RELEASED, TIMED_OUT
+from rotting._live.state.counts import CANCELLED, LEARNED, MADE, TIMED_OUT
 from rotting._live.state.state import BanditState
 
 _SURE_OF_WEAR = 0.95
 
 
 def status(name: str, state: BanditState) -> Status:
-    counts = state.arrays.counts
+    counts = state.ledger.arrays.counts
     accepted, cancelled, timed_out, made, _ = counts.by_arm
     pulls = made - cancelled
     pending = pulls - accepted - timed_out
@@ -40,19 +41,20 @@ def status(name: str, state: BanditState) -> Status:
     return Status(
         name=name,
         policy=str(state.origin.policy),
-        **vars(state.settings),
+        **vars(replace(state.settings, wait=state.ledger.windows[-1].terms.wait)),
         decisions=int(made.sum()),
         pending=int(pending.sum()),
         timed_out=int(timed_out.sum()),
         cancelled=int(cancelled.sum()),
         held_out=state.held_out,
-        ended_early=state.ended_early,
+        ended_early=state.ledger.ended_early,
+        too_late=state.too_late,
         arms=tuple(arms),
     )
 
 
 def estimate(state: BanditState, arm: int) -> Estimate | None:
-    learner = state.arrays.learner
+    learner = state.ledger.arrays.learner
     if (belief := learner.policy._estimate(learner.state, learner.tally, arm)) is None:
         return None
     mean, low, high, chance = map(float, belief)
@@ -63,7 +65,7 @@ def _personal_wear(state: BanditState, arm: int) -> PersonalWear | None:
     def plain(interval: Any) -> Interval:
         return Interval(*map(float, interval))
 
-    learner = state.arrays.learner
+    learner = state.ledger.arrays.learner
     if (wear := learner.policy._personal_wear(learner.state, arm)) is None:
         return None
     loss = {showings: plain(interval) for showings, interval in wear.loss.items()}
@@ -72,8 +74,8 @@ def _personal_wear(state: BanditState, arm: int) -> PersonalWear | None:
 
 
 def history(state: BanditState) -> History:
-    counts = state.arrays.counts
-    used = ((state.arrays.decided - 1) >> int(counts.decision_shift[0])) + 1
+    counts = state.ledger.arrays.counts
+    used = ((state.ledger.arrays.decided - 1) >> int(counts.decision_shift[0])) + 1
     decisions = dict.fromkeys(state.numbers, 0 * counts.bin_time[:used])
     latest = dict.fromkeys(state.numbers, 0)
     for name, bins, blocks in zip(state.names, counts.decision_bins, counts.latest, strict=True):
@@ -88,18 +90,18 @@ def history(state: BanditState) -> History:
 
 
 def _stretches(state: BanditState, arm: int) -> list[Stretch]:
-    counts = state.arrays.counts
-    released, width = int(counts.by_arm[RELEASED, arm]), 1 << int(counts.reward_shift[arm])
+    counts = state.ledger.arrays.counts
+    learned, width = int(counts.by_arm[LEARNED, arm]), 1 << int(counts.reward_shift[arm])
     stretches = []
-    for before, total in zip(range(0, released, width), counts.reward_bins[arm], strict=False):
-        last = min(before + width, released)
+    for before, total in zip(range(0, learned, width), counts.reward_bins[arm], strict=False):
+        last = min(before + width, learned)
         stretches.append(Stretch(before + 1, last, float(total) / (last - before)))
     return stretches
 
 
 def lift(state: BanditState) -> Lift | None:
-    if state.compared is not None:
-        return holdout.lift(state.compared)
+    if len(state.ledger.compared):
+        return holdout.lift(state.ledger.compared)
     return holdout.lift(holdout.new_sums()) if state.settings.holdout else None
 
 
@@ -114,11 +116,11 @@ def required_lift(name: str, found: Lift | None) -> Lift:
 
 def totals(state: BanditState) -> dict[str, int]:
     """For the service's metrics."""
-    by_row = state.arrays.counts.by_arm.sum(1).tolist()
+    by_row = state.ledger.arrays.counts.by_arm.sum(1).tolist()
     return {
         "decisions": by_row[MADE],
         "cancellations": by_row[CANCELLED],
         "timed_out": by_row[TIMED_OUT],
         "held_out": state.held_out,
-        "ended_early": state.ended_early,
+        "ended_early": state.ledger.ended_early,
     }

@@ -1,72 +1,91 @@
-"""Showings as a policy is taught them, and teaching it again from the bandit's own log."""
+"""Teaching a policy pulls of the past: a history's, or the bandit's own for a new policy."""
 
-import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import copy
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rotting._kernels.buffer import NO_DECISION
-from rotting._kernels.tally import RECEIVED
-from rotting._live.limits import LARGEST_BATCH
-from rotting._live.log.events import Decided, Learned, showing_type
-from rotting._live.log.outcomes import Log, with_outcomes
-from rotting._live.persons.contexts import context_rows
+from rotting._kernels.buffer import SETTLED, WITHDRAWN
+from rotting._kernels.people.visit import SEEN_PERSON, SEEN_PULLS
+from rotting._kernels.tally import DECIDED, KEY, RECEIVED
+from rotting._live.log.events import Learned, showing_type
+from rotting._live.state.arrays import Arrays
 from rotting._live.state.counts import CANCELLED
-from rotting._live.state.recent import FIELD_BYTES, SEEN_BYTES
-from rotting._live.state.state import BanditState
+from rotting._live.state.learning import PAST_PULL
+from rotting._live.state.ledger import Ledger
+from rotting._live.state.recent import FIELD_BYTES, REWARDED, SPARE_SLOTS
+from rotting.policies._policy import Policy
+
+# A blank policy learns from so many of the latest decisions, so that its time is bounded.
+RELEARNED_DECISIONS = 250_000
 
 
-class Taught(NamedTuple):
-    arm: int
-    reward: float
-    time: float
-    seen: bytes | None
-    context: bytes
+def teach_history(ledger: Ledger, event: Learned) -> None:
+    arrays, showings = ledger.arrays, np.frombuffer(event.showings, showing_type(event.fields))
+    if not ((showings["arm"] >= 0) & (showings["arm"] < arrays.learner.arms)).all():
+        raise ValueError("A history has an arm that the bandit lacks.")
+    names = ["arm", "reward", "time"]
+    if arrays.learner.policy._reads_visits:
+        ledger.admit(bytes(event.fields * FIELD_BYTES))
+        names += ["seen", "context"]
+    recent = arrays.recent
+    recent.columns.status[recent.length :] = SETTLED
+    recent.columns.answers[recent.length :] = REWARDED
+    for first in range(0, len(showings), SPARE_SLOTS):
+        some = showings[first : first + SPARE_SLOTS]
+        for name in names:
+            recent.put_spare(name, some[name])
+        arrays.taught += len(some)
+        arrays.learn(PAST_PULL, recent.length, len(some), 0, 0.0, 0.0, 0.0)
 
 
-def as_array(rows: Sequence[Taught], personal: bool) -> NDArray[np.void]:
-    fields = max(len(row.context) for row in rows) // FIELD_BYTES if personal else 0
-    array = np.zeros(len(rows), showing_type(fields))
-    array["arm"], array["reward"], array["time"], seen, contexts = zip(*rows, strict=True)
-    if personal:
-        joined = b"".join([each or bytes(SEEN_BYTES) for each in seen])
-        array["seen"] = np.frombuffer(joined, np.float32).reshape(array["seen"].shape)
-        joined = b"".join([context.ljust(fields * FIELD_BYTES, b"\0") for context in contexts])
-        array["context"] = np.frombuffer(joined).reshape(array["context"].shape)
-    return array
+def relearned(old: Ledger, policy: Policy) -> tuple[Ledger, dict[int, bytes]]:
+    """The same decisions, with a blank policy that has learned the latest of them.
 
+    Also returns the dose records of the persons for whom the old policy kept none.
+    """
+    before, ledger = old.arrays.learner.tally, copy.copy(old)
+    blank = Arrays(policy, old.arrays.learner.arms, int(before.totals[KEY])).learner
+    blank.tally.totals[DECIDED] = decided = before.totals[DECIDED].item()
+    ledger.arrays = arrays = old.arrays.copy(blank)
+    if policy._reads_visits:
+        ledger.admit(b"")
+    first, records = max(0, decided - RELEARNED_DECISIONS), dict[int, bytes]()
+    for history in ledger.archive.histories(first):
+        teach_history(ledger, history)
+    for window, start, end in ledger.windows.split(first, decided):
+        for decision, slot, count in ledger.runs(start, end):
+            for at in range(0, count, SPARE_SLOTS):
+                some = min(SPARE_SLOTS, count - at)
+                _stage(arrays, decision + at, slot + at, some, records)
+                spare, default = arrays.recent.length, window.terms.default_reward
+                arrays.learn(PAST_PULL, spare, some, 0, 0.0, default, 0.0)
 
-def relearn(state: BanditState, log: Log) -> None:
-    """Teach a blank policy the end of the log, with every decision inside the state's wait."""
-    arrays, rows = state.arrays, list[Taught]()
-    oldest = arrays.queues[0].tolist()
-
-    def teach() -> None:
-        if rows:
-            arrays.teach(as_array(rows, state.is_personal))
-            rows.clear()
-
-    # What choices saw holds the arms' pulls, so for a policy that reads it they must go on.
-    tally = arrays.learner.tally
-    kept: list[Any] = [tally.pulls.copy(), tally.received.copy()]
-    tally.pulls[:] = tally.received[:] = tally.totals[RECEIVED] = 0
-    for _, event, fate, reward in with_outcomes(log, [Learned]):
-        if isinstance(event, Learned):
-            teach()
-            arrays.teach(np.frombuffer(event.showings, showing_type(event.fields)))
-        elif isinstance(event, Decided) and fate != "cancelled":
-            queued = NO_DECISION != oldest[event.arm] <= event.decision
-            known = math.nan if queued or reward is None else reward
-            rows.append(
-                Taught(event.arm, known, event.time, event.seen, context_rows(event.context))
-            )
-            if len(rows) == LARGEST_BATCH:
-                teach()
-    teach()
-    if state.is_personal:
-        tally.pulls[:], tally.received[:] = kept
+    tally, queues = arrays.learner.tally, arrays.queues
+    if policy._reads_visits:  # What choices saw holds the arms' pulls, so these must go on.
+        tally.received[:] = np.maximum(tally.received, before.received)
         tally.totals[RECEIVED] = tally.received.sum()
-    cancelled = arrays.counts.by_arm[CANCELLED].sum()
-    arrays.taught = int(tally.pulls.sum() + cancelled) - arrays.decided
+    tally.pulls[:] = tally.received + before.pulls - before.received
+    tally.latest[:] = before.latest
+    queues.late_sum[:] = queues.late_rewards[:] = queues.late_cancellations[:] = 0
+    arrays.taught = int(tally.pulls.sum() + arrays.counts.by_arm[CANCELLED].sum()) - decided
+    arrays.lay_out(arrays.learner.arms)
+    return ledger, records
+
+
+def _stage(arrays: Arrays, decision: int, slot: int, count: int, records: dict[int, bytes]) -> None:
+    """Copy decisions to the spare slots, and leave out those that are still in their queues."""
+    recent = arrays.recent
+    for name, column in recent.named.items():
+        recent.put_spare(name, column[slot : slot + count].copy())
+    spare, columns = slice(recent.length, recent.length + count), recent.columns
+    if arrays.learner.policy._reads_visits:
+        is_unseen = (columns.person[spare] != 0) & (columns.seen[spare, SEEN_PERSON] == 0)
+        is_unseen &= columns.status[spare] != WITHDRAWN
+        for own in (recent.length + np.flatnonzero(is_unseen)).tolist():
+            arrays.doses.load(records.get(person := recent.person[own], b""))
+            showing = recent.arm[own], recent.time[own], 0, recent.reward[own]
+            columns.seen[own] = np.frombuffer(arrays.doses.show(*showing, True), np.float32)
+            columns.seen[own, SEEN_PULLS] = 0.0
+            records[person] = arrays.doses.dump()[0]
+    is_queued = decision + np.arange(count) >= arrays.queues.learned_before[columns.arm[spare]]
+    columns.status[spare][is_queued] = WITHDRAWN

@@ -2,7 +2,7 @@
 
 import time
 
-from rotting._live.agent import Clock
+from rotting._live.locked import Clock
 from rotting._live.stores.memory import MemoryStore
 from rotting._live.stores.store import Address, Store
 

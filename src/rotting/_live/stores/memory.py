@@ -2,16 +2,16 @@
 
 import heapq
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rotting._errors import InputError
-from rotting._live.agent import Agent, Clock
+from rotting._live.locked import Clock
 from rotting._live.log.outcomes import Log
-from rotting._live.persons.lookup import Lookup
 from rotting._live.state.state import BanditState
 from rotting._live.stores.forking import pause_at_fork
-from rotting._live.stores.store import Agents, Store, no_such_bandit
+from rotting._live.stores.store import LockedBandits, Result, Store, no_such_bandit
 
 
 class MemoryStore(Store):
@@ -19,55 +19,59 @@ class MemoryStore(Store):
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock)
-        # With nothing to write, the lock is all that a call needs of a transaction.
-        self.lock = threading.RLock()
-        self.agents = Agents()
+        self._lock = threading.RLock()
+        self._bandits = LockedBandits()
         pause_at_fork(self)
 
     @property
     def loaded(self) -> int:
-        return len(self.agents)
+        return len(self._bandits)
 
     def names(self, after: str = "", limit: int = 100) -> list[str]:
-        with self.lock:
-            return heapq.nsmallest(limit, (name for name in self.agents if name > after))
+        with self._lock:
+            return heapq.nsmallest(limit, (name for name in self._bandits if name > after))
 
     def count(self) -> int:
-        return len(self.agents)
+        return len(self._bandits)
 
     def log(self, name: str) -> Log:
         raise InputError("A bandit in memory keeps no log. Make it with store='bandits.db'.")
 
     def prune(self, name: str, before: float) -> int:
-        with self.lock:
-            agent = self.agents[name]
-            agent.lookup.sweep(agent.now())
+        with self._lock:
+            bandit = self._bandits[name]
+            bandit.people.sweep(bandit.now())
         return 0
 
     def delete(self, name: str) -> None:
-        with self.lock:
-            if not self.agents.pop(name, None):
+        with self._lock:
+            if not self._bandits.pop(name, None):
                 raise no_such_bandit(name)
 
     def pause(self) -> None:
-        self.lock.acquire()
+        self._lock.acquire()
         super().pause()
 
     def resume(self) -> None:
         super().resume()
-        self.lock.release()
+        self._lock.release()
+
+    def _run(self, name: str, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        """With nothing to write, the lock is all that a call needs of a transaction."""
+        with self._lock:
+            return work(self._bandits[name], *arguments)
 
     def _has(self, name: str) -> bool:
-        return name in self.agents
+        return name in self._bandits
 
     def _add(self, name: str, state: BanditState) -> bool:
-        agent = Agent(name, state, self._clock, Lookup(), self._notices)
-        with self.lock:
-            return self.agents.setdefault(name, agent) is agent
+        bandit = self._new_bandit(name, state)
+        with self._lock:
+            return self._bandits.setdefault(name, bandit) is bandit
 
     @contextmanager
-    def _hold(self, names: list[str]) -> Iterator[Agents]:
-        with self.lock:
-            held = Agents()
-            held.update((name, self.agents[name]) for name in names if name in self.agents)
+    def _hold(self, names: list[str]) -> Iterator[LockedBandits]:
+        with self._lock:
+            held = LockedBandits()
+            held.update((name, self._bandits[name]) for name in names if name in self._bandits)
             yield held

@@ -4,31 +4,33 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from rotting._errors import InputError, check_whole, quoted
-from rotting._live.agent import Agent, Clock
 from rotting._live.calls import history, managing
 from rotting._live.calls.history import Showing
 from rotting._live.errors import NotFoundError, StoreError
 from rotting._live.limits import check_arms, check_name, is_name
+from rotting._live.locked import Clock, LockedBandit
 from rotting._live.log.outcomes import Log
 from rotting._live.results import RowsLearned
 from rotting._live.settings import Origin, Settings
+from rotting._live.state.arrays import NotCompiledError, compile_steps
 from rotting._live.state.state import BanditState
-from rotting.policies._catalogue import DEFAULT_POLICY, as_policy, supplied
+from rotting.policies._catalogue import as_policy, supplied
 from rotting.policies._policy import Policy
 
 Address = str | os.PathLike[str]
+Result = TypeVar("Result")
 
 
 def no_such_bandit(name: str) -> NotFoundError:
     return NotFoundError(f"There is no bandit {quoted(name)}. Create it first.")
 
 
-class Agents(dict[str, Agent]):
+class LockedBandits(dict[str, LockedBandit]):
     """The bandits of one transaction. One that cannot be had fails only when it is asked for."""
 
     def __init__(self) -> None:
@@ -46,7 +48,7 @@ class Store(ABC):
     def __init__(self, clock: Clock) -> None:
         if not callable(clock) or not isinstance(clock(), int | float):
             raise InputError(f"clock must be a function such as time.time, not {quoted(clock)}.")
-        self.committed: Counter[str] = Counter()  # By this process, as in `Agent.totals`.
+        self.committed: Counter[str] = Counter()  # By this process, as in `LockedBandit.totals`.
         self._clock = clock
         self._counting = threading.Lock()
         self._notices: set[str] = set()
@@ -68,31 +70,42 @@ class Store(ABC):
         if not self._has(name):
             if not listed:
                 raise InputError(f"The bandit {quoted(name)} is new. Give it at least one arm.")
-            # This may compile, so no lock is held.
             first = Settings(**changes)
             changes = {key: getattr(first, key) for key in changes}  # `caps` may be an iterator.
-            origin = Origin.new(chosen or as_policy(DEFAULT_POLICY), seed)
+            origin = Origin.new(chosen, seed)
+            compile_steps(origin.policy)
             if self._add(name, BanditState(origin, first, listed)):
                 return
-        with self.transaction([name]) as agents:
-            managing.reopen(agents[name], listed, chosen, changes)
+        self.run(name, managing.reopen, listed, chosen, changes)
+
+    def run(self, name: str, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(bandit, *arguments)` in a transaction of its own."""
+        while True:
+            try:
+                return self._run(name, work, arguments)
+            except NotCompiledError as needed:
+                needed.compile()
+
+    def change_policy(self, name: str, policy: str | Policy) -> None:
+        compile_steps(chosen := supplied(as_policy(policy)))
+        self.run(name, managing.change_policy, chosen)
 
     @contextmanager
-    def transaction(self, names: Iterable[str]) -> Iterator[Agents]:
+    def transaction(self, names: Iterable[str]) -> Iterator[LockedBandits]:
         """The bandits, up to date and locked. What was done to them is durable after the block.
 
-        An agent refuses a request before it changes anything, so an `InputError` that leaves the
+        A bandit refuses a request before it changes anything, so an `InputError` that leaves the
         block does not undo the rest.
         """
         refusal, done = None, Counter[str]()
-        with self._hold(sorted(set(filter(is_name, names)))) as agents:
-            before = [agent.totals() for agent in agents.values()]
+        with self._hold(sorted(set(filter(is_name, names)))) as locked:
+            before = [bandit.totals() for bandit in locked.values()]
             try:
-                yield agents
-            except InputError as error:
+                yield locked
+            except (InputError, NotCompiledError) as error:
                 refusal = error
-            for agent, earlier in zip(agents.values(), before, strict=True):
-                for what, total in agent.totals().items():
+            for bandit, earlier in zip(locked.values(), before, strict=True):
+                for what, total in bandit.totals().items():
                     done[what] += total - earlier[what]
         with self._counting:
             self.committed.update(done)
@@ -101,8 +114,7 @@ class Store(ABC):
 
     def forget(self, name: str, person: str | int) -> None:
         """In a transaction of its own, so that it meets no decision that is yet to be written."""
-        with self.transaction([name]) as agents:
-            managing.forget(agents[name], person)
+        self.run(name, managing.forget, person)
 
     def learn(
         self, name: str, rows: Iterable[Showing], key: str | None = None
@@ -112,15 +124,14 @@ class Store(ABC):
         All are checked first. They are then learned a part at a time, while other calls go on.
         Returns what became of them, and warnings.
         """
-        with self.transaction([name]) as agents:
-            agent = agents[name]
-            source = 0 if key is None else agent.key_hash.of(check_name("A key", key))
-            arms, settings, now = set(agent.state.numbers), agent.state.settings, agent.now()
-            earlier = list(agent.state.learned_spans)
+        with self.transaction([name]) as locked:
+            bandit = locked[name]
+            source = 0 if key is None else bandit.key_hash.of(check_name("A key", key))
+            arms, settings, now = set(bandit.state.numbers), bandit.state.settings, bandit.clock()
+            earlier = list(bandit.state.learned_spans)
         outline, learned = history.check(rows, arms, settings.max_reward, now), 0
         for rank, part in history.in_parts(row for row in rows if row.arm in arms):
-            with self.transaction([name]) as agents:
-                learned += history.learn(agents[name], source, outline.span[0], rank, part)
+            learned += self.run(name, history.learn, source, outline.span[0], rank, part)
         doubts = history.doubts(outline, learned, is_repeat=[source, *outline.span] in earlier)
         return RowsLearned(learned, outline.known - learned, outline.strangers.total()), doubts
 
@@ -162,6 +173,13 @@ class Store(ABC):
     @abstractmethod
     def delete(self, name: str) -> None: ...
 
+    def _run(self, name: str, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        with self.transaction([name]) as locked:
+            return work(locked[name], *arguments)
+
+    def _new_bandit(self, name: str, state: BanditState) -> LockedBandit:
+        return LockedBandit(name, state, self._clock, self._notices)
+
     @abstractmethod
     def _has(self, name: str) -> bool: ...
 
@@ -170,4 +188,4 @@ class Store(ABC):
         """False if another caller has just taken the name."""
 
     @abstractmethod
-    def _hold(self, names: list[str]) -> AbstractContextManager[Agents]: ...
+    def _hold(self, names: list[str]) -> AbstractContextManager[LockedBandits]: ...

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from rotting._live import Agent, Cap, Status, limits
+from rotting._live import Cap, LockedBandit, Status, limits
 from rotting._live.calls import managing
 from rotting._live.calls.history import Showing
 from rotting._live.calls.requests import check_person
@@ -30,7 +30,10 @@ def _in_use(result: Any) -> dict[str, Any]:
 
 
 def _as_answer(status: Status) -> Response:
-    return as_json(_in_use(status) | {"arms": [_in_use(arm) for arm in status.arms]})
+    answer = _in_use(status) | {"arms": [_in_use(arm) for arm in status.arms]}
+    if status.caps:
+        answer["caps"] = [_in_use(cap) | {"per": cap.per} for cap in status.caps]
+    return as_json(answer)
 
 
 @router.put(BANDIT, response_model=Status)
@@ -46,22 +49,31 @@ async def open_bandit(request: Request, name: BanditName, body: schemas.Opening)
 @router.get(BANDIT, response_model=Status)
 async def get_bandit(request: Request, name: BanditName) -> Response:
     """The bandit's settings and counts, and what is known of each arm."""
-    return _as_answer(await committer_of(request).together(name, Agent.status))
+    return _as_answer(await committer_of(request).together(name, LockedBandit.status))
 
 
 @router.get(f"{BANDIT}/lift", response_model=schemas.Lift)
 async def get_lift(request: Request, name: BanditName) -> Response:
     """What the policy earns over the holdout, with an interval that may be watched daily."""
-    return as_json(required_lift(name, await committer_of(request).together(name, Agent.lift)))
+    return as_json(
+        required_lift(name, await committer_of(request).together(name, LockedBandit.lift))
+    )
+
+
+@router.put(f"{BANDIT}/policy", response_model=Status)
+async def change_policy(request: Request, name: BanditName, body: schemas.PolicyChange) -> Response:
+    """Go on with another policy, which first learns from the log. All else stays."""
+    await committer_of(request).alone(lambda store: store.change_policy(name, body.policy))
+    return await get_bandit(request, name)
 
 
 @router.patch(f"{BANDIT}/arms", response_model=Status)
 async def change_arm(request: Request, name: BanditName, body: schemas.ArmChange) -> Response:
     """Pause, resume or retire an arm. Retiring is for good."""
 
-    def change(agent: Agent) -> Status:
-        managing.set_arm(agent, body.name, body.state)
-        return agent.status()
+    def change(bandit: LockedBandit) -> Status:
+        managing.set_arm(bandit, body.name, body.state)
+        return bandit.status()
 
     return _as_answer(await committer_of(request).together(name, change))
 
@@ -70,9 +82,9 @@ async def change_arm(request: Request, name: BanditName, body: schemas.ArmChange
 async def reset_arm(request: Request, name: BanditName, body: schemas.Reset) -> Response:
     """Treat an arm as new, as when its creative was replaced."""
 
-    def reset(agent: Agent) -> Status:
-        managing.reset_arm(agent, body.name)
-        return agent.status()
+    def reset(bandit: LockedBandit) -> Status:
+        managing.reset_arm(bandit, body.name)
+        return bandit.status()
 
     return _as_answer(await committer_of(request).together(name, reset))
 

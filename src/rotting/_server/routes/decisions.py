@@ -36,7 +36,7 @@ async def _decide(
     key = request.headers.get(_KEY)
     asked = requests.Request(count, body.eligible, key, body.person, body.context, slate)
     return await committer_of(request).together(
-        name, lambda agent: choosing.choose(agent, asked), size=count
+        name, lambda bandit: choosing.choose(bandit, asked), size=count
     )
 
 
@@ -55,7 +55,7 @@ async def choose(request: Request, name: BanditName, body: schemas.Choice) -> Re
 async def reward(request: Request, name: BanditName, body: schemas.Reward) -> Response:
     """Report a decision's reward. Sending it again is safe."""
     status = await committer_of(request).together(
-        name, lambda agent: rewarding.reward(agent, body.id, body.reward, body.key)
+        name, lambda bandit: rewarding.reward(bandit, body.id, body.reward, body.key)
     )
     _count_rewards([status])
     return as_json({"status": status})
@@ -74,9 +74,9 @@ async def choose_each(request: Request, name: BanditName, body: schemas.Items) -
     """Make a decision for each item. If one is refused, none is made."""
     if _KEY in request.headers:
         raise InputError(f"This route takes no {_KEY}. Give each item a key of its own.")
-    items = [requests.Request(1, i.eligible, i.key, i.person, i.context) for i in body.items]
+    items = requests.requests_of(map(vars, body.items))
     decisions = await committer_of(request).together(
-        name, lambda agent: choosing.choose_each(agent, items), size=len(items)
+        name, lambda bandit: choosing.choose_each(bandit, items), size=len(items)
     )
     return as_json({"decisions": decisions})
 
@@ -94,7 +94,7 @@ async def reward_batch(request: Request, name: BanditName, body: schemas.Rewards
     """Report several rewards. If one is refused, none is applied."""
     rewards = [(item.id, item.reward, item.key) for item in body.rewards]
     statuses = await committer_of(request).together(
-        name, lambda agent: rewarding.reward_many(agent, rewards), size=len(rewards)
+        name, lambda bandit: rewarding.reward_many(bandit, rewards), size=len(rewards)
     )
     _count_rewards(statuses)
     return as_json({"statuses": statuses})
@@ -107,7 +107,7 @@ async def reward_each(
     """Report several rewards. The good ones are applied, and the bad ones are named."""
     rewards = [_reward_or_error(item) for item in body.rewards]
     answers = await committer_of(request).together(
-        name, lambda agent: rewarding.reward_each(agent, rewards), size=len(rewards)
+        name, lambda bandit: rewarding.reward_each(bandit, rewards), size=len(rewards)
     )
     statuses = [answer if isinstance(answer, str) else "refused" for answer in answers]
     refused = [
@@ -133,7 +133,7 @@ def _reward_or_error(item: Any) -> tuple[str, float, str | None] | InputError:
 async def cancel(request: Request, name: BanditName, body: schemas.Cancellation) -> Response:
     """Take back a decision that was never shown."""
     status = await committer_of(request).together(
-        name, lambda agent: rewarding.cancel(agent, body.id)
+        name, lambda bandit: rewarding.cancel(bandit, body.id)
     )
     return as_json({"status": status})
 
@@ -142,6 +142,6 @@ async def cancel(request: Request, name: BanditName, body: schemas.Cancellation)
 async def cancel_batch(request: Request, name: BanditName, body: schemas.Cancellations) -> Response:
     """Take back several decisions. If one is refused, none is taken back."""
     statuses = await committer_of(request).together(
-        name, lambda agent: rewarding.cancel_many(agent, body.ids), size=len(body.ids)
+        name, lambda bandit: rewarding.cancel_many(bandit, body.ids), size=len(body.ids)
     )
     return as_json({"statuses": statuses})

@@ -44,6 +44,7 @@ class Fatigue(Policy):
     """
 
     name = "fatigue"
+    _learns_early = True
     _reads_visits = _randomised = True
     _constants: ClassVar[Constants] = Constants()
 

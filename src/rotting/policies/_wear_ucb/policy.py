@@ -195,6 +195,7 @@ class WearUcb(Policy):
     """
 
     name = "wear-ucb"
+    _learns_early = True
     _memory_version = 2
     _constants: ClassVar[Constants] = Constants()
 

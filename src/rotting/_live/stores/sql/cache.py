@@ -7,17 +7,16 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from rotting._live.agent import Agent
+from rotting._live.locked import LockedBandit
 
 CACHE_BYTES = 256 * 2**20
 
 
 @dataclass
 class Loaded:
-    agent: Agent
+    bandit: LockedBandit
     row: Row[Any]  # As it was last read.
     applied: int  # How many of the log's events it has.
-    unsaved: bool = False  # The stored snapshot and the log would not give this state at once.
     size: int = 0
 
 
@@ -39,9 +38,9 @@ class Cache:
     def keep(self, bandits: list[Loaded]) -> None:
         with self._lock:
             for loaded in bandits:
-                self.take(loaded.agent.name)
-                loaded.size = loaded.agent.state.arrays.size
-                self._held[loaded.agent.name] = loaded
+                self.take(loaded.bandit.name)
+                loaded.size = loaded.bandit.state.ledger.arrays.size
+                self._held[loaded.bandit.name] = loaded
                 self._size += loaded.size
             # The largest may be over the limit by itself, and is the dearest to load again.
             while len(self) > self._most or (

@@ -18,8 +18,8 @@ from rotting._live.stores.sql.address import Target
 from rotting._live.stores.sql.tables import bandits
 
 LOCK_SECONDS = 30
-# A lock is waited for in spells of this length, so that Ctrl-C and SIGTERM are heard.
-SPELL_SECONDS = 2
+# A lock is waited for in attempts of this length, so that Ctrl-C and SIGTERM are heard.
+ATTEMPT_SECONDS = 2
 _ROWS_IN_A_STATEMENT = 100
 
 _BANDIT = ", ".join(bandits.c.keys())
@@ -30,7 +30,7 @@ PUT_PEOPLE = (
 )
 
 Result = TypeVar("Result")
-Rows = Sequence[tuple[Any, ...]]
+RowValues = Sequence[tuple[Any, ...]]
 
 
 class Connection(ABC):
@@ -47,7 +47,7 @@ class Connection(ABC):
         stopping: threading.Event,
     ) -> None:
         self.address, self._set_up, self._stopping = target.shown, set_up, stopping
-        self.spell = SPELL_SECONDS
+        self.lock_timeout = ATTEMPT_SECONDS
         self._engine = create_engine(
             target.url,
             poolclass=NullPool,
@@ -79,7 +79,7 @@ class Connection(ABC):
     def commit(self) -> None:
         self.sql("COMMIT")
 
-    def patiently(self, action: Callable[[], Result]) -> Result:
+    def retry_while_locked(self, action: Callable[[], Result]) -> Result:
         """Repeat an action that begins a transaction, while another holds a lock that it needs."""
         give_up = time.monotonic() + LOCK_SECONDS
         while True:
@@ -132,14 +132,14 @@ class Connection(ABC):
         mark = self.placeholder
         self.sql(f"UPDATE rotting_bandits SET logged = {mark} WHERE id = {mark}", counts_and_ids)
 
-    def append_events(self, rows: Rows) -> None:
+    def append_events(self, rows: RowValues) -> None:
         # Binding None is slow, so the columns that no row uses are left out.
         columns = zip(EVENT_COLUMNS, zip(*rows, strict=True), strict=True)
         used = {name: values for name, values in columns if values.count(None) < len(rows)}
         statement = f"INSERT INTO rotting_events ({', '.join(used)}) {{}}"
         self._with_values(statement, list(zip(*used.values(), strict=True)))
 
-    def put_people(self, rows: Rows) -> None:
+    def put_people(self, rows: RowValues) -> None:
         self._with_values(PUT_PEOPLE, rows)
 
     @abstractmethod
@@ -165,7 +165,7 @@ class Connection(ABC):
     @abstractmethod
     def _is_locked_out(self, error: BaseException | None) -> bool: ...
 
-    def _with_values(self, statement: str, rows: Rows) -> None:
+    def _with_values(self, statement: str, rows: RowValues) -> None:
         """Binding rows by name would take longer than storing them.
 
         So would a statement for each: beside a busy thread, each waits 5 ms for the GIL.

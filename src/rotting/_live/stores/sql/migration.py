@@ -5,19 +5,28 @@ Both databases undo changes to tables with the transaction, so a migration is al
 
 import json
 import secrets
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from sqlalchemy import bindparam, func, inspect, select, text
 from sqlalchemy.schema import CreateColumn
 
 from rotting._live.errors import StoreError
+from rotting._live.limits import KEY_LIFE
 from rotting._live.log.events import to_json
 from rotting._live.log.ids import KeyedHash, request_checksum
-from rotting._live.state.arrays import Named
 from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.old_snapshots import from_version_1, from_version_2
 from rotting._live.stores.sql.snapshots import pack, unpack
-from rotting._live.stores.sql.tables import FORMAT, bandits, formats, log, metadata, states
+from rotting._live.stores.sql.tables import (
+    FORMAT,
+    bandits,
+    by_decision,
+    formats,
+    log,
+    metadata,
+    states,
+)
 
 # The one release of format 1 marked its snapshots with this digest of its source.
 _FORMAT_1_CODE = "92b69de79c3d8ab9"
@@ -37,14 +46,18 @@ def set_up(connection: Connection) -> None:
         if version is None:
             metadata.create_all(connection.connected)
             connection.run(formats.insert(), {"version": FORMAT})
-        elif version == 1:
-            had_keys = _from_format_1(connection)
+        elif version < FORMAT:
+            if version == 1:
+                had_keys = _from_format_1(connection)
+            else:
+                _from_format_2(connection)
+            _convert_snapshots(connection)
             connection.run(formats.update(), {"version": FORMAT})
         connection.commit()
         return max(version or 0, FORMAT), had_keys
 
-    if (version := connection.patiently(stored_format) or 0) < FORMAT:
-        version, had_keys = connection.patiently(bring_up_to_date)
+    if (version := connection.retry_while_locked(stored_format) or 0) < FORMAT:
+        version, had_keys = connection.retry_while_locked(bring_up_to_date)
         if had_keys:
             connection.scrub()
     if version > FORMAT:
@@ -54,12 +67,28 @@ def set_up(connection: Connection) -> None:
         )
 
 
+def _from_format_2(connection: Connection) -> None:
+    # First, because it waits for the old release's transactions, and makes all later ones fail.
+    connection.sql("ALTER TABLE rotting_bandits RENAME COLUMN saved_first TO needed_from")
+    by_decision.create(connection.connected)
+
+
+def _convert_snapshots(connection: Connection) -> None:
+    for (bandit,) in connection.rows(select(states.c.bandit)):
+        its = states.c.bandit == bandit
+        # A damaged bandit says so when it is opened, and must not hold back the others.
+        with suppress(LookupError, TypeError, ValueError):
+            if parts := unpack(connection.run(select(states.c.snapshot).where(its)).scalar_one()):
+                converted = pack(*from_version_2(*parts))
+                connection.run(states.update().where(its), {"snapshot": converted})
+
+
 def _from_format_1(connection: Connection) -> bool:
     """Returns whether the store held idempotency keys, which format 1 kept as text."""
     # First, because it waits for the old release's transactions, and makes all later ones fail.
     connection.sql("ALTER TABLE rotting_bandits RENAME COLUMN events TO logged")
     for table, names in (
-        (bandits, "token saved saved_first pruned retention_at sweep_from"),
+        (bandits, "token saved needed_from pruned retention_at sweep_from"),
         (log, "person key data"),
     ):
         for name in names.split():
@@ -98,27 +127,29 @@ def _rewrite_bandit(connection: Connection, bandit: int) -> None:
         else:
             new = {_FORMAT_1_DETAILS[row.kind]: old}
         connection.run(rewrite, {"at": row.position, "detail": to_json(new)})
-    if hashed := _keys_inside_the_wait(connection, bandit, KeyedHash(secret, "key")):
+    if hashed := _remembered_keys(connection, bandit, KeyedHash(secret, "key")):
         connection.run(rewrite, hashed)
 
     query = text("SELECT events, state FROM rotting_snapshots WHERE bandit = :at AND code = :code")
     for position, snapshot in connection.rows(query, {"at": bandit, "code": _FORMAT_1_CODE}):
         if parts := unpack(snapshot):
-            converted = pack(*_converted_snapshot(*parts, secret))
+            converted = pack(*from_version_1(*parts, secret))
             connection.run(states.insert(), {"bandit": bandit, "snapshot": converted})
-            saved = {"saved": position, "saved_first": parts[0]["first"]}
+            saved = {"saved": position, "needed_from": parts[0]["first"]}
             connection.run(bandits.update().where(bandits.c.id == bandit), saved)
 
 
-def _keys_inside_the_wait(
+def _remembered_keys(
     connection: Connection, bandit: int, key_hash: KeyedHash
 ) -> list[dict[str, Any]]:
     """The new values of each keyed request's first decision."""
     its = log.c.bandit == bandit
     expired = select(func.max(log.c.decision)).where(its, log.c.kind == "expire")
     first = connection.run(expired).scalar() or 0
+    latest = select(log.c.time).where(its).order_by(log.c.position.desc()).limit(1)
+    is_recent = log.c.time > (connection.run(latest).scalar() or 0) - KEY_LIFE
     oldest = select(func.min(log.c.position)).where(
-        its, log.c.kind == "decide", log.c.decision >= first
+        its, log.c.kind == "decide", (log.c.decision >= first) | is_recent
     )
     if (start := connection.run(oldest).scalar()) is None:
         return []
@@ -141,27 +172,3 @@ def _keys_inside_the_wait(
             keyed = to_json({"keyed": [checksum, request["count"]]})
             hashed.append({"at": position, "key": key_hash.of(request["key"]), "detail": keyed})
     return hashed
-
-
-def _converted_snapshot(
-    facts: dict[str, Any], old: Named, secret: str
-) -> tuple[dict[str, Any], Named]:
-    first, decided = facts["first"], int(old["tally.totals"][0])
-    arrays = {f"policy.{name}": a for name, a in old.items() if name.startswith(("state", "tally"))}
-    held = np.arange(first, decided) % len(old["buffer.arm"])
-    for name in ("arm", "status", "reward", "following"):
-        arrays[f"recent.{name}"] = old[f"buffer.{name}"][held]
-    arrays["recent.time"] = old["books.made_at"][held]
-    # It is asked for only to answer a request again.
-    arrays["recent.probability"] = np.ones(len(held))
-    for _, (start, _, probabilities) in facts.pop("keys"):
-        arrays["recent.probability"][start - first :][: len(probabilities)] = probabilities
-    arrays["queues"] = np.vstack([old["buffer.oldest"], old["buffer.newest"]])
-    made = old["tally.pulls"] + old["books.outcomes"][1]
-    arrays["counts.by_arm"] = np.vstack([old["books.outcomes"], made, old["tally.received"]])
-    for name in "reward_sum decision_bins decision_shift bin_time reward_bins reward_shift".split():  # noqa: SIM905
-        arrays[f"counts.{name}"] = old[f"books.{name}"]
-    arrays["counts.latest"] = np.zeros((len(made), 2), np.int64)
-    facts["origin"]["secret"] = secret
-    new = {"memory_version": 1, "taught": 0, "learned_spans": [], "held_out": 0, "ended_early": 0}
-    return facts | new, arrays

@@ -7,7 +7,7 @@ from rotting._live.stores.sql.connection import (
     EVENT_COLUMNS,
     PUT_PEOPLE,
     Connection,
-    Rows,
+    RowValues,
 )
 
 _SET_UP_LOCK = int.from_bytes(b"rotting")
@@ -37,7 +37,7 @@ class PostgresqlConnection(Connection):
         self.begin()
         self.sql(f"SELECT pg_advisory_xact_lock({_SET_UP_LOCK})")
 
-    def append_events(self, rows: Rows) -> None:
+    def append_events(self, rows: RowValues) -> None:
         if len(rows) <= _FEW_ROWS:
             super().append_events(rows)
             return
@@ -48,7 +48,7 @@ class PostgresqlConnection(Connection):
             for row in rows:
                 copy.write_row(row)
 
-    def put_people(self, rows: Rows) -> None:
+    def put_people(self, rows: RowValues) -> None:
         if len(rows) <= _FEW_ROWS:
             super().put_people(rows)
             return
@@ -69,7 +69,7 @@ class PostgresqlConnection(Connection):
         return self.sql(query, (_array(map(str, numbers)),)).all()
 
     def _start(self) -> None:
-        for statement in (f"SET lock_timeout = '{self.spell}s'", *_SESSION):
+        for statement in (f"SET lock_timeout = '{self.lock_timeout}s'", *_SESSION):
             self.sql(statement)
         self._set_up(self)
 

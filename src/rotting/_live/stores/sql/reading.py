@@ -1,147 +1,180 @@
-"""Reading one bandit's rows: its log, its persons and its keys."""
+"""Reading one bandit's log: in order, or by the numbers of its decisions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Row, bindparam, or_, select
 
 from rotting._live.errors import StoreError
-from rotting._live.log.events import COLUMNS, KINDS, LASTING, Decided, Event, decode, encode
+from rotting._live.log.archive import Archive, Keyed, Past
+from rotting._live.log.events import (
+    COLUMNS,
+    KINDS,
+    LASTING,
+    OUTCOMES,
+    Decided,
+    Event,
+    Learned,
+    decode,
+)
 from rotting._live.log.outcomes import Period
-from rotting._live.persons.lookup import Keyed, Lookup, kept_until
-from rotting._live.state.recent import without_person
+from rotting._live.state.windows import Windows
 from rotting._live.stores.sql.connection import Connection
-from rotting._live.stores.sql.tables import bandits, log, people
+from rotting._live.stores.sql.tables import BANDIT_OF_DECISION, bandits, log
 
 PAGE = 10_000
+# A blank policy learns from so many of the latest parts of histories, of up to 10,000 rows each.
+_RELEARNED_PARTS = 200
+# A transaction keeps about so many of the decisions that it has read.
+_MOST_KEPT = 30_000
 
 Fetch = Callable[..., Sequence[Row[Any]]]
 
 IS_LASTING = log.c.kind.in_([KINDS[kind] for kind in LASTING])
-_EVENT = [log.c[column] for column in COLUMNS]
+_EVENT = select(log.c.position, *(log.c[column] for column in COLUMNS))
 _BETWEEN = (
-    select(log.c.position, *_EVENT)
-    .where(log.c.bandit == bindparam("id"))
+    _EVENT.where(log.c.bandit == bindparam("id"))
     .where(log.c.position >= bindparam("first"), log.c.position < bindparam("end"))
     .order_by(log.c.position)
 )
+_OF_DECISIONS = _EVENT.where(BANDIT_OF_DECISION == bindparam("id")).where(  # noqa: SIM300
+    log.c.decision >= bindparam("first"), log.c.decision < bindparam("end")
+)
+_OUTCOME_KINDS = [KINDS[kind] for kind in OUTCOMES]
+_DECISION, _KIND = COLUMNS.index("decision"), COLUMNS.index("kind")
 
 
-def every_event(connection: Connection, bandit: int, first: int, end: int) -> Iterator[Event]:
+def pages_of(connection: Connection, bandit: int, first: int, end: int) -> Iterator[list[Event]]:
+    """Every event between these positions."""
     for start in range(first, end, PAGE):
         stop = min(start + PAGE, end)
         page = connection.rows(_BETWEEN, {"id": bandit, "first": start, "end": stop})
         if len(page) != stop - start:
             raise LookupError("Events are missing from its log. Restore it from a back-up.")
+        yield list(map(decode, page))
+
+
+def decisions_between(connection: Connection, bandit: int, first: int, end: int) -> Iterator[Any]:
+    """Their `Decided` events."""
+    query = _OF_DECISIONS.where(log.c.kind == KINDS[Decided])
+    for start in range(first, end, PAGE):
+        stop = min(start + PAGE, end)
+        page = connection.rows(query, {"id": bandit, "first": start, "end": stop})
+        if len(page) != stop - start:
+            raise LookupError("Decisions that wait for a reward are missing from its log.")
         yield from map(decode, page)
 
 
-def latest_decisions(connection: Connection, bandit: int, first: int, end: int) -> Iterator[Event]:
-    """From the last before position `end`, back to decision `first`."""
-    query = _BETWEEN.where(log.c.kind == KINDS[Decided])
-    for stop in range(end, 0, -PAGE):
-        page = connection.rows(query, {"id": bandit, "first": stop - PAGE, "end": stop})
-        for event in map(decode, reversed(page)):
-            yield event
-            if event[1] == first:
-                return
-    raise LookupError("Decisions inside the wait are missing from its log.")
-
-
-def position_of(connection: Connection, bandit: int, decision: int) -> int | None:
-    """Searched from the end of the log, so it is quick for a decision inside the wait."""
-    its = log.c.bandit == bandit, log.c.kind == KINDS[Decided], log.c.decision <= decision
-    query = select(log.c.position).where(*its).order_by(log.c.position.desc()).limit(1)
-    return connection.run(query).scalar()
-
-
 class StoredLog:
-    """A `Log` of the events from position `start`, and before `end`."""
+    """A `Log` of the events that the bandit had at `now`, when these were its windows."""
 
-    def __init__(self, fetch: Fetch, bandit: Row[Any], start: int, end: int) -> None:
-        self._fetch, self._bandit, self._start, self._end = fetch, bandit, start, end
+    def __init__(self, fetch: Fetch, bandit: Row[Any], windows: Windows, now: float) -> None:
+        self._fetch, self._bandit, self._windows, self._now = fetch, bandit, windows, now
         self.pruned: int = bandit.pruned
 
-    def read(self, types: Iterable[type[Event]], period: Period) -> Iterator[tuple[int, Event]]:
+    def pages(
+        self, types: Iterable[type[Event]], period: Period
+    ) -> Iterator[list[tuple[int, Event]]]:
         query = _BETWEEN.where(log.c.kind.in_([KINDS[each] for each in types]))
         if period[0] is not None:
             query = query.where(or_(log.c.time >= period[0], IS_LASTING))
         if period[1] is not None:
-            query = query.where(log.c.time < period[1])
-        itself = select(bandits).where(bandits.c.id == self._bandit.id)
-        start = self._start
-        while start < self._end:
-            stop = min(max(start, self.pruned) + PAGE, self._end)
-            page = self._fetch(query, {"id": self._bandit.id, "first": start, "end": stop})
-            if not (now := self._fetch(itself)) or now[0].token != self._bandit.token:
-                raise StoreError("The bandit was deleted while its log was being read.")
-            self.pruned, start = now[0].pruned, stop
-            for row in page:
-                yield row[0], decode(row)
+            query = query.where(or_(log.c.time < period[1], IS_LASTING))
+        start = 0
+        while start < self._bandit.logged:
+            stop = min(max(start, self.pruned) + PAGE, self._bandit.logged)
+            yield [(row[0], decode(row)) for row in self._rows(query, start, stop)]
+            start = stop
+
+    def outcomes(self, first: int, end: int) -> dict[int, list[Event]]:
+        found = defaultdict(list)
+        query = _OF_DECISIONS.where(log.c.kind.in_(_OUTCOME_KINDS))
+        for row in sorted(self._rows(query, first, end), key=lambda row: row[0]):
+            if row[0] < self._bandit.logged:
+                found[row.decision].append(decode(row))
+        return found
+
+    def is_open(self, event: Decided) -> bool:
+        return self._windows.is_open(event.decision, self._now - event.time)
+
+    def _rows(self, query: Any, first: int, end: int) -> Sequence[Row[Any]]:
+        rows = self._fetch(query, {"id": self._bandit.id, "first": first, "end": end})
+        itself = self._fetch(select(bandits).where(bandits.c.id == self._bandit.id))
+        if not itself or itself[0].token != self._bandit.token:
+            raise StoreError("The bandit was deleted while its log was being read.")
+        self.pruned = itself[0].pruned
+        return rows
 
 
-class StoredLookup(Lookup):
-    """The persons and keys that one transaction has asked for, and its changes to them."""
+class StoredArchive(Archive):
+    """What one transaction reads from the log, which it sees as far as the state has applied it."""
 
-    def __init__(self, connection: Connection, bandit: int) -> None:
+    has_log = True
+
+    def __init__(self, connection: Connection, bandit: int, applied: int) -> None:
         super().__init__()
         self._connection, self._bandit = connection, bandit
-        self._people: dict[int, bytes] = {}
-        self.person = self._people.get
-        self._asked: set[int | None] = {None}
-        self._changed: set[int] = set()
-        self.latest_altered = -1  # The last decision that would no longer replay as it was made.
-
-    def load(self, persons: Iterable[int | None]) -> None:
-        if wanted := self._not_yet_asked(persons):
-            where = f"bandit = {self._bandit} AND person"
-            self._people.update(
-                self._connection.look_up("person, data", people.name, where, wanted)
-            )
+        self.applied = applied  # The position up to which stored events count.
+        self.unwritten: list[tuple[Any, ...]] = []  # The rows of those that follow.
+        self._asked_keys: set[int | None] = {None}
+        self._stored: dict[int, list[tuple[int, Event]]] = {}
+        self._new: defaultdict[int, list[Event]] = defaultdict(list)
+        self._indexed = 0
 
     def load_keys(self, keys: Iterable[int | None]) -> None:
-        if wanted := self._not_yet_asked(keys):
-            found = self._connection.look_up(
-                f"bandit, {', '.join(COLUMNS)}", log.name, "key", wanted
-            )
+        if wanted := set(keys) - self._asked_keys:
+            self._asked_keys |= wanted
+            columns, hashes = f"bandit, {', '.join(COLUMNS)}", sorted(filter(None, wanted))
+            found = self._connection.look_up(columns, log.name, "key", hashes)
             ours: list[Any] = [decode(row) for row in found if row[0] == self._bandit]
             for event in sorted(ours, key=lambda event: event.decision):  # The latest use counts.
-                if event.key is not None and event.keyed:
-                    self.keys[event.key] = Keyed(event.decision, *event.keyed)
+                if event.keyed:
+                    keyed = Keyed(event.decision, event.time, event.person, *event.keyed)
+                    self.keys[event.key] = keyed
 
-    def put_person(self, person: int, row: bytes, now: float) -> None:
-        self._people[person] = row
-        self._changed.add(person)
+    def load(self, decisions: Iterable[int]) -> None:
+        if wanted := sorted(set(decisions) - self._stored.keys()):
+            columns = f"position, {', '.join(COLUMNS)}"
+            where = f"bandit + 0 = {self._bandit} AND decision"
+            self._keep(wanted, self._connection.look_up(columns, log.name, where, wanted))
 
-    def put_key(self, key: int, keyed: Keyed, first_in_wait: int) -> None:
-        self.keys[key] = keyed  # The decision's event stores it.
+    def find(self, decision: int) -> Past | None:
+        if decision not in self._stored:
+            self.load([decision])
+        for row in self.unwritten[self._indexed :]:
+            if row[_KIND] == KINDS[Decided] or row[_KIND] in _OUTCOME_KINDS:
+                self._new[row[_DECISION]].append(decode(row))
+        self._indexed = len(self.unwritten)
+        events = [event for position, event in self._stored[decision] if position < self.applied]
+        events += self._new.get(decision, ())
+        return Past(events[0], events[1:]) if events and isinstance(events[0], Decided) else None
 
-    def forget(self, person: int, decisions: list[int]) -> None:
-        connection, bandit = self._connection, self._bandit
-        connection.run(people.delete().where(people.c.bandit == bandit, people.c.person == person))
-        found = connection.look_up(
-            f"bandit, position, {', '.join(COLUMNS)}", log.name, "person", [person]
+    def between(self, first: int, end: int) -> list[Past]:
+        if any(decision not in self._stored for decision in range(first, end)):
+            given = {"id": self._bandit, "first": first, "end": end}
+            self._keep(range(first, end), self._connection.rows(_OF_DECISIONS, given))
+        return [past for decision in range(first, end) if (past := self.find(decision))]
+
+    def histories(self, decision: int) -> Iterator[Learned]:
+        given = {"id": self._bandit, "first": decision - 1, "end": decision}
+        start = min((row[0] for row in self._connection.rows(_OF_DECISIONS, given)), default=0)
+        query = select(log.c.position).where(
+            log.c.bandit == self._bandit,
+            log.c.position.between(start, self.applied - 1),
+            log.c.kind == KINDS[Learned],
         )
-        unlinked = []
-        for row in found:
-            if row[0] == bandit and isinstance(event := decode(row), Decided):
-                if event.seen or event.bucket is not None:
-                    self.latest_altered = max(self.latest_altered, event.decision)
-                seen = event.seen and without_person(np.frombuffer(event.seen, "<f4")).tobytes()
-                event = event._replace(person=None, key=None, keyed=None, context=None)
-                event = event._replace(seen=seen, bucket=None, newcomer=False)
-                unlinked.append({"at": row[1], **dict(zip(COLUMNS, encode(event), strict=True))})
-        if unlinked:
-            its_row = (log.c.bandit == bandit, log.c.position == bindparam("at"))
-            connection.run(log.update().where(*its_row), unlinked)
+        latest = self._connection.rows(
+            query.order_by(log.c.position.desc()).limit(_RELEARNED_PARTS)
+        )
+        for (position,) in reversed(latest):
+            for page in pages_of(self._connection, self._bandit, position, position + 1):
+                yield from (event for event in page if isinstance(event, Learned))
 
-    def write(self) -> None:
-        if self._changed:
-            rows = ((person, self._people[person]) for person in sorted(self._changed))
-            self._connection.put_people([(self._bandit, p, kept_until(r), r) for p, r in rows])
-
-    def _not_yet_asked(self, hashes: Iterable[int | None]) -> list[int]:
-        wanted: Any = set(hashes) - self._asked
-        self._asked |= wanted
-        return sorted(wanted)
+    def _keep(self, decisions: Sequence[int], rows: Sequence[Any]) -> None:
+        if len(self._stored) > _MOST_KEPT:
+            self._stored.clear()
+        self._stored.update((decision, []) for decision in decisions)
+        for row in sorted(rows, key=lambda row: row[0]):
+            if row[1 + _KIND] == KINDS[Decided] or row[1 + _KIND] in _OUTCOME_KINDS:
+                self._stored[row[1 + _DECISION]].append((row[0], decode(row)))

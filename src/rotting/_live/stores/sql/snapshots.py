@@ -13,11 +13,11 @@ import numpy as np
 from rotting._live.log.events import to_json
 from rotting._live.state.arrays import Named
 
-VERSION = 2
+VERSION = 3
 
 
 def pack(facts: dict[str, Any], arrays: Named) -> bytes:
-    text = to_json({"version": VERSION} | facts)
+    text = to_json(facts | {"version": VERSION})
     named: dict[str, Any] = {"facts": np.frombuffer(text.encode(), np.uint8), **arrays}
     np.savez(file := io.BytesIO(), **named)
     return file.getvalue()

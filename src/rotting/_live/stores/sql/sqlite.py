@@ -82,11 +82,14 @@ class SqliteConnection(Connection):
         if was_open and not _inode_and_size(self._file)[1]:
             self._inodes = was_open
             raise self._lost()
-        limits = f"busy_timeout = {1000 * self.spell:.0f}", f"journal_size_limit = {WAL_BYTES}"
+        limits = (
+            f"busy_timeout = {1000 * self.lock_timeout:.0f}",
+            f"journal_size_limit = {WAL_BYTES}",
+        )
         for pragma in (*limits, *_SESSION):
-            self.patiently(partial(self.sql, f"PRAGMA {pragma}")).close()
+            self.retry_while_locked(partial(self.sql, f"PRAGMA {pragma}")).close()
         self._set_up(self)
-        self.patiently(lambda: self.sql("PRAGMA journal_mode = WAL").close())
+        self.retry_while_locked(lambda: self.sql("PRAGMA journal_mode = WAL").close())
         self.sql("SELECT * FROM rotting_format").close()  # Opens the -wal file.
         self._wal = f"{os.path.realpath(self._file)}-wal"
         self._inodes = _inode_and_size(self._file)[0], _inode_and_size(self._wal)[0]
@@ -114,7 +117,7 @@ class SqliteConnection(Connection):
         with suppress(DBAPIError, sqlite3.Error):  # The next commit tries again.
             self.sql("BEGIN IMMEDIATE")
             try:
-                with closing(sqlite3.connect(self._file, timeout=self.spell)) as other:
+                with closing(sqlite3.connect(self._file, timeout=self.lock_timeout)) as other:
                     for pragma in (*_DURABLE, "wal_checkpoint(PASSIVE)"):
                         other.execute(f"PRAGMA {pragma}").close()
             finally:

@@ -10,10 +10,11 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    literal_column,
     text,
 )
 
-FORMAT = 2
+FORMAT = 3
 
 metadata = MetaData()
 
@@ -30,9 +31,9 @@ bandits = Table(
     ),
     Column("logged", BigInteger, nullable=False),  # Events, pruned ones included.
     Column("token", Text),  # SQLite gives a deleted bandit's id to the next.
-    # The snapshot's position in the log, and the first decision inside its wait.
+    # The snapshot's position in the log, and its first decision that is open or unlearned.
     Column("saved", BigInteger, nullable=False, server_default=text("0")),
-    Column("saved_first", BigInteger, nullable=False, server_default=text("0")),
+    Column("needed_from", BigInteger, nullable=False, server_default=text("0")),
     Column("pruned", BigInteger, nullable=False, server_default=text("0")),  # The cut's position.
     # When retention last ran, and the person at which its sweep stopped.
     Column("retention_at", Double, nullable=False, server_default=text("0")),
@@ -61,6 +62,17 @@ log = Table(
 for _hashed in (log.c.person, log.c.key):
     _given = _hashed.is_not(None)
     Index(f"rotting_events_{_hashed.name}", _hashed, sqlite_where=_given, postgresql_where=_given)
+
+# Finds a decision and its outcomes. For the same reason, the sum hides the primary key.
+BANDIT_OF_DECISION = log.c.bandit + literal_column("0")
+_has_decision = log.c.decision.is_not(None)
+by_decision = Index(
+    "rotting_events_decision",
+    BANDIT_OF_DECISION,
+    log.c.decision,
+    sqlite_where=_has_decision,
+    postgresql_where=_has_decision,
+)
 
 people = Table(
     "rotting_people",

@@ -1,0 +1,127 @@
+"""A bandit while one caller holds its lock."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from rotting._errors import InputError, unknown
+from rotting._kernels.buffer import WAITING
+from rotting._live import limits
+from rotting._live.errors import NotFoundError
+from rotting._live.log.events import Cancelled, Event, encode
+from rotting._live.log.ids import KeyedHash
+from rotting._live.persons.people import People
+from rotting._live.persons.rows import take_back
+from rotting._live.results import Estimate, History, Lift, Status
+from rotting._live.state import status
+from rotting._live.state.state import BanditState
+
+Clock = Callable[[], float]
+
+_log = logging.getLogger("rotting")
+
+
+class LockedBandit:
+    """Its state, its clock and its persons. Not thread-safe: a `Store` lends it to one caller.
+
+    `choosing`, `rewarding`, `managing` and `history` check a request, and then `record` its events.
+    """
+
+    def __init__(self, name: str, state: BanditState, clock: Clock, notices: set[str]) -> None:
+        self.name, self.state, self.clock, self.people = name, state, clock, People()
+        self.notices = notices  # Those that this process has given.
+        # The rows of events that the store has yet to write. None where nothing is stored.
+        self.unwritten: list[tuple[Any, ...]] | None = None
+        self.needs_snapshot = False  # Replaying the latest events would take long.
+        self.latest_altered = -1  # The last decision that would no longer replay as it was made.
+        self.capped = 0  # Requests that the caps left no arm.
+        # While choosing, the first decision that the caller has not been given.
+        self.unanswered: int | None = None
+        secret = state.origin.secret
+        self.person_hash, self.key_hash = KeyedHash(secret, "person"), KeyedHash(secret, "key")
+        # From the seed, so that it fixes who is held out as it fixes every other draw.
+        self.holdout_hash = KeyedHash(str(state.origin.seed), "holdout")
+
+    def record(self, event: Event) -> None:
+        self.state.apply(event)
+        if self.unwritten is not None:
+            self.unwritten.append(encode(event))
+
+    def now(self) -> float:
+        """The time, after closing the windows that are over. Each change begins with it."""
+        now, state = self.clock(), self.state
+        if state.applying or self.unanswered is not None:
+            self._recover(now)
+        if not state.schedule.quiet_from < now < state.schedule.quiet_until:
+            for event in state.schedule.expiries(state.ledger, now):
+                self.record(event)
+        return now
+
+    def as_of_now(self) -> BanditState:
+        """The state for a read. What time has brought is applied to a copy, and is not stored."""
+        now, state = self.clock(), self.state
+        if state.applying or self.unanswered is not None:
+            self._recover(now)
+        schedule, ledger = state.schedule, state.ledger
+        if (expiries := schedule.expiries(ledger, now)) or schedule.due(ledger, now):
+            state = state.copy()
+            for event in expiries:
+                state.apply(event)
+            if due := state.schedule.due(state.ledger, now):
+                state.apply(due)
+        return state
+
+    def cancel(self, decision: int, now: float) -> None:
+        """Take back a decision that is waiting, and its dose."""
+        self.record(Cancelled(now, decision))
+        take_back(self.state, self.people, decision, now)
+
+    def number_of(self, arm: str, error: type[InputError] = NotFoundError) -> int:
+        numbers = self.state.numbers
+        if isinstance(arm, str) and arm in numbers:
+            return numbers[arm]
+        raise error(str(unknown("arm", limits.check_name("An arm's name", arm), numbers)))
+
+    def is_first_notice(self, topic: str) -> bool:
+        notice = f"{topic} {self.name}"
+        is_first = notice not in self.notices
+        self.notices.add(notice)
+        return is_first
+
+    def warn_of_early_ends(self) -> None:
+        if self.is_first_notice("early"):
+            _log.warning(
+                "The bandit %r is in memory, where at most %s decisions wait for a reward. The "
+                "oldest now time out early, as `ended_early` in its status counts. Give it a "
+                "store, or a shorter wait.",
+                *(self.name, f"{limits.MOST_HELD:,}"),
+            )
+
+    def status(self) -> Status:
+        return status.status(self.name, self.as_of_now())
+
+    def estimate(self, arm: str) -> Estimate | None:
+        return status.estimate(self.as_of_now(), self.number_of(arm))
+
+    def history(self) -> History:
+        return status.history(self.as_of_now())
+
+    def lift(self) -> Lift | None:
+        """None if the bandit has never had a holdout."""
+        return status.lift(self.as_of_now())
+
+    def totals(self) -> dict[str, int]:
+        return status.totals(self.state) | {"capped": self.capped}
+
+    def _recover(self, now: float) -> None:
+        """After an interrupt, in memory. A database drops the whole bandit instead."""
+        self.state.rebuild()
+        if self.unanswered is not None:
+            # No one has these decisions, so no one has shown them.
+            ledger, first = self.state.ledger, self.unanswered
+            ledger.archive.drop_keys(lambda keyed: keyed.first >= first)
+            for decision in reversed(range(first, ledger.arrays.decided)):
+                recent = ledger.arrays.recent
+                if recent.status[decision & recent.mask] == WAITING:
+                    self.cancel(decision, now)
+            self.unanswered = None

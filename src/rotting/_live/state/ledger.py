@@ -1,0 +1,316 @@
+"""A bandit's decisions, from when they are made until their windows close and they are learned.
+
+The latest are in the ring. A stored bandit's older ones are *evicted*, and are read from its log
+when they are needed. What is evicted depends on the count of decisions alone, so that every
+process holds the same.
+"""
+
+import copy
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from rotting._kernels.buffer import NO_DECISION, SETTLED, WAITING, WITHDRAWN
+from rotting._live import limits
+from rotting._live.log.archive import Archive, Keyed, Past
+from rotting._live.log.events import Cancelled, Decided, Rewarded, TooLate
+from rotting._live.persons.contexts import context_rows
+from rotting._live.state import holdout, learning
+from rotting._live.state.arrays import Arrays
+from rotting._live.state.recent import (
+    FIELD_BYTES,
+    NOT_COMPARED,
+    REWARDED,
+    SHORTEST_RING,
+    SPARE_SLOTS,
+    TOO_LATE,
+)
+from rotting._live.state.windows import Block, Window, Windows
+
+# A stored bandit's ring holds at most so many, and gives up a quarter at a time. The rest is more
+# than the largest batch.
+CACHED_DECISIONS = 1 << 15
+# A bandit in memory has no log, so it keeps at least so many for a new policy to learn from.
+RETAINED_DECISIONS = 1 << 15
+PAGE = 2048
+
+_OUTCOMES = 3  # The first rows of the counts by arm.
+
+
+class Ledger:
+    def __init__(self, arrays: Arrays, windows: Windows) -> None:
+        self.arrays, self.windows, self.archive = arrays, windows, Archive()
+        self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.
+        self.compared = np.zeros((0, 0))  # The holdout's sums, once there are any.
+        self.room_until = 0  # The decision before which `turn_over` is due.
+        self.ended_early = self._most_parts = 0
+
+    @property
+    def unlearned(self) -> int:
+        return int(self.arrays.queues.unlearned[0])
+
+    @property
+    def evicted(self) -> int:
+        return int(self.arrays.queues.evicted[0])
+
+    @property
+    def needed_from(self) -> int:
+        """The first decision that is open, or has yet to be learned."""
+        return min(self.windows.first_open, self.unlearned)
+
+    def copy(self) -> Self:
+        """For closing windows and learning, which change no decision."""
+        other = copy.copy(self)
+        other.arrays, other.compared = self.arrays.copy(), self.compared.copy()
+        other.windows = copy.deepcopy(self.windows)
+        return other
+
+    def remembers(self, keyed: Keyed, now: float) -> bool:
+        age, window = now - keyed.time, self.windows.of(keyed.first)
+        is_held = self.archive.has_log or keyed.first >= self.arrays.recent.first
+        is_open = keyed.first >= window.open_from
+        return is_held and age < (window.terms.key_life if is_open else limits.KEY_LIFE)
+
+    def slot_of(self, decision: int) -> int | None:
+        """None if it is no longer kept. A slot outside the ring holds only until the next call."""
+        recent = self.arrays.recent
+        if decision >= recent.first:
+            return decision & recent.mask
+        past = self.archive.find(decision)
+        return None if past is None else self._fetch([past])
+
+    def parts_of(self, decision: int) -> dict[int, float]:
+        if decision >= self.arrays.recent.first:
+            return self.parts.get(decision) or {}
+        past = self.archive.find(decision)
+        rewards = [each for each in (past.outcomes if past else ()) if isinstance(each, Rewarded)]
+        return {each.part: each.reward for each in rewards if each.part is not None}
+
+    def person_of(self, decision: int) -> int | None:
+        recent = self.arrays.recent
+        if decision >= recent.first:
+            return recent.person[decision & recent.mask] or None if recent.has_visits else None
+        past = self.archive.find(decision)
+        return past.decided.person if past else None
+
+    def load(self, decisions: Iterable[int]) -> None:
+        """Worth calling before `slot_of` is asked for many."""
+        first = self.arrays.recent.first
+        self.archive.load(decision for decision in decisions if decision < first)
+
+    def runs(self, first: int, end: int) -> Iterator[tuple[int, int, int]]:
+        """These decisions in adjacent slots: each run's first decision, first slot and length."""
+        held = self.arrays.recent.first
+        for start in range(first, min(end, held) if self.archive.has_log else first, PAGE):
+            page = self.archive.between(start, min(start + PAGE, end, held))
+            for at in range(0, len(page), SPARE_SLOTS):
+                some = page[at : at + SPARE_SLOTS]
+                yield some[0].decided.decision, self._fetch(some), len(some)
+        first = max(first, held)
+        while first < end:
+            recent = self.arrays.recent
+            count = min(end - first, recent.length - (slot := first & recent.mask))
+            yield first, slot, count
+            first += count
+
+    def times(self, first: int, end: int) -> Iterator[float]:
+        recent = self.arrays.recent
+        for start in range(first, min(end, recent.first), PAGE):
+            page = self.archive.between(start, min(start + PAGE, end, recent.first))
+            yield from (past.decided.time for past in page)
+        for decision in range(max(first, recent.first), end):
+            yield recent.time[decision & recent.mask]
+
+    def admit(self, context: bytes) -> None:
+        """Give the ring columns for visits, and for so many fields."""
+        recent, fields = self.arrays.recent, len(context) // FIELD_BYTES
+        if fields > recent.fields or not recent.has_visits:
+            self.arrays.reshape(has_visits=True, fields=fields)
+
+    def put_group(self, slot: int, decision: int, bucket: int | None, held_out: bool) -> None:
+        recent = self.arrays.recent
+        recent.group[slot] = NOT_COMPARED if bucket is None else holdout.row_of(bucket, held_out)
+        if bucket is not None:
+            share = self.windows.of(decision).terms.holdout
+            recent.weight[slot] = 1 / ((share if held_out else 1 - share) or 1)
+
+    def compare(self, slot: int, column: int, amount: float) -> None:
+        """Add to the holdout's sums, if the decision is compared."""
+        recent = self.arrays.recent
+        if recent.has_visits and (group := recent.group[slot]) != NOT_COMPARED:
+            if not len(self.compared):
+                self.compared = holdout.new_sums()
+            sums: Any = self.compared.data
+            sums[group, column] += amount * recent.weight[slot]
+            if column == holdout.DECISIONS:
+                sums[group, holdout.UNWEIGHTED] += amount
+
+    def take_outcome(
+        self, decision: int, task: int, value: float, part: int | None, now: float
+    ) -> None:
+        """A reward or a cancellation, as a task of `learning`."""
+        if (slot := self.slot_of(decision)) is None:
+            raise LookupError(f"Decision {decision} is missing from its log.")
+        arrays, window = self.arrays, self.windows.of(decision)
+        is_evicted = slot >= arrays.recent.length
+        if is_evicted:
+            self._count_unanswered(window, slot, 1, -1, window.block_of(decision))
+        elif part is not None:
+            self.parts.setdefault(decision, {})[part] = value
+        arrays.learn(task, slot, 1, decision, value, window.terms.default_reward, now)
+        if is_evicted:
+            self._count_unanswered(window, slot, 1, 1, window.block_of(decision))
+        if len(self.compared):
+            is_reward = task != learning.CANCELLATION
+            self.compare(slot, *(holdout.REWARD, value) if is_reward else (holdout.DECISIONS, -1))
+
+    def close(self, window: Window, end: int) -> None:
+        """End the window of its decisions before this one."""
+        counts, first = self.arrays.counts.by_arm, max(window.open_from, self.evicted)
+        while window.blocks and window.blocks[0].end <= end:
+            block = window.blocks.pop(0)
+            counts[:_OUTCOMES] += block.outcomes
+            if len(block.sums) and len(self.compared):
+                self.compared[:, holdout.REWARD] += block.sums[:, holdout.REWARD]
+        default, step = window.terms.default_reward, self.arrays.count_unanswered
+        for decision, slot, count in self.runs(first, end):
+            window.open_from = decision + count  # No call comes between, and so no interrupt.
+            step(slot, slot + count, default, 1, counts, self.compared)
+        window.open_from = max(window.open_from, end)
+
+    def learn_before(self, end: int, now: float) -> None:
+        """Hand the policy these decisions, with the default reward where they have none."""
+        for window, first, stop in self.windows.split(self.unlearned, end):
+            for decision, slot, count in self.runs(first, stop):
+                if decision > self.unlearned:
+                    break
+                default = window.terms.default_reward
+                self.arrays.learn(learning.DUE, slot, count, decision, 0.0, default, now)
+            if self.unlearned < stop:
+                raise LookupError("Decisions that wait to be learned are missing from its log.")
+        self.windows.drop_before(self.needed_from)
+
+    def turn_over(self, count: int, now: float) -> None:
+        """Make room for the next decision, and for all of `count` if the ring may hold them."""
+        arrays, decided = self.arrays, self.arrays.decided
+        if self.archive.has_log:
+            step = CACHED_DECISIONS // 4
+            limit = (decided // step + 1) * step
+            self._evict(limit - CACHED_DECISIONS, step)
+            first = max(self.needed_from, self.evicted)
+        else:
+            first = self._first_kept(count, now)
+            limit = first + limits.MOST_HELD
+        recent = arrays.recent
+        recent.first = first = max(first, recent.first)
+        wanted = min(decided + count, limit) - first
+        if wanted > recent.length or recent.length >= 16 * max(SHORTEST_RING, wanted):
+            arrays.reshape(wanted)
+        if len(self.parts) > self._most_parts:
+            self.parts = {each: its for each, its in self.parts.items() if each >= first}
+            self._most_parts = 2 * len(self.parts)
+        self.room_until = min(limit, first + arrays.recent.length)
+
+    def grow_blocks(self, arms: int) -> None:
+        for window in self.windows:
+            for at, block in enumerate(window.blocks):
+                more = (0, 0), (0, arms - block.outcomes.shape[1])
+                window.blocks[at] = block._replace(outcomes=np.pad(block.outcomes, more))
+
+    def _first_kept(self, count: int, now: float) -> int:
+        """Without a log. If too many would be open, the oldest close early."""
+        decided = self.arrays.decided
+        if (least := decided + count - limits.MOST_HELD) > self.arrays.recent.first:
+            least += limits.MOST_HELD // 64  # So that this is not due again at once.
+            for window, _, end in self.windows.split(self.windows.first_open, least):
+                self.ended_early += max(0, end - window.open_from)
+                self.close(window, end)
+            self.learn_before(least, now)
+        keyed = self.archive.oldest_key(lambda each: self.remembers(each, now))
+        first = min(
+            self.needed_from, decided - RETAINED_DECISIONS, keyed.first if keyed else decided
+        )
+        return max(first, least)
+
+    def _evict(self, end: int, step: int) -> None:
+        recent, queues = self.arrays.recent, self.arrays.queues
+        if end <= self.evicted:
+            return
+        for window, first, stop in self.windows.split(max(self.evicted, recent.first), end):
+            for start in range(max(first, window.open_from), stop, step):
+                last = min(start + step, stop) - 1
+                groups = 2 * holdout.BUCKETS if window.terms.default_reward else 0
+                block = Block(
+                    end=last + 1,
+                    time=recent.time[last & recent.mask],
+                    outcomes=np.zeros((_OUTCOMES, len(queues.oldest)), np.int64),
+                    sums=np.zeros((groups, 1)),
+                )
+                for _, slot, count in self.runs(start, last + 1):
+                    self._count_unanswered(window, slot, count, 1, block)
+                window.add_block(block)
+        if (first := max(self.evicted, self.unlearned)) < end:
+            numbers, arms = np.arange(first, end), recent.held("arm", first, end)
+            is_queued = (queues.oldest[arms] != NO_DECISION) & (numbers >= queues.oldest[arms])
+            np.maximum.at(queues.stored_before, arms[is_queued], numbers[is_queued] + 1)
+            arms = np.unique(arms[is_queued])
+            last_slots = (queues.stored_before[arms] - 1) & recent.mask
+            queues.oldest[arms] = recent.columns.following[last_slots]
+        queues.evicted[0] = end
+
+    def _count_unanswered(
+        self, window: Window, slot: int, count: int, sign: int, block: Block
+    ) -> None:
+        sums = block.sums if self.arrays.recent.has_visits else block.sums[:0]
+        default = window.terms.default_reward
+        self.arrays.count_unanswered(slot, slot + count, default, sign, block.outcomes, sums)
+
+    def _fetch(self, some: list[Past]) -> int:
+        """Put these in the spare slots, and return the first of those."""
+        contexts = [context_rows(past.decided.context) for past in some]
+        if any(contexts) or any(has_visit(past.decided) for past in some):
+            self.admit(max(contexts, key=len))
+        recent = self.arrays.recent
+        for slot, ((event, outcomes), context) in enumerate(
+            zip(some, contexts, strict=True), recent.length
+        ):
+            if not 0 <= event.arm < self.arrays.learner.arms:  # Compiled steps check no bounds.
+                raise ValueError(f"Decision {event.decision} has an arm that the bandit lacks.")
+            status, reward, answers = WAITING, 0.0, 0
+            for outcome in outcomes:
+                match outcome:
+                    case Rewarded():
+                        reward, answers = reward + outcome.reward, answers | REWARDED
+                        status = SETTLED if outcome.part is None else WAITING
+                    case Cancelled():
+                        status = WITHDRAWN
+                    case TooLate():
+                        answers |= TOO_LATE
+            recent.arm[slot], recent.time[slot] = event.arm, event.time
+            recent.probability[slot], recent.status[slot] = event.probability, status
+            recent.reward[slot], recent.answers[slot] = reward, answers
+            if recent.has_visits:
+                recent.put_visit(slot, event.person, event.seen, context)
+                self.put_group(slot, event.decision, event.bucket, event.holdout)
+        return recent.length
+
+
+def has_visit(event: Decided) -> bool:
+    return bool(event.person or event.seen or event.context or event.bucket is not None)
+
+
+def old_enough(times: Iterable[float], age: float, now: float) -> tuple[int, float]:
+    """How many of the first have reached this age, and the time of the first that has not.
+
+    A time far in the future is from a clock that was wrong, and goes with the next one. The second
+    result is NaN if there is none.
+    """
+    count = 0
+    for seen, time in enumerate(times, 1):
+        if now - time >= age:
+            count = seen
+        elif now - time > -age:
+            return count, time
+    return count, math.nan

@@ -1,0 +1,62 @@
+"""Snapshots of earlier formats, each as the next would have stored it."""
+
+from typing import Any
+
+import numpy as np
+
+from rotting._kernels.buffer import NO_DECISION, SETTLED
+from rotting._live.limits import KEY_LIFE
+from rotting._live.state.arrays import Named, new_queues
+from rotting._live.state.delays import new_delays
+from rotting._live.state.recent import REWARDED
+from rotting.policies._learner import memory_of
+
+
+def from_version_1(facts: dict[str, Any], old: Named, secret: str) -> tuple[dict[str, Any], Named]:
+    first, decided = facts["first"], int(old["tally.totals"][0])
+    arrays = {f"policy.{name}": a for name, a in old.items() if name.startswith(("state", "tally"))}
+    held = np.arange(first, decided) % len(old["buffer.arm"])
+    for name in ("arm", "status", "reward", "following"):
+        arrays[f"recent.{name}"] = old[f"buffer.{name}"][held]
+    arrays["recent.time"] = old["books.made_at"][held]
+    # It is asked for only to answer a request again.
+    arrays["recent.probability"] = np.ones(len(held))
+    for _, (start, _, probabilities) in facts.pop("keys"):
+        arrays["recent.probability"][start - first :][: len(probabilities)] = probabilities
+    arrays["queues"] = np.vstack([old["buffer.oldest"], old["buffer.newest"]])
+    made = old["tally.pulls"] + old["books.outcomes"][1]
+    arrays["counts.by_arm"] = np.vstack([old["books.outcomes"], made, old["tally.received"]])
+    for name in "reward_sum decision_bins decision_shift bin_time reward_bins reward_shift".split():  # noqa: SIM905
+        arrays[f"counts.{name}"] = old[f"books.{name}"]
+    arrays["counts.latest"] = np.zeros((len(made), 2), np.int64)
+    facts["origin"]["secret"] = secret
+    new = {"memory_version": 1, "taught": 0, "learned_spans": [], "held_out": 0, "ended_early": 0}
+    return facts | new, arrays
+
+
+def from_version_2(facts: dict[str, Any], old: Named) -> tuple[dict[str, Any], Named]:
+    first, settings = facts.pop("first"), facts["settings"]
+    decided, arms = first + len(old["recent.arm"]), len(facts["arms"])
+    queues = new_queues(arms)
+    queues.oldest[:], queues.newest[:] = old.pop("queues")
+    queues.learned_before[:] = np.where(queues.oldest == NO_DECISION, decided, queues.oldest)
+    queues.unlearned[0] = queues.learned_before.min()
+    empty = {"compared": np.zeros((0, 0)), "parts": np.zeros(0)}
+    arrays = (
+        empty | old | dict([*memory_of(queues, "queues"), *memory_of(new_delays(arms), "delays")])
+    )
+    if "recent.row" in arrays:
+        arrays["recent.group"] = arrays.pop("recent.row")
+    is_rewarded = arrays["recent.status"] == SETTLED
+    arrays["recent.reward"] = np.where(is_rewarded, arrays["recent.reward"], 0.0)
+    for decision, _, reward in arrays["parts"].tolist():
+        arrays["recent.reward"][decision - first] += reward
+        is_rewarded[decision - first] = True
+    arrays["recent.answers"] = (REWARDED * is_rewarded).astype(np.int8)
+    wait = settings["wait"]
+    terms = [wait, max(KEY_LIFE, wait), settings["default_reward"], settings.get("holdout", 0.0)]
+    return facts | {
+        "windows": [[first, terms, first, []]],
+        "learned_at": 0.0,
+        "too_late": 0,
+    }, arrays

@@ -1,0 +1,38 @@
+"""What a transaction writes: its events, and a snapshot when one is due."""
+
+from rotting._live.stores.sql.cache import Loaded
+from rotting._live.stores.sql.connection import Connection
+from rotting._live.stores.sql.snapshots import pack
+from rotting._live.stores.sql.tables import bandits, states
+
+# A snapshot is due after this many events, or more if it would add over so many bytes to each.
+SNAPSHOT_EVENTS = 2000
+_SNAPSHOT_BYTES_AN_EVENT = 200
+
+
+def write(connection: Connection, held: list[Loaded]) -> None:
+    rows, advances = [], []
+    for loaded in held:
+        if unwritten := loaded.bandit.unwritten:
+            id = loaded.row.id
+            rows += [(id, at, *row) for at, row in enumerate(unwritten, loaded.applied)]
+            loaded.applied += len(unwritten)
+            advances.append((loaded.applied, id))
+    if rows:
+        connection.append_events(rows)
+        connection.advance(advances)
+    for loaded in held:
+        bandit, forgot = loaded.bandit, loaded.bandit.latest_altered >= loaded.row.needed_from
+        due = max(SNAPSHOT_EVENTS, bandit.state.ledger.arrays.size // _SNAPSHOT_BYTES_AN_EVENT)
+        if bandit.needs_snapshot or forgot or loaded.applied - loaded.row.saved >= due:
+            save(connection, loaded)
+        bandit.latest_altered = -1
+
+
+def save(connection: Connection, loaded: Loaded) -> None:
+    id, state = loaded.row.id, loaded.bandit.state
+    connection.run(states.delete().where(states.c.bandit == id))
+    connection.run(states.insert(), {"bandit": id, "snapshot": pack(*state.snapshot())})
+    saved = {"saved": loaded.applied, "needed_from": state.ledger.needed_from}
+    connection.run(bandits.update().where(bandits.c.id == id), saved)
+    loaded.bandit.needs_snapshot = False

@@ -1,0 +1,47 @@
+CREATE TABLE rotting_bandits (
+    id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    logged BIGINT NOT NULL,
+    token TEXT,
+    saved BIGINT DEFAULT 0 NOT NULL,
+    needed_from BIGINT DEFAULT 0 NOT NULL,
+    pruned BIGINT DEFAULT 0 NOT NULL,
+    retention_at DOUBLE DEFAULT 0 NOT NULL,
+    sweep_from BIGINT,
+    PRIMARY KEY (id),
+    UNIQUE (name)
+);
+CREATE TABLE rotting_events (
+    bandit INTEGER NOT NULL,
+    position BIGINT NOT NULL,
+    time DOUBLE NOT NULL,
+    kind TEXT NOT NULL,
+    decision BIGINT,
+    arm INTEGER,
+    value DOUBLE,
+    detail TEXT,
+    person BIGINT,
+    "key" BIGINT,
+    data BLOB,
+    PRIMARY KEY (bandit, position)
+)
+ WITHOUT ROWID;
+CREATE INDEX rotting_events_decision ON rotting_events (bandit + 0, decision) WHERE decision IS NOT NULL;
+CREATE INDEX rotting_events_key ON rotting_events ("key") WHERE "key" IS NOT NULL;
+CREATE INDEX rotting_events_person ON rotting_events (person) WHERE person IS NOT NULL;
+CREATE TABLE rotting_format (
+    version INTEGER NOT NULL
+);
+CREATE TABLE rotting_people (
+    bandit INTEGER NOT NULL,
+    person BIGINT NOT NULL,
+    until DOUBLE NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (bandit, person)
+)
+ WITHOUT ROWID;
+CREATE TABLE rotting_states (
+    bandit INTEGER NOT NULL,
+    snapshot BLOB NOT NULL,
+    PRIMARY KEY (bandit)
+);
