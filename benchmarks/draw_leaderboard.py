@@ -19,7 +19,7 @@ def markdown(table: Rows) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [table.header, rule, *table.rows])
 
 
-def draw(board: leaderboard.Record, folder: Path) -> None:
+def draw(board: leaderboard.LeaderboardJson, folder: Path) -> None:
     plot = leaderboard.plot(board)
     (folder / "leaderboard.svg").write_text(svg(plot.draw, height=plot.height), encoding="utf-8")
     parts = [

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 TITLE = "Every general policy on the suite"
 _SCENARIOS_IN_A_TABLE = 4
 
-Record = dict[str, Any]
+LeaderboardJson = dict[str, Any]
 
 
-def record(leaderboard: Leaderboard) -> Record:
+def record(leaderboard: Leaderboard) -> LeaderboardJson:
     return {
         "runs": leaderboard.reference[0].runs,
         "seed": leaderboard.reference[0].seed,
@@ -60,7 +60,7 @@ def blocks(leaderboard: Leaderboard) -> list[Block]:
     ]
 
 
-def method(board: Record) -> str:
+def method(board: LeaderboardJson) -> str:
     return (
         f"{counted(board['runs'], 'simulated run')} of each scenario, seed {board['seed']}. "
         f"Each policy has its default parameters, and all of ours but {DEFAULT_POLICY} are told σ "
@@ -70,7 +70,7 @@ def method(board: Record) -> str:
     )
 
 
-def _river_note(board: Record) -> str:
+def _river_note(board: LeaderboardJson) -> str:
     fewer = any(entry["runs"] < board["runs"] for entry in board["policies"])
     return ("river's policies are slow Python, so they play fewer runs. " if fewer else "") + (
         "river's UCB has delta=1. Its "
@@ -79,7 +79,7 @@ def _river_note(board: Record) -> str:
     )
 
 
-def ranking(board: Record) -> Rows:
+def ranking(board: LeaderboardJson) -> Rows:
     rows = []
     for rank, entry in enumerate(board["policies"], 1):
         name, worst = max(entry["scenarios"].items(), key=lambda item: item[1]["ratio"])
@@ -99,17 +99,19 @@ def ranking(board: Record) -> Rows:
     return Rows(header, rows, text_columns=2)
 
 
-def mean_cell(cell: Record) -> str:
+def mean_cell(cell: LeaderboardJson) -> str:
     low, high = cell["interval"]
     return with_margin(cell["mean_regret"], (high - low) / 2)
 
 
-def percentile_cell(cell: Record) -> str:
+def percentile_cell(cell: LeaderboardJson) -> str:
     return figure(cell["percentile_99"])
 
 
 def by_scenario(
-    board: Record, text: Callable[[Record], str], width: int = _SCENARIOS_IN_A_TABLE
+    board: LeaderboardJson,
+    text: Callable[[LeaderboardJson], str],
+    width: int = _SCENARIOS_IN_A_TABLE,
 ) -> Iterator[Rows]:
     """Policies against scenarios, in as many tables as keep each to `width` scenarios."""
     entries = board["policies"]
@@ -123,12 +125,12 @@ def by_scenario(
         yield Rows(["Policy", *names], rows)
 
 
-def plot(board: Record) -> Plot:
+def plot(board: LeaderboardJson) -> Plot:
     caption = f"Large dots are geometric means{with_95('intervals', board['runs'])}."
     return Plot(partial(_draw, board), caption, height=1.2 + 0.23 * len(board["policies"]))
 
 
-def _draw(board: Record, ax: "Axes") -> None:
+def _draw(board: LeaderboardJson, ax: "Axes") -> None:
     entries = board["policies"]
     for place, entry in enumerate(entries):
         shade = colour(1 if entry["policy"] == DEFAULT_POLICY else 0)

@@ -3,11 +3,11 @@
 from rotting._kernels.compiling import kernel
 from rotting.policies._wear_ucb.market import credit_reward
 from rotting.policies._wear_ucb.noise import count_difference
-from rotting.policies._wear_ucb.records import Record
+from rotting.policies._wear_ucb.records import Struct
 
 
 @kernel
-def take_reward(own: Record, pool: Record, constants: Record, now: float, reward: float) -> bool:
+def take_reward(own: Struct, pool: Struct, constants: Struct, now: float, reward: float) -> bool:
     """Add a reward to the arm's open block, and say whether that should close."""
     noisier = False
     if own["seen"] == 0.0:
@@ -33,14 +33,14 @@ def take_reward(own: Record, pool: Record, constants: Record, now: float, reward
 
 
 @kernel
-def _is_alarmed(own: Record, constants: Record) -> bool:
+def _is_alarmed(own: Struct, constants: Struct) -> bool:
     limit = constants["alarm"] * own["variance"] * own["low_weight"]
     alarmed: bool = own["low_errors"] * own["low_errors"] > limit > 0.0
     return alarmed
 
 
 @kernel
-def take_block(own: Record, constants: Record) -> tuple[float, float, float]:
+def take_block(own: Struct, constants: Struct) -> tuple[float, float, float]:
     """Remove the open block, and give its count, weight and mean. An alarm splits it in two."""
     count, weight, errors = own["count"], own["weight"], own["errors"]
     if _is_alarmed(own, constants) and own["low_count"] < count:

@@ -4,11 +4,11 @@ import math
 
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting.policies._wear_ucb.changes import BLEND, KEPT, RECOVERY
-from rotting.policies._wear_ucb.records import Record, Records
+from rotting.policies._wear_ucb.records import Struct, Structs
 
 
 @large_kernel
-def set_bonus(mixture: Records, own: Record, constants: Record, now: float, arms: float) -> None:
+def set_bonus(mixture: Structs, own: Struct, constants: Struct, now: float, arms: float) -> None:
     """The plain bonus is from the blend's variance. The full one also has the mixture's tails.
 
     A component's bound is the wider the more pulls a find could still win, and the fewer it would
@@ -37,7 +37,7 @@ def set_bonus(mixture: Records, own: Record, constants: Record, now: float, arms
 
 
 @kernel
-def _unknown_noise_bonus(own: Record, odds: float) -> float:
+def _unknown_noise_bonus(own: Struct, odds: float) -> float:
     """Student's bound less Gauss's, as a few rewards cannot show that an arm is quiet.
 
     Its falls may be noise too, with a chance that halves with each reward.
@@ -48,7 +48,7 @@ def _unknown_noise_bonus(own: Record, odds: float) -> float:
 
 
 @kernel
-def bonus_after(own: Record, pulls: float) -> float:
+def bonus_after(own: Struct, pulls: float) -> float:
     """What is left of the bonus after more pulls, whether or not their rewards have come."""
     worth = own["variance"] / own["level_variance"]
     plain: float = own["plain_bonus"] * math.sqrt(worth / (worth + pulls))

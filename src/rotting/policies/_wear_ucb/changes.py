@@ -10,7 +10,7 @@ import math
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.divergence import bernoulli_divergence
 from rotting.policies._wear_ucb.noise import paid_nothing
-from rotting.policies._wear_ucb.records import Record, Records
+from rotting.policies._wear_ucb.records import Struct, Structs
 
 SMOOTH = 0  # The component of no change, which the curves supply.
 KEPT = 5
@@ -26,7 +26,7 @@ LIGHTEST = 1e-30  # No weight is 0, so that each has a logarithm.
 
 
 @large_kernel
-def _merge(into: Record, other: Record) -> None:
+def _merge(into: Struct, other: Struct) -> None:
     """Give `into` the weight and the moments of both."""
     weight = into["weight"] + other["weight"]
     share, rest = other["weight"] / weight, into["weight"] / weight
@@ -48,7 +48,7 @@ def _merge(into: Record, other: Record) -> None:
 
 
 @kernel
-def start_mixture(mixture: Records, constants: Record, last: float, variance: float) -> None:
+def start_mixture(mixture: Structs, constants: Struct, last: float, variance: float) -> None:
     """Start from the curves, or from the last reward if they cannot explain it."""
     for place in range(SMOOTH + 1, KEPT):
         mixture[place] = mixture[SMOOTH]
@@ -61,21 +61,21 @@ def start_mixture(mixture: Records, constants: Record, last: float, variance: fl
 
 
 @large_kernel
-def blend(mixture: Records) -> None:
+def blend(mixture: Structs) -> None:
     mixture[BLEND] = mixture[SMOOTH]
     for component in mixture[SMOOTH + 1 : KEPT]:
         _merge(mixture[BLEND], component)
 
 
 @kernel
-def _scale_slope(component: Record, factor: float) -> None:
+def _scale_slope(component: Struct, factor: float) -> None:
     component["slope"] *= factor
     component["covariance"] *= factor
     component["slope_variance"] *= factor * factor
 
 
 @kernel
-def _advance(component: Record, pulls: float) -> None:
+def _advance(component: Struct, pulls: float) -> None:
     component["level"] += pulls * component["slope"]
     component["level_variance"] += pulls * (
         2.0 * component["covariance"] + pulls * component["slope_variance"]
@@ -84,7 +84,7 @@ def _advance(component: Record, pulls: float) -> None:
 
 
 @kernel
-def _set_level(component: Record, weight: float, level: float, variance: float) -> None:
+def _set_level(component: Struct, weight: float, level: float, variance: float) -> None:
     component["weight"], component["dropped"] = max(LIGHTEST, weight), 0.0
     component["level"], component["level_variance"] = level, variance
     _scale_slope(component, 0.0)
@@ -92,7 +92,7 @@ def _set_level(component: Record, weight: float, level: float, variance: float) 
 
 @large_kernel
 def branch_rises(
-    mixture: Records, own: Record, pool: Record, constants: Record, now: float
+    mixture: Structs, own: Struct, pool: Struct, constants: Struct, now: float
 ) -> None:
     """Start the components of a rise since the arm's last block, which time alone can bring."""
     whole, unit = mixture[BLEND], pool["unit"]
@@ -109,10 +109,10 @@ def branch_rises(
 
 @large_kernel
 def branch(
-    mixture: Records,
-    own: Record,
-    pool: Record,
-    constants: Record,
+    mixture: Structs,
+    own: Struct,
+    pool: Struct,
+    constants: Struct,
     now: float,
     count: float,
     mean: float,
@@ -153,10 +153,10 @@ def _click_misfit(seen: float, count: float, rate: float, variance: float) -> fl
 
 @large_kernel
 def filter_block(
-    mixture: Records,
-    own: Record,
-    pool: Record,
-    constants: Record,
+    mixture: Structs,
+    own: Struct,
+    pool: Struct,
+    constants: Struct,
     count: float,
     weight: float,
     mean: float,
@@ -200,7 +200,7 @@ def filter_block(
 
 
 @large_kernel
-def reduce_mixture(mixture: Records) -> None:
+def reduce_mixture(mixture: Structs) -> None:
     """Merge the pair that loses least by it, until only the kept places are in use.
 
     The loss is the lesser weight times the symmetric Kullback-Leibler divergence of the levels.
@@ -220,7 +220,7 @@ def reduce_mixture(mixture: Records) -> None:
 
 
 @kernel
-def take_rise(mixture: Records) -> bool:
+def take_rise(mixture: Structs) -> bool:
     """Whether the blend is newly all but sure that the arm has risen."""
     if mixture[BLEND]["risen"] < SURE:
         return False
@@ -230,7 +230,7 @@ def take_rise(mixture: Records) -> bool:
 
 
 @large_kernel
-def temper(mixture: Records, own: Record, variance: float) -> None:
+def temper(mixture: Structs, own: Struct, variance: float) -> None:
     """If the noise has turned out much larger, take back the confidence that the smaller gave."""
     growth = variance / own["variance"]
     if growth < 1.5:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotting.policies._wear_ucb.records import Records, record_type
+from rotting.policies._wear_ucb.records import Structs, struct_type
 
 
 class Constants(NamedTuple):
@@ -53,9 +53,9 @@ class Constants(NamedTuple):
     market_evidence: float = 6.0  # The log odds that it takes. Steady arms seldom get there.
     market_gain: float = 2.0  # How many times in a period its filter forgets.
 
-    def packed(self) -> Records:
-        """As one read-only record, which compiled code takes faster than so many numbers."""
-        packed = np.array([tuple(self)], record_type(*self._fields))
+    def packed(self) -> Structs:
+        """As one read-only struct, which compiled code takes faster than so many numbers."""
+        packed = np.array([tuple(self)], struct_type(*self._fields))
         packed.flags.writeable = False
         return packed
 

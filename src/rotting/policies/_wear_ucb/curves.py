@@ -8,7 +8,7 @@ import math
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
-from rotting.policies._wear_ucb.records import Record, Records
+from rotting.policies._wear_ucb.records import Struct, Structs
 
 LIFETIMES, AMPLITUDES = 9, 6
 SHAPES = 2 * LIFETIMES  # The exponentials, then the power laws.
@@ -29,7 +29,7 @@ _NEGLIGIBLE = -25.0  # A log weight that is not worth its exponential.
 
 
 @large_kernel
-def fit_block(fits: Records, own: Record, count: float, weight: float, mean: float) -> None:
+def fit_block(fits: Structs, own: Struct, count: float, weight: float, mean: float) -> None:
     """Add the arm's next `count` rewards, which have this mean and are worth `weight` rewards."""
     before = own["total_weight"]
     own["middle"] = own["age"] + (count - 1.0) / 2.0
@@ -67,13 +67,13 @@ def _amplitude(score: float, information: float, inverse: float) -> tuple[float,
 
 @large_kernel
 def weigh_curves(
-    fits: Records,
-    own: Record,
-    pool: Record,
-    constants: Record,
+    fits: Structs,
+    own: Struct,
+    pool: Struct,
+    constants: Struct,
     variance: float,
     classes: tuple[Floats, Floats],
-    smooth: Record,
+    smooth: Struct,
 ) -> None:
     """Write the posterior's moments to the component `smooth`.
 
@@ -152,7 +152,7 @@ def weigh_curves(
 
 
 @large_kernel
-def learn_start(arms: Records, pool: Record, constants: Record) -> None:
+def learn_start(arms: Structs, pool: Struct, constants: Struct) -> None:
     """The prior on an arm's start, from the starts of all that have been weighed."""
     count = mean = squares = 0.0
     for own in arms:

@@ -8,7 +8,7 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting.policies._wear_ucb.changes import KEPT, SMOOTH
 from rotting.policies._wear_ucb.curves import NOTABLE_LOSS
-from rotting.policies._wear_ucb.records import Record, Records
+from rotting.policies._wear_ucb.records import Struct, Structs
 
 BINS = 32
 COUNT, SUM = 0, 1
@@ -20,7 +20,7 @@ DEEPEST_SWING = 0.25  # No unseen market is taken to bring a mean under this sha
 
 
 @kernel
-def keep_history(history: Floats, pool: Record, arm: int, now: float, reward: float) -> None:
+def keep_history(history: Floats, pool: Struct, arm: int, now: float, reward: float) -> None:
     """Add the reward to the arm's count and sum in one of a few equal bins of time."""
     if now > BINS * pool["bin_width"]:
         _merge_bins(history)
@@ -42,7 +42,7 @@ def _merge_bins(history: Floats) -> None:
                 )
 
 
-def chance_of_a_fall(own: Record, mixture: Records, unit: float) -> float:
+def chance_of_a_fall(own: Struct, mixture: Structs, unit: float) -> float:
     """That the arm's mean is now notably below its average over all its pulls."""
     chance = mixture[SMOOTH]["weight"] * own["worn"]
     for each in mixture[SMOOTH + 1 : KEPT]:
@@ -52,7 +52,7 @@ def chance_of_a_fall(own: Record, mixture: Records, unit: float) -> float:
 
 
 def chance_not_the_market(
-    history: Floats, arms: Records, pool: Record, received: Ints, arm: int
+    history: Floats, arms: Structs, pool: Struct, received: Ints, arm: int
 ) -> float:
     """That a fall is the arm's own: whether it has fallen beside the others at the same times.
 

@@ -3,12 +3,12 @@
 from rotting._kernels.compiling import kernel
 from rotting._kernels.tally import DECIDED, Tally, pending
 from rotting.policies._wear_ucb.noise import paid_nothing
-from rotting.policies._wear_ucb.records import Record
+from rotting.policies._wear_ucb.records import Struct
 
 
 @kernel
 def is_owed(
-    own: Record, pool: Record, constants: Record, tally: Tally, arm: int, leader: int
+    own: Struct, pool: Struct, constants: Struct, tally: Tally, arm: int, leader: int
 ) -> bool:
     """Each limit is a square root, and is compared in squares."""
     now, arms = float(tally.totals[DECIDED]), float(len(tally.pulls))

@@ -9,7 +9,7 @@ import math
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
-from rotting.policies._wear_ucb.records import Record, Records
+from rotting.policies._wear_ucb.records import Struct, Structs
 
 # Periods of 128 rewards, 256, and so on to a quarter of a million.
 SHORTEST_PERIOD = 128
@@ -22,33 +22,33 @@ LEAK = 0.5
 
 
 @kernel
-def add_reward(sums: Record, reward: float) -> None:
+def add_reward(sums: Struct, reward: float) -> None:
     sums["count"] += 1.0
     sums["sum"] += reward
     sums["squares"] += reward * reward
 
 
 @kernel
-def _add_sums(sums: Record, other: Record) -> None:
+def _add_sums(sums: Struct, other: Struct) -> None:
     sums["count"] += other["count"]
     sums["sum"] += other["sum"]
     sums["squares"] += other["squares"]
 
 
 @kernel
-def _clear(sums: Record) -> None:
+def _clear(sums: Struct) -> None:
     sums["count"] = sums["sum"] = sums["squares"] = 0.0
 
 
 @kernel
-def _squares_around(sums: Record, mean: float) -> float:
+def _squares_around(sums: Struct, mean: float) -> float:
     squares: float = sums["squares"] - mean * (2.0 * sums["sum"] - sums["count"] * mean)
     return max(0.0, squares)
 
 
 @large_kernel
 def close_periods(
-    periods: Records, evidence: Floats, pool: Record, constants: Record, now: int
+    periods: Structs, evidence: Floats, pool: Struct, constants: Struct, now: int
 ) -> None:
     """Test each period that ends now for a rise, and set the filter by the shortest that has them.
 
@@ -88,7 +88,7 @@ def close_periods(
 
 
 @large_kernel
-def credit_rest(own: Record, pool: Record, now: float) -> None:
+def credit_rest(own: Struct, pool: Struct, now: float) -> None:
     """Add to the arm's open block what the others' rewards up to `now` say about it.
 
     The market's level holds a share of the arm's own error. So if the others then pay more than
@@ -106,7 +106,7 @@ def credit_rest(own: Record, pool: Record, now: float) -> None:
 
 
 @kernel
-def credit_reward(own: Record, pool: Record, now: float, error: float) -> tuple[float, float]:
+def credit_reward(own: Struct, pool: Struct, now: float, error: float) -> tuple[float, float]:
     """Follow the market by a reward with this error. Gives the weight and error left to the arm."""
     if pool["market_decay"] == 0.0 or own["variance"] == 0.0:
         return 1.0, error

@@ -7,13 +7,13 @@ of its variance: E[rise²] = σ². Wear only adds falls, and so is never taken f
 import math
 
 from rotting._kernels.compiling import kernel, large_kernel
-from rotting.policies._wear_ucb.records import Record, Records
+from rotting.policies._wear_ucb.records import Struct, Structs
 
 GAUSSIAN_KURTOSIS = 6.0  # E[rise⁴] / E[rise²]²
 
 
 @kernel
-def clip_outlier(own: Record, pool: Record, now: float, reward: float) -> float:
+def clip_outlier(own: Struct, pool: Struct, now: float, reward: float) -> float:
     """The reward from the origin, drawn in if it lies far beyond all before: sums never forget.
 
     The limit widens as √t, like that of a truncated mean, and with each reward that it draws in.
@@ -39,14 +39,14 @@ def clip_outlier(own: Record, pool: Record, now: float, reward: float) -> float:
 
 
 @kernel
-def paid_nothing(own: Record, pool: Record) -> bool:
+def paid_nothing(own: Struct, pool: Struct) -> bool:
     """Whether the arm's last reward was exactly 0."""
     nothing: bool = own["last"] == -pool["origin"]
     return nothing
 
 
 @kernel
-def count_difference(own: Record, difference: float) -> bool:
+def count_difference(own: Struct, difference: float) -> bool:
     """True if it more than doubles the arm's noise."""
     rise, fall = max(0.0, difference), min(0.0, difference)
     square = rise * rise
@@ -60,7 +60,7 @@ def count_difference(own: Record, difference: float) -> bool:
 
 
 @large_kernel
-def pool_noise(arms: Records, pool: Record, constants: Record) -> None:
+def pool_noise(arms: Structs, pool: Struct, constants: Struct) -> None:
     """The noise of a typical arm. One that is pulled much counts no more than the others."""
     pairs = rises = squares = fourths = 0.0
     for own in arms:
@@ -77,7 +77,7 @@ def pool_noise(arms: Records, pool: Record, constants: Record) -> None:
 
 
 @kernel
-def lifelong_variance(own: Record, pool: Record, constants: Record) -> float:
+def lifelong_variance(own: Struct, pool: Struct, constants: Struct) -> float:
     """The variance of all the arm's rewards so far.
 
     It is drawn towards the pool's, but never far below the arm's own: too little writes arms off.
@@ -91,7 +91,7 @@ def lifelong_variance(own: Record, pool: Record, constants: Record) -> float:
 
 
 @kernel
-def next_variance(own: Record, pool: Record, constants: Record, lifelong: float) -> float:
+def next_variance(own: Struct, pool: Struct, constants: Struct, lifelong: float) -> float:
     """The variance of the arm's next reward, if its mean is one deviation above the estimate.
 
     Where rewards are rare, an unlucky arm seems both poor and quiet.

@@ -50,21 +50,21 @@ from rotting.policies._wear_ucb.noise import (
     next_variance,
     pool_noise,
 )
-from rotting.policies._wear_ucb.records import ARM, COMPONENT, FIT, POOL, SUMS, Record, Records
+from rotting.policies._wear_ucb.records import ARM, COMPONENT, FIT, POOL, SUMS, Struct, Structs
 
 NOISELESS_PAIRS = 30.0  # With so many rewards and no rise, an arm's last is reported as its mean.
 _LAST = -1e300
 
 
 class WearUcbState(NamedTuple):
-    constants: Records
-    pool: Records
-    arms: Records
-    fits: Records  # [arm, shape]
-    mixtures: Records  # [arm, component]
+    constants: Structs
+    pool: Structs
+    arms: Structs
+    fits: Structs  # [arm, shape]
+    mixtures: Structs  # [arm, component]
     memberships: Floats  # [arm, class of curve]
     all_memberships: Floats
-    periods: Records  # [arm, scale, open or previous]
+    periods: Structs  # [arm, scale, open or previous]
     market_evidence: Floats  # [scale]
     history: Floats  # [arm, bin, count or sum]
     ranking: Ranking
@@ -146,7 +146,7 @@ class WearUcbState(NamedTuple):
 
 
 @kernel
-def _adopt(own: Record, pool: Record, constants: Record, whole: Record, lifelong: float) -> None:
+def _adopt(own: Struct, pool: Struct, constants: Struct, whole: Struct, lifelong: float) -> None:
     """Take the blend of the components as the forecast for the next block."""
     # The market gives back its share of what is now seen to be the arm's.
     pool["market"] -= own["share"] * (whole["level"] - own["level"])
@@ -156,7 +156,7 @@ def _adopt(own: Record, pool: Record, constants: Record, whole: Record, lifelong
 
 
 @kernel
-def _forecast(own: Record, waiting: float) -> float:
+def _forecast(own: Struct, waiting: float) -> float:
     """The mean of the arm's next pull, which follows the open block and the pending pulls."""
     gain = own["level_variance"] / (own["variance"] + own["level_variance"] * own["weight"])
     # A slope is not trusted for more pulls than it was learned from.
@@ -166,7 +166,7 @@ def _forecast(own: Record, waiting: float) -> float:
 
 
 @large_kernel
-def _review(arms: Records, pool: Record, constants: Record, now: float) -> None:
+def _review(arms: Structs, pool: Struct, constants: Struct, now: float) -> None:
     """Renew what the arms share, before each is weighed again."""
     # While t is small, what they share changes faster than √t would follow.
     wait = min(now / 3.0, constants["review"] * math.sqrt(now * pool["arms"]))

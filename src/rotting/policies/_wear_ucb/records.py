@@ -5,56 +5,57 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Records = NDArray[Any]
+Structs = NDArray[Any]  # A structured array.
 # A row of a structured array. Writing to a field writes to the array.
-Record = Any
+Struct = Any
 
 
-def record_type(*names: str) -> np.dtype[Any]:
+def struct_type(*names: str) -> np.dtype[Any]:
     return np.dtype([(name, np.float64) for name in names])
 
 
 # What all arms share.
-POOL = record_type(
+POOL = struct_type(
     "origin",
     "real_valued",  # Whether a reward other than 0 and 1 has come.
-    "lowest",  # The range of the rewards.
-    "highest",
-    "reviewed_at",
+    "lowest",  # The lowest reward so far.
+    "highest",  # The highest reward so far.
+    "reviewed_at",  # When all arms were last reviewed together.
     # As of that review:
-    "arms",  # those that have had a reward,
-    "best",  # the highest level of those in use,
-    "variance",  # the noise, which is 0 until a reward has risen,
-    "kurtosis",  # its kurtosis over a Gaussian's,
-    "unit",  # the scale of the priors on wear,
-    "start",  # the prior on a fresh arm's mean, which is flat while its variance is 0,
+    "arms",  # The count of arms that have had a reward.
+    "best",  # The highest level among the arms in use.
+    "variance",  # Of the noise. It is 0 until a reward has been above the one before.
+    "kurtosis",  # The noise's kurtosis, over a Gaussian's.
+    "unit",  # The scale of the priors on wear.
+    "start",  # The prior on a fresh arm's mean. It is flat while its variance is 0.
     "start_variance",
-    "review_at",  # The time of the next,
-    "new_rise",  # and whether an arm has been seen to rise since.
+    "review_at",  # When the next review is due.
+    "new_rise",  # Whether an arm has been seen to rise since the last review.
     # The market's filter.
     "market",
     "market_gain",  # 0 while there is no sign of a market.
     "market_decay",
     "innovations",  # The sum of all its errors.
-    "bin_width",  # Of the history.
+    "bin_width",  # The time that one bin of the arms' history covers.
 )
 
-ARM = record_type(
+ARM = struct_type(
     "seen",  # Whether it has had a reward.
-    "first",  # The first,
-    "last",  # and the latest.
+    "first",  # Its first reward.
+    "last",  # Its latest reward.
     # Pairs of successive rewards, and the rises among them.
     "pairs",
     "rises",
-    "squares",  # The sums of the rises' 2nd
-    "fourths",  # and 4th powers,
-    "falls",  # and of the falls' squares.
+    "squares",  # The sum of the rises' squares.
+    "fourths",  # The sum of the rises' fourth powers.
+    "falls",  # The sum of the falls' squares.
     # The arm's part in the market's level, as of a time and of a sum of the market's errors.
     "share",
     "share_at",
     "innovations_at",
-    # The open block: its rewards, what they weigh beside the market, and their errors against the
-    # forecast. Then the same for the run of low ones at its end.
+    # Rewards are learned in blocks. For the open block: the count of its rewards, their weight
+    # beside the market, and their errors against the forecast. Then the same for its last run of
+    # low rewards.
     "count",
     "weight",
     "errors",
@@ -62,11 +63,11 @@ ARM = record_type(
     "low_weight",
     "low_errors",
     # The closed blocks.
-    "age",  # Their rewards,
+    "age",  # The count of their rewards.
     "total_weight",
     "mean",
-    "middle",  # the mean age in the latest,
-    "closed_at",  # and when that closed.
+    "middle",  # The mean age of the pulls in the latest block.
+    "closed_at",  # When the latest block closed.
     # What follows from them.
     "variance",  # Of the next reward: 0 until the arm has a posterior.
     "level",
@@ -82,28 +83,28 @@ ARM = record_type(
 )
 
 # One shape of wear against one arm.
-FIT = record_type(
-    "mean",  # The shape's, over the arm's pulls,
-    "squares",  # and its centred sums with itself
-    "products",  # and with the rewards.
-    "latest",  # Its value in the latest block,
-    "next",  # and at the next pull.
+FIT = struct_type(
+    "mean",  # The shape's mean over the arm's pulls.
+    "squares",  # The centred sum of its squares.
+    "products",  # The centred sum of its products with the rewards.
+    "latest",  # Its value in the latest block.
+    "next",  # Its value at the next pull.
     "score",  # The log likelihood of an amplitude a is score·a − information·a²/2.
     "information",
 )
 
 # A Gaussian belief about the next mean and its change with each pull.
-COMPONENT = record_type(
+COMPONENT = struct_type(
     "weight",
     "level",
     "slope",
     "level_variance",
     "covariance",
     "slope_variance",
-    "dropped",  # The chance that the latest change of level was a drop,
-    "risen",  # and that there was a rise which the other arms have not been told of.
-    "misfit",  # Less the log likelihood of the latest block.
+    "dropped",  # The chance that the latest change of level was a drop.
+    "risen",  # The chance of a rise that the other arms have not been told of.
+    "misfit",  # The negative log likelihood of the latest block.
 )
 
 # An arm's rewards in a stretch of time.
-SUMS = record_type("count", "sum", "squares")
+SUMS = struct_type("count", "sum", "squares")
