@@ -61,6 +61,11 @@ account.history().select(
     pl.col("revenue").replace(0, None).alias("Purchases conversion value"),
     pl.col("arm").replace_strict(names, [BUDGETS[each] for each in ad_sets]).alias("Ad set budget"),
     pl.lit("Daily").alias("Ad set budget type"),
+    pl.lit(1).alias("Campaign ID"),
+    pl.col("arm")
+    .replace_strict(names, [11 + list(BUDGETS).index(each) for each in ad_sets])
+    .alias("Ad set ID"),
+    pl.col("arm").replace_strict(names, list(range(101, 101 + len(names)))).alias("Ad ID"),
 ).sort("Day", descending=True, maintain_order=True).write_csv(
     Path(__file__).with_name("simulated-ads.csv"), include_bom=True, float_precision=2
 )

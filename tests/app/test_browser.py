@@ -11,6 +11,7 @@ from benchmarks.accounts import simulate_account
 from tests.browser import DESKTOP, PHONE, check_readable, tab_to
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated-ads.csv"
+ADVICE = Path(__file__).parents[1] / "planning" / "reading" / "exports" / "advice"
 MARKUP = "<img src=x onerror=alert(1)>"
 UNUSUAL = b"""Date;Ad;Eyeballs;Clicks
 01/02/2026;Sale;5000;80
@@ -58,7 +59,11 @@ def test_from_the_example_to_the_commands_figures_by_keyboard(size, app, page, c
     press(page, page.get_by_role("spinbutton"))
     assert command("plan", EXAMPLE, "--budget", 2500, "--csv", tmp_path / "plan.csv").code == 0
     assert download(page, "Download the CSV") == (tmp_path / "plan.csv").read_bytes() != before
-    assert b"Barista video" in download(page, "Download the report")
+    report = download(page, "Download the report")
+    assert b"Barista video" in report
+    assert b"This example is simulated" in report
+    assert command("plan", EXAMPLE, "--budget", 2500, "--changes", tmp_path / "c.csv").code == 0
+    assert download(page, "Download the changes for Meta") == (tmp_path / "c.csv").read_bytes()
 
     tab_to(page, page.get_by_role("button", name="Find an ad"))
     page.keyboard.press("Enter")
@@ -145,3 +150,91 @@ def test_a_bad_file_gets_a_plain_message_and_the_page_goes_on(app, page, tmp_pat
     page.get_by_role("spinbutton").fill("")
     press(page, page.get_by_role("spinbutton"))
     assert download(page, "Download the report").startswith(b"<!doctype html>")
+
+
+def memory(page):
+    return page.evaluate("Object.values(localStorage).join()")
+
+
+def test_back_keeps_the_latest_answers_and_shows_the_earlier_plans_own(app, page):
+    page.goto(app)
+    upload(page, (ADVICE / "pasted-twice.csv").read_bytes())
+    amount = page.get_by_role("spinbutton")
+    for budget in ("1000", "1200"):
+        amount.fill(budget)
+        press(page, amount)
+    for earlier in ("1000", ""):
+        page.go_back()
+        settle(page)
+        expect(amount).to_have_value(earlier)
+        assert "amount=1200" in memory(page)
+    page.reload()
+    assert "amount=1200" in memory(page)
+
+
+def test_starting_afresh_forgets_the_order_of_dates(app, page):
+    content = UNUSUAL.replace(b"Eyeballs", b"Impressions")
+    page.goto(app)
+    upload(page, content)
+    page.get_by_label("dates written").select_option("dmy")
+    press(page, page.get_by_role("button", name="Continue"))
+    page.goto(app)
+    upload(page, content)
+    press(page, page.get_by_role("link", name="Start afresh"))
+    page.goto(app)
+    upload(page, content)
+    expect(page.get_by_label("dates written")).to_be_visible()
+
+
+def test_two_questions_are_answered_at_once(app, page):
+    page.goto(app)
+    upload(page, (ADVICE.parent / "goals" / "unknown-names.csv").read_bytes())
+    page.get_by_label("has the ads' names").select_option("motif")
+    page.get_by_label("has the results").select_option("kettles_sold")
+    press(page, page.get_by_role("button", name="Continue"))
+    assert page.get_by_role("button", name="Continue").count() == 0
+    assert page.locator("details[data-src]").count() == 4
+    assert "the most results" in page.inner_text(".goal")
+
+
+def test_another_measure_clears_the_amount_and_its_unit(app, page):
+    page.goto(app)
+    upload(page, (ADVICE / "cheap-orders.csv").read_bytes())
+    amount = page.get_by_role("spinbutton")
+    amount.fill("1500")
+    press(page, amount)
+    for measure, kept, unit in [
+        ("target_roas", "", "revenue ÷ spend"),
+        ("budget", "1500", "USD a week"),
+    ]:
+        page.get_by_label("Plan by").select_option(measure)
+        expect(amount).to_have_value(kept)
+        expect(page.locator("#unit")).to_contain_text(unit)
+
+
+def test_the_news_the_creatives_and_the_first_change_on_a_phone(app, page):
+    page.set_viewport_size(PHONE)
+    page.goto(app)
+    upload(page, (ADVICE / "cost-doubles.csv").read_bytes())
+    expect(page.get_by_text("rose from 19.72 USD to 50.91 USD").first).to_be_in_viewport()
+    assert page.locator(".shift svg circle").count() == 5
+    assert page.locator(".shift tfoot td").inner_text() == "+31.19"
+    assert page.locator(".creatives .tag").all_inner_texts() == ["Average"] * 2
+    expect(page.locator(".ads").get_by_text("Spend 1,400 → 1,400").first).to_be_visible()
+    check_readable(page)
+
+    page.goto(app)
+    upload(page, (ADVICE / "meta-default-columns.csv").read_bytes())
+    expect(page.locator(".actions strong").first).to_be_in_viewport(ratio=1)
+    assert "not followed" in page.inner_text(".follow-ups")
+    assert 'needs "Campaign ID" and "Ad Set ID"' in page.inner_text(".changes")
+    check_readable(page)
+
+
+def test_a_search_finds_names_and_not_figures(app, page):
+    rows = [f"2026-03-02,Campaign {at:02},1000,10,10{at}" for at in range(1, 13)]
+    page.goto(app)
+    upload(page, "\n".join(["Day,Campaign,Impressions,Clicks,Cost", *rows]).encode())
+    for typed, found in [("campaign 10", ["Campaign 10"]), ("02 camp", ["Campaign 02"])]:
+        page.get_by_role("searchbox", name="Search campaigns").last.fill(typed)
+        assert page.locator(".ads summary:visible").all_inner_texts() == found

@@ -3,16 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from markupsafe import Markup
+
 from rotting._app import memory, uploads
 from rotting._app.choices import COLUMNS, PLAN_BY
 from rotting._app.workspace import Job, Workspace
 from rotting._app.workspaces import IDLE_MINUTES
 from rotting._reports.page import render
+from rotting._reports.planning import changes
 from rotting._reports.planning import plan as views
 from rotting._tables import ChoiceError, Question
 from rotting._tables.sources import MAX_BYTES
 
 _GOALS = {"clicks": "Clicks", "results": "Results", "revenue": "Revenue"}
+_UNITS = {
+    "budget": "{money} a week",
+    "target_cost": "{money} a result",
+    "target_roas": "revenue ÷ spend",
+    "impressions": "impressions a week",
+}
 _DATE_ORDERS = {"dmy": "Day first: 01/02 is 1 February", "mdy": "Month first: 01/02 is 2 January"}
 _ENCODINGS = {
     "utf-8": "Any language (UTF-8)",
@@ -66,20 +75,35 @@ def outcome(workspace: Workspace, job: Job) -> str:
         "target_roas": has_spend and "revenue" in goals,
         "impressions": not has_spend,
     }
+    plan, money = job.plan, (job.plan and job.plan.currency) or "money"
+    sheets = changes.sheets(plan, job.reading) if plan else []
+    controls = Markup(
+        _page(
+            "controls",
+            **values,
+            sheets=sheets,
+            by_hand=plan and changes.by_hand(plan, sheets),
+            goals={goal: _GOALS[goal] for goal in goals},
+            plan_by={name: label for name, label in PLAN_BY.items() if possible[name]},
+            units={name: f"({unit.format(money=money)})" for name, unit in _UNITS.items()},
+            columns=COLUMNS,
+            headers=list(
+                dict.fromkeys(h for s in job.reading.sources for h in s.header if h.strip())
+            ),
+            date_orders=_DATE_ORDERS,
+        )
+    )
     return _page(
         "plan",
         **values,
         message=refusal,
-        title=views.title(job.plan) if job.plan else "No plan yet",
-        report=job.plan and views.to_fragment(job.plan, job.reading, details_url=details_url),
+        title=views.title(plan) if plan else "No plan yet",
+        report=plan
+        and views.to_fragment(plan, job.reading, details_url=details_url, controls=controls),
+        controls=controls,
         memory_key=memory.key_of(job.reading),
         most_remembered=memory.MOST_REMEMBERED,
         doubts=[n.cause for n in job.reading.remarks if n.doubtful and n.cause not in asked],
-        goals={goal: _GOALS[goal] for goal in goals},
-        plan_by={name: label for name, label in PLAN_BY.items() if possible[name]},
-        columns=COLUMNS,
-        headers=list(dict.fromkeys(h for s in job.reading.sources for h in s.header if h.strip())),
-        date_orders=_DATE_ORDERS,
     )
 
 

@@ -19,6 +19,7 @@ from rotting._errors import InputError
 from rotting._planning import Plan
 from rotting._planning.reading import Reading
 from rotting._reports.page import page_headers
+from rotting._reports.planning import changes
 from rotting._reports.planning import plan as views
 
 _COOKIE = "rotting-app"
@@ -87,7 +88,8 @@ async def show_ad(request: Request) -> Response:
 @router.get("/plans/{workspace_id}/report")
 async def download_report(request: Request) -> Response:
     plan, reading = await _plan(request)
-    page = await asyncio.to_thread(views.to_page, plan, reading, flags=False)
+    simulated = _workspace(request).uploads[0].is_simulated
+    page = await asyncio.to_thread(views.to_page, plan, reading, flags=False, simulated=simulated)
     return _download(page.encode(), "plan.html", "text/html")
 
 
@@ -96,6 +98,17 @@ async def download_csv(request: Request) -> Response:
     plan, _ = await _plan(request)
     text = await asyncio.to_thread(views.to_csv, plan)
     return _download(text.encode("utf-8-sig"), "plan.csv", "text/csv")
+
+
+@router.get("/plans/{workspace_id}/changes")
+async def download_changes(request: Request) -> Response:
+    for sheet in await asyncio.to_thread(changes.sheets, *await _plan(request)):
+        if sheet.platform == request.query_params.get("platform"):
+            if sheet.lacking:
+                raise InputError(sheet.refusal)
+            name = f"changes-{sheet.platform.lower()}.csv"
+            return _download(sheet.csv.encode("utf-8-sig"), name, "text/csv")
+    raise InputError(changes.NO_EDITOR)
 
 
 def _download(content: bytes, name: str, media_type: str) -> Response:

@@ -18,7 +18,7 @@ def backtest(
     from rotting._planning import fit
     from rotting._reports.planning import backtest as views
 
-    check_outputs(report, csv, exports)
+    check_outputs(exports, report=report, csv=csv)
     reading = export_options.read(exports)
     with progress_bar("Forecasting past weeks") as progress:
         result = fit(reading.history).backtest(progress=progress)

@@ -1,5 +1,6 @@
 """What `plan` and `backtest` share: a result goes to the terminal, a page and a spreadsheet."""
 
+import sys
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,7 @@ from rotting._errors import InputError
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from rotting._planning import Plan
     from rotting._planning.reading import Reading
 
 CsvOption = Annotated[
@@ -29,11 +31,31 @@ class Views(Protocol[Result]):
     def record(self, result: Result, /) -> dict[str, Any]: ...
 
 
-def check_outputs(report: Path | None, csv: Path | None, exports: list[Path]) -> None:
-    check_writable(report, inputs=exports)
-    check_writable(csv, inputs=exports)
-    if report and csv and report.resolve() == csv.resolve():
-        raise InputError(f"--report and --csv both name {csv}. Give each its own file.")
+def check_outputs(exports: list[Path], **outputs: Path | None) -> None:
+    """`outputs` go by their options' names."""
+    taken: dict[Path, str] = {}
+    for option, path in outputs.items():
+        check_writable(path, inputs=exports)
+        if path and (first := taken.setdefault(path.resolve(), option)) != option:
+            raise InputError(f"--{first} and --{option} both name {path}. Give each its own file.")
+
+
+def write_changes(plan: "Plan", reading: "Reading", path: Path, exports: list[Path]) -> None:
+    """With two platforms, each file has its platform's name added."""
+    from rotting._reports.page import printable
+    from rotting._reports.planning import changes
+
+    if not (sheets := changes.sheets(plan, reading)):
+        raise InputError(changes.NO_EDITOR)
+    paths = [path.with_stem(f"{path.stem}-{each.platform.lower()}") for each in sheets]
+    for sheet, own in zip(sheets, paths, strict=True):
+        check_writable(own, inputs=exports)
+        if sheet.lacking:
+            raise InputError(sheet.refusal)
+    for sheet, own in zip(sheets, paths if sheets[1:] else [path], strict=True):
+        write_file(own, sheet.csv, encoding="utf-8-sig")
+    for text in changes.by_hand(plan, sheets):
+        print(f"To do by hand: {printable(text)}", file=sys.stderr)
 
 
 def deliver(

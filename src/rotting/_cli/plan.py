@@ -1,11 +1,12 @@
 """`rotting plan`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from rotting._cli.export_options import ExportOptions, ExportsArgument, with_export_options
-from rotting._cli.export_output import CsvOption, check_outputs, deliver
+from rotting._cli.export_output import CsvOption, check_outputs, deliver, write_changes
 from rotting._cli.output import JsonOption, ReportOption, progress_bar
 from rotting._errors import InputError
 
@@ -17,7 +18,7 @@ ImpressionsOption = Annotated[
 ]
 BudgetOption = Annotated[
     float | None,
-    typer.Option(metavar="X", help="Money to plan for the whole week, in the export's currency."),
+    typer.Option(metavar="X", help="The most to spend in the week, in the export's currency."),
 ]
 GoalOption = Annotated[
     str | None,
@@ -38,6 +39,12 @@ CampaignOption = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Plan only this campaign. Repeat it for several."),
 ]
+ChangesOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.csv", help="Write the actions for Google Ads Editor or Meta's bulk import."
+    ),
+]
 
 
 @with_export_options
@@ -52,6 +59,7 @@ def plan(
     as_json: JsonOption = False,
     report: ReportOption = None,
     csv: CsvOption = None,
+    changes: ChangesOption = None,
     *,
     export_options: ExportOptions,
 ) -> None:
@@ -63,7 +71,7 @@ def plan(
         raise InputError("Give --impressions or --budget, not both.")
     if target_cost is not None and target_roas is not None:
         raise InputError("Give --target-cost or --target-roas, not both.")
-    check_outputs(report, csv, exports)
+    check_outputs(exports, report=report, csv=csv, changes=changes)
     named_goal: Any = goal and goal.lower()
     reading = export_options.read(exports).for_goal(named_goal)
     with progress_bar("Testing past weeks") as progress:
@@ -76,4 +84,6 @@ def plan(
             campaigns=campaign,
             progress=progress,
         )
+    if changes is not None:
+        write_changes(result, reading, changes, exports)
     deliver(views, result, reading, as_json=as_json, report=report, csv=csv)

@@ -4,9 +4,22 @@ import math
 from collections.abc import Sequence
 from datetime import date
 
-from rotting._planning.results import Level
+from rotting._planning.results import Cause, Level
 
 NOUNS: dict[Level, str] = {"ad": "ad", "ad_set": "ad set", "campaign": "campaign"}
+_CAUSES: dict[Cause, str] = {
+    "price": "the price of impressions",
+    "click_rate": "the click rate",
+    "conversion_rate": "the conversion rate",
+    "order_value": "the value of an order",
+    "mix": "the mix of ads",
+    "late_results": "results still to come",
+}
+
+
+def cause_names(*, has_clicks: bool) -> dict[Cause, str]:
+    """Without clicks, the click rate and the conversion rate are seen only together."""
+    return _CAUSES if has_clicks else _CAUSES | {"conversion_rate": "results per impression"}
 
 
 def singular(plural: str) -> str:

@@ -154,10 +154,17 @@ class Budgets:
 
     def waste(self) -> list[BudgetMove]:
         saved = WASTE_CUT * self.cost + divide(self.step(-WASTE_CUT), self.standing[0])
-        return self._typed(
+        moves = self._typed(
             self.move(at, -WASTE_CUT, saved[at])._replace(why="waste")
             for at in np.flatnonzero(self.is_waste)
         )
+        # Rounding may have left too little to matter, unless the platform allows no more.
+        least = self.proposal.situation.least_budgets
+        return [
+            move
+            for move in moves
+            if -move.share >= self.smallest_share[move.holder] or move.amount == least[move.holder]
+        ]
 
     @property
     def _has_target(self) -> bool:

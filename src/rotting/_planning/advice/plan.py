@@ -14,7 +14,9 @@ from rotting._planning.advice.brief import Brief, Situation
 from rotting._planning.advice.cautions import Size, cautions
 from rotting._planning.advice.changes import AdChange
 from rotting._planning.advice.charts import charts
+from rotting._planning.advice.creatives import creatives, tags
 from rotting._planning.advice.currencies import joined
+from rotting._planning.advice.news import shifts
 from rotting._planning.advice.proposal import BudgetMove, Proposal, Step
 from rotting._planning.advice.review import review
 from rotting._planning.advice.split import split
@@ -82,7 +84,11 @@ class Planner:
         actions = _actions(adviser, proposal)
         alerts = sorted(situation.alerts, key=lambda alert: -(situation.returns.cost @ alert.arms))
         news = [f"{words.alert(alerts[0])} Check the tracking."] if situation.has_wide_alert else []
-        state = words.summary(len(actions), len(advised.difference(proposal.steps)))
+        happened, verdicts = tuple(shifts(situation)), tuple(creatives(situation))
+        news += [shift.headline for shift in happened]
+        state = words.summary(
+            len(actions), len(advised.difference(proposal.steps)), has_news=bool(news)
+        )
         return Plan(
             goal=words.goal(planned_impressions, spend if by_spend else None),
             summary=" ".join([*news, state]),
@@ -106,6 +112,9 @@ class Planner:
             campaigns=None if brief.campaigns is None else tuple(sorted(brief.campaigns)),
             review=review(adviser, proposal, before),
             next_week_spend=spend,
+            shifts=happened,
+            creatives=verdicts,
+            tags=tuple(tags(situation)),
         )
 
     def _advisers(self, brief: Brief) -> list[tuple[Adviser, Proposal | None]]:

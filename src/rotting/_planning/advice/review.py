@@ -8,7 +8,8 @@ import numpy as np
 from rotting._planning.advice.actions import Adviser
 from rotting._planning.advice.brief import Situation
 from rotting._planning.advice.changes import LATEST, AdChange
-from rotting._planning.advice.proposal import Proposal
+from rotting._planning.advice.follow_up import follow_up
+from rotting._planning.advice.proposal import Proposal, Step
 from rotting._planning.advice.stops import Stop
 from rotting._planning.advice.wording import Wording
 from rotting._planning.formats import capital, first_few, listed, spoken
@@ -20,12 +21,21 @@ _FOR_SIZE = "It is for the size of week that you asked for."
 
 
 def review(adviser: Adviser, proposal: Proposal, before: Proposal | None) -> Review:
-    new_ads = _new_ads(adviser)
+    new_ads, now = _new_ads(adviser), adviser.situation
+    follow_ups = (
+        [
+            follow_up(now, before.situation, each.step, what, each.arms)
+            for what, each in _advised(before).items()
+        ]
+        if before
+        else []
+    )
     return Review(
         weeks=tuple(_weeks(adviser.situation)),
         changes=tuple(_changes(proposal, before)) if before else (),
         new_ads=new_ads,
         new_ads_text=_new_ads_text(adviser.situation, new_ads),
+        follow_ups=tuple(filter(None, follow_ups)),
     )
 
 
@@ -86,6 +96,7 @@ def _figures(situation: Situation, arms: Flags, end: int) -> WeekFigures:
 
 
 class _Advised(NamedTuple):
+    step: Step
     what: str  # Such as 'pause "Sale"'.
     arms: Flags
     why: str = ""  # Where its figures are not the cause.
@@ -98,17 +109,17 @@ def _advised(proposal: Proposal) -> dict[str, _Advised]:
         if isinstance(step, Stop):
             name = words.placed(step.name, step.level, step.arms[0])
             why = "It has now spent too much without a result." if step.spent else _FOR_SIZE
-            found.append(_Advised(f"pause {name}", np.isin(every, step.arms), why))
+            found.append(_Advised(step, f"pause {name}", np.isin(every, step.arms), why))
         elif isinstance(step, AdChange):
             name = words.placed(ads.names[step.arm], ads.labels["level"][step.arm], step.arm)
             found.append(
-                _Advised(f"{'replace' if step.days else 'pause'} {name}", every == step.arm)
+                _Advised(step, f"{'replace' if step.days else 'pause'} {name}", every == step.arm)
             )
         elif ads.holders.named[step.holder]:
             verb, name = "raise" if step.share > 0 else "lower", str(ads.holders.names[step.holder])
             why = _FOR_SIZE * (step.why in ("size", "even"))
             arms = ads.holders.of == step.holder
-            found.append(_Advised(f'{verb} the budget of "{name}"', arms, why))
+            found.append(_Advised(step, f'{verb} the budget of "{name}"', arms, why))
     return {each.what: each for each in found}
 
 

@@ -113,7 +113,7 @@ class Wording:
             return f"Goal: the most {wanted} from {impressions:,} impressions next week."
         return f"Goal: the most {wanted} for a spend of {self.money(budget)} next week."
 
-    def summary(self, actions: int, left_over: int) -> str:
+    def summary(self, actions: int, left_over: int, *, has_news: bool) -> str:
         running = self.situation.running
         if not running.any():
             return f"No {self.nouns} are running at the end of the export, so there is no plan."
@@ -135,7 +135,7 @@ class Wording:
         text = f"Of {counted(running.sum(), 'running ' + self.noun)}, {listed(states)}."
         if left_over:
             text += f" The list of {self.nouns} has {counted(left_over, 'smaller change')} too."
-        if actions or left_over or self.situation.alerts:
+        if actions or left_over or has_news:
             return text
         if wearing:
             text += f" A new ad is unlikely to beat {'them' if wearing > 1 else 'it'} yet."

@@ -19,6 +19,8 @@ from rotting._planning.model.panel import WEEK, Flags, divide
 # The share of results that come late, and their mean delay in days. The first is no lag.
 _LATE, _DELAY = np.array([(0, 1), *product((0.5, 1), (1, 2, 4, 7, 14))], dtype=float).T
 _PRIOR = np.array([10, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0.3]) / 19.3
+# To tell a real change from a lag, no lag between two of those may be left to look like one.
+_FINER = np.array(list(product((0.5, 0.75, 1), (1.5, 3, 5, 10)))).T
 _AGES = np.array([0, 1, 2, 3, 5, 7, 10, 14, 21, 28, 42, 56])  # Days are summed between these.
 DRIFTS, NOISE = (0.01, 0.03, 0.06), 0.1  # Daily, of the log of all ads' results for a click.
 STEP, STEP_CHANCE = 1.5, 0.2  # A sudden change in that, as when tracking is changed.
@@ -44,7 +46,8 @@ class Lag:
             return cls(_PRIOR, days)
         seen = np.bincount(period, results)[used]
         surprises = []
-        for reported in _reported(np.arange(_AGES[-1])):
+        ages = np.arange(_AGES[-1])
+        for reported in np.vstack([_reported(ages), _reported(ages, *_FINER)]):
             exposure = clicks * reported[age]
             each = divide(np.bincount(arm, results), np.bincount(arm, exposure))
             expected = np.bincount(period, each[arm] * exposure)[used]
@@ -59,15 +62,19 @@ class Lag:
         # The level, with a variance of 1, is left free.
         covariances = np.array([noise + 1 + walk + step for walk in walks for step in steps])
         priors = np.log(np.tile(step_priors, len(walks)))
-        evidence = logsumexp(_evidence(errors, covariances) + priors[:, None], axis=0)
+        evidence = logsumexp(
+            _evidence(errors[: len(_PRIOR)], covariances) + priors[:, None], axis=0
+        )
 
         # A change starts on some day of the last two weeks, at once or by degrees.
         shapes = [np.clip((start - first) / (end - first), 0, 1) for start in (5, 7, 10, 14)]
         shapes.append(np.clip(1 - middle / (2 * WEEK), 0, 1))
         changes = [np.outer(each, each) * CHANGE**2 for each in [0 * middle, *shapes]]
-        steady, *changed = logsumexp(
-            _evidence(errors, noise + 1 + walks[0] + np.array(changes)) + np.log(_PRIOR), axis=1
+        of_lags = np.append(
+            _PRIOR[0], np.full(len(errors) - 1, (1 - _PRIOR[0]) / (len(errors) - 1))
         )
+        fits = _evidence(errors, noise + 1 + walks[0] + np.array(changes))
+        steady, *changed = logsumexp(fits + np.log(of_lags), axis=1)
         odds = float(logsumexp(changed) - np.log(len(changed)) - steady)
         return cls(softmax(evidence + np.log(_PRIOR)), days, odds)
 
@@ -90,6 +97,11 @@ class Lag:
         return float(1 - self.reported(np.arange(self.days)[-WEEK:]).mean())
 
     @property
+    def may_explain_a_fall(self) -> bool:
+        """Whether a lag is likelier than none, and fits the last days better than a real change."""
+        return bool(self.chances[0] < 0.5 and self.log_odds_of_change < 0)
+
+    @property
     def is_seen(self) -> bool:
         return bool(1 - self.chances[0] > SURE_OF_LAG and self.missing > WORTH_SAYING)
 
@@ -100,9 +112,9 @@ def _evidence(errors: Floats, covariances: Floats) -> Floats:
     return np.asarray(-(np.linalg.slogdet(covariances)[1][:, None] + misfit) / 2)
 
 
-def _reported(age: np.ndarray) -> Floats:
+def _reported(age: np.ndarray, late: Floats = _LATE, delay: Floats = _DELAY) -> Floats:
     """[lag, age]. A click of the last day is half a day old."""
-    return np.asarray(1 - _LATE[:, None] * np.exp(-(age + 0.5) / _DELAY[:, None]))
+    return np.asarray(1 - late[:, None] * np.exp(-(age + 0.5) / delay[:, None]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,8 +49,8 @@ class Drawing:
         across, fits = x(np.cumsum(shown)), rates <= top
         radii = np.sqrt(2 + 10 * shown / shown.max()).round(1)
         return cls(
-            x_ticks=[(x(at), count_tick(at)) for at in _ticks(end)],
-            y_ticks=[(y(at), percent_tick(at)) for at in _ticks(top)],
+            x_ticks=[(x(at), count_tick(at)) for at in round_ticks(end)],
+            y_ticks=[(y(at), percent_tick(at)) for at in round_ticks(top)],
             bands=[
                 (
                     name,
@@ -67,7 +67,7 @@ class Drawing:
         )
 
 
-def _ticks(end: float) -> list[float]:
+def round_ticks(end: float) -> list[float]:
     """From 0, in three to five round steps."""
     power = 10 ** np.floor(np.log10(end / 5))
     step = next(each * power for each in (1, 2, 5, 10) if end / (each * power) < 5)

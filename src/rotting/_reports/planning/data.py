@@ -47,7 +47,7 @@ def plan_csv(plan: Plan) -> str:
 
     estimates = [name + end for name in _ESTIMATES for end in ("", "_low", "_high")]
     header = [*_CSV_FIRST, "action", *estimates, *_CSV_LAST, "roas", "roas_low", "roas_high"]
-    return _spreadsheet([*header, *_CSV_END], map(row, text.by_urgency(plan)))
+    return spreadsheet([*header, *_CSV_END], map(row, text.by_urgency(plan)))
 
 
 def backtest_record(backtest: Backtest) -> dict[str, Any]:
@@ -68,10 +68,10 @@ def backtest_csv(backtest: Backtest) -> str:
         )
         for case in backtest.cases
     )
-    return _spreadsheet(header, rows)
+    return spreadsheet(header, rows)
 
 
-def _spreadsheet(header: Iterable[str], rows: Iterable[Sequence[object]]) -> str:
+def spreadsheet(header: Iterable[str], rows: Iterable[Sequence[object]]) -> str:
     def cell(value: object) -> object:
         if isinstance(value, str) and re.match(FORMULA, value):
             return f"'{value}"

@@ -1,7 +1,7 @@
 """A plan's short version for a terminal or a notebook, beside its other views."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -37,6 +37,7 @@ MOST_ROWS, MOST_CHANGES = 20, 3
 def to_terminal(plan: Plan, reading: Reading) -> Iterator[RenderableType]:
     yield _line(plan.goal, "bold")
     yield _line(plan.summary)
+    yield from (_line(shift.text) for shift in plan.shifts)
     yield _line(plan.backtest.verdict)
     for warning in (*reading.doubts, *plan.warnings):
         yield _line(f"Note: {warning}", "yellow")
@@ -59,11 +60,12 @@ def to_terminal(plan: Plan, reading: Reading) -> Iterator[RenderableType]:
     yield from ads
     yield ""
     yield from (_line(note, "dim") for note in reading.notes if note not in reading.doubts)
-    yield _line("For reasons, charts and every running ad, add --report FILE.html.", "dim")
+    yield _line("For reasons, charts, creatives and every ad, add --report FILE.html.", "dim")
 
 
 def notebook_table(plan: Plan) -> str:
-    sentences = [plan.goal, plan.summary, plan.backtest.verdict, *plan.warnings]
+    sentences = [plan.goal, plan.summary, *(shift.text for shift in plan.shifts)]
+    sentences += [plan.backtest.verdict, *plan.warnings]
     blocks: list[Block] = [Paragraph(sentence) for sentence in sentences]
     if plan.actions:
         actions = [(action.text, action.reason) for action in plan.actions]
@@ -82,12 +84,25 @@ def _review(plan: Plan, successes: str) -> Iterator[str]:
     if plan.review is None:
         return
     yield from review.sentences(plan, successes)
+    if follow_ups := plan.review.follow_ups:
+        followed = [each.text for each in follow_ups if each.followed]
+        count = f"{len(followed) or 'none'} of {counted(len(follow_ups), 'action')}"
+        yield _first_few(f"Of last week's advice, the export shows {count} taken.", followed)
     if changes := plan.review.changes:
-        more = len(changes) - MOST_CHANGES
-        rest = [f"The report has {more} more."] * (more > 0)
-        yield " ".join(["Since last week's plan:", *changes[:MOST_CHANGES], *rest])
+        yield _first_few("Since last week's plan:", changes)
     if plan.impressions:
         yield plan.review.new_ads_text
+    if new := [each for each in plan.creatives if each.is_new]:
+        new.sort(key=lambda each: each.verdict not in ("winner", "loser"))
+        verdicts = [f'"{each.name}"{each.text.removeprefix("It")}' for each in new]
+        yield _first_few("New creatives:", verdicts)
+
+
+def _first_few(opening: str, sentences: Sequence[str]) -> str:
+    more = len(sentences) - MOST_CHANGES
+    return " ".join(
+        [opening, *sentences[:MOST_CHANGES], *[f"The report has {more} more."] * (more > 0)]
+    )
 
 
 def _ads(plan: Plan, successes: str) -> list[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from rotting._planning.formats import capital, money, percent
-from rotting._planning.results import ArmPlan, Estimate, Plan, WeekFigures
+from rotting._planning.results import ArmPlan, Creative, Estimate, Plan, WeekFigures
 from rotting._reports.figures import NONE
 
 ADVICE = {
@@ -13,6 +13,12 @@ ADVICE = {
     "keep": "keep",
     "too_early": "too early",
     "not_running": "not running",
+}
+STANDINGS = {
+    "winner": ("Winner", "good"),
+    "loser": ("Loser", "bad"),
+    "average": ("Average", ""),
+    "too_early": ("Too early", ""),
 }
 
 
@@ -85,6 +91,19 @@ def short_advice(ad: ArmPlan) -> str:
     if ad.budget_change and ad.advice != "pause":
         return f"budget {change(ad.budget_change)}"
     return "misses target" if ad.misses_target else ADVICE[ad.advice]
+
+
+def standing_detail(creative: Creative) -> str:
+    if creative.spend_needed:
+        return (
+            f"needs {whole(creative.spend_needed)} more{' impressions' * (creative.spend is None)}"
+        )
+    is_clear = creative.verdict != "average"
+    return change(creative.lead.value - 1) if creative.lead and is_clear else ""
+
+
+def new_first(plan: Plan) -> list[Creative]:
+    return sorted(plan.creatives, key=lambda creative: not creative.is_new)
 
 
 def parents(ad: ArmPlan) -> str:

@@ -1,13 +1,14 @@
 // Sorts, searches and filters tables. Without it, every row is still on the page.
 //   <table data-sort>             each heading sorts; a cell's data-value stands in for its text
-//   <table data-search="Label">   a search box, for rows that hold every word typed
+//   <table data-search="Label">   a search box, for rows that hold the phrase typed or, if none does,
+//                                 every word of it. Cells of the class "number" are not searched.
 //   <th data-filter>              a list of the column's values
 (() => {
   const PRINTED_WIDTH = 820; // What fits a sheet of paper, in the screen's pixels.
   const collator = new Intl.Collator(undefined, { numeric: true });
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const textOf = (cell) => (cell?.querySelector("summary") ?? cell)?.textContent.trim() ?? "";
-  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/\s+/g, " ").toLowerCase();
 
   // null for a cell with no value, which goes last in either direction.
   function sortKey(cell, isNumber) {
@@ -47,7 +48,8 @@
   function addControls(table, headings) {
     const rows = [...table.tBodies[0].rows].map((row) => {
       const cells = [...row.cells].map(textOf);
-      return { row, cells, text: folded(cells.join(" ")) };
+      const names = cells.filter((_, at) => !row.cells[at].classList.contains("number"));
+      return { row, cells, text: names.map(folded).join("\n") };
     });
     const label = table.dataset.search || "Search";
     const search = make("input", { type: "search", placeholder: label, ariaLabel: label });
@@ -64,7 +66,8 @@
     const controls = make("div", { className: "controls", role: "search" });
     controls.append(search, ...lists.map(({ list }) => list), count);
     controls.oninput = () => {
-      const words = folded(search.value).split(/\s+/);
+      const phrase = folded(search.value).trim();
+      const words = rows.some(({ text }) => text.includes(phrase)) ? [phrase] : phrase.split(" ");
       let shown = 0;
       for (const { row, cells, text } of rows) {
         row.hidden = !(

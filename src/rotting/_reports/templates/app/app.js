@@ -6,17 +6,36 @@
 
   function remembered() {
     try {
-      return localStorage.getItem(MEMORY)?.split("\n") ?? [];
+      return localStorage.getItem(MEMORY)?.split("\n").filter(Boolean) ?? [];
     } catch {
       return []; // The browser may forbid storage.
     }
   }
 
-  function keepChoices() {
+  // This account's line gives way to these.
+  function remember(...lines) {
     const others = remembered().filter((line) => ![memoryKey, outdatedKey].includes(line.split("?")[0]));
     try {
-      localStorage.setItem(MEMORY, [`${memoryKey}?${query}`, ...others].slice(0, mostRemembered).join("\n"));
+      localStorage.setItem(MEMORY, [...lines, ...others].slice(0, mostRemembered).join("\n"));
     } catch {}
+  }
+
+  // Once for each step: going back to an earlier plan is no new choice.
+  function keepChoices() {
+    const isReturn = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+    if (!isReturn && !history.state?.isKept) remember(`${memoryKey}?${query}`);
+    history.replaceState({ isKept: true }, "");
+  }
+
+  // An amount means nothing under another measure.
+  function followPlanBy(list) {
+    const show = () => (document.getElementById("unit").textContent = list.selectedOptions[0].dataset.unit);
+    list.onchange = () => {
+      const { amount } = list.form.elements;
+      amount.value = list.selectedOptions[0].defaultSelected ? amount.defaultValue : "";
+      show();
+    };
+    list.form.addEventListener("reset", () => setTimeout(show));
   }
 
   function acceptFiles(form) {
@@ -43,7 +62,6 @@
         input.onchange();
       });
     }
-    addEventListener("pageshow", () => form.reset());
   }
 
   async function followProgress(bar) {
@@ -74,13 +92,15 @@
   function leadToSearch(button) {
     button.hidden = false;
     button.onclick = () => {
-      const search = document.querySelector(".plan [type=search]");
+      const search = document.querySelector("#every [type=search]");
       search.scrollIntoView();
       search.focus();
     };
   }
 
   if (memoryKey) keepChoices();
+  document.querySelector("#afresh")?.addEventListener("click", () => remember());
+  document.querySelectorAll("select[name=plan_by]").forEach(followPlanBy);
   document.querySelectorAll("#find").forEach(leadToSearch);
   document.querySelectorAll("#add").forEach(acceptFiles);
   document.querySelectorAll("progress").forEach(followProgress);
@@ -88,7 +108,11 @@
   for (const form of document.querySelectorAll("[data-busy]")) {
     const output = form.querySelector("output");
     form.addEventListener("submit", () => (output.value = form.dataset.busy));
-    addEventListener("pageshow", () => (output.value = ""));
+    // A page that comes back whole still holds what was typed for the next plan.
+    addEventListener("pageshow", ({ persisted }) => {
+      if (persisted) form.reset();
+      output.value = "";
+    });
   }
   if (workspace) setInterval(() => fetch(`${workspace}/keep`, { method: "POST" }).catch(() => {}), 60_000);
 })();
