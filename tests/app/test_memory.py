@@ -42,3 +42,8 @@ def test_another_account_gets_only_the_answers_about_columns():
 
 def test_starting_afresh_is_remembered_too():
     assert recall([remembered(reader("abd"), ""), *LINES], reader("abcd")).choices == Choices()
+
+
+def test_a_line_that_version_1_stored_is_still_found():
+    line = Remembered.from_line(f"68dbf3d798.0e09991f37.fa34b15a4e.d749929fe9?{SHOP}")
+    assert recall([line], reader("abd")) == line

@@ -1,5 +1,6 @@
 """The fitted model that users hold."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -147,6 +148,7 @@ class Model:
             )
         if budget is not None:
             budget = check_number("budget", budget, above=0, at_most=MOST_IMPRESSIONS)
+            budget = max(math.floor(100 * budget + 1e-6) / 100, 0.01)  # Totals are in cents.
         has_target = target_cost is not None or target_roas is not None
         if has_target and (impressions or budget):
             raise InputError(

@@ -130,3 +130,16 @@ def test_an_ad_that_misses_the_target_and_stays_says_why(steady):
     plan = plan_of(steady("large", spend=100, results=20, ad_set="large"), small, target_cost=5)
     assert [ad.misses_target for ad in plan.arms] == [False, True]
     assert "That misses your target of 5.00, but it " in plan.arms[1].reason
+
+
+def test_a_campaign_for_reach_is_neither_a_loss_nor_an_alert(steady):
+    def campaign(name, objective, purchases):
+        rows = steady("ad", spend=100, purchases=purchases, campaign=name, objective=objective)
+        return rows.drop("arm").rename({"successes": "clicks"})
+
+    both = pl.concat(
+        [campaign("Shop", "OUTCOME_SALES", 5), campaign("Film", "OUTCOME_AWARENESS", 0)]
+    )
+    plan = plan_of(rotting.read_export(both))
+    assert not plan.actions
+    assert "tracking" not in " ".join(plan.warnings)

@@ -120,3 +120,7 @@ def test_a_second_paste_may_have_late_results_and_a_breakdown_is_none(read):
     first = rows.format("18-24", 1, "18-24", 1)
     assert read(head + first + first.replace(",1\n", ",2\n")).history["results"].to_list() == [2, 2]
     assert read(head + first + first.replace("18-24", "25-34")).history["impressions"][0] == 1800
+
+
+def test_without_clicks_results_that_cannot_be_read_are_a_refusal(refusal):
+    assert "is not a number" in refusal("Day,Ad,Impressions,Results\n2026-03-02,A,900,about 5\n")

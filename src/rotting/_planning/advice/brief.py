@@ -170,7 +170,9 @@ class Situation:
         spend = holders.total(self.ads.total("spend", since) * self.chosen)
         usual = self.weekly("spend", holders.of) / WEEK
         held = self.outlook.panel.days_among_last(days)
-        return divide(spend, held * (days > 0) * (days < WEEK), usual)
+        daily = divide(spend, held * (days > 0) * (days < WEEK), usual)
+        # What shows no spend is costed at the usual price.
+        return np.where(daily > 0, daily, holders.total(self.returns.cost) / WEEK)
 
     @cached_property
     def unchanged(self) -> Floats:

@@ -79,7 +79,8 @@ class Budgets:
     @cached_property
     def movable(self) -> Flags:
         situation = self.proposal.situation
-        exists = situation.ads.holders.named & ~situation.ending
+        is_priced = self.total(self.proposal.cost * ~situation.outlook.unpriced) > 0
+        exists = situation.ads.holders.named & ~situation.ending & is_priced
         moved = np.isin(np.arange(len(self.cost)), [move.holder for move in self.proposal.moves])
         return np.asarray(self.inside & exists & ~moved & (self.smallest_share <= WASTE_CUT))
 
@@ -124,6 +125,11 @@ class Budgets:
         is_proven = self.total(self.proposal.units()[1]) < self.units / 4
         clear &= ~situation.settling
         return clear & (lead > 0) & is_proven, clear & (lead < 0) & ~self.protected
+
+    @property
+    def far_behind(self) -> Flags:
+        """These get none of a larger week."""
+        return np.asarray(self.clear[1] & (self.standing[1] < -np.log(SURE_WASTE)))
 
     @cached_property
     def protected(self) -> Flags:
@@ -214,7 +220,7 @@ class Budgets:
         was = self.total(Proposal(situation).cost * self.group.arms)
         freed_from = roas.max(where=self.total(self.proposal.cost) < 0.99 * was, initial=0)
         may_gain = large & situation.has_room & (CLEARLY_BETTER * roas >= freed_from)
-        raisable = np.flatnonzero(may_gain & (ahead | more))
+        raisable = np.flatnonzero(may_gain & (ahead | (more & ~self.far_behind)))
         may_lose = large & ((1 - LARGEST_MOVE) * situation.binding >= situation.least_budgets)
         if raisable.size and not less:
             may_lose &= roas <= CLEARLY_BETTER * roas[raisable].max()

@@ -102,8 +102,8 @@ def _on_the_goal(situation: Situation) -> Iterator[str]:
         )
     if len(groups) > 1 and (apart := [group.kind.apart for group in groups if group.kind.apart]):
         yield (
-            f"The export does not say what its results are, and those of {first_few(apart)} look "
-            "like another kind, so no money is moved between them and the rest."
+            f"The export does not show that all results are alike, and those of {first_few(apart)} "
+            "look like another kind. No money is moved between them and the rest."
         )
     if len({group.kind.platform for group in groups}) > 1:
         yield "Each platform counts results in its own way, so no money is moved between them."
@@ -175,6 +175,9 @@ def _why_unspent(proposal: Proposal) -> list[str]:
         f"a budget rises by at most {LARGEST_MOVE:.0%} a week, as platforms start learning afresh "
         "after more": bool(raises),
         "some budgets are not being spent as they are": (left & ~situation.has_room).any(),
+        "what is far dearer than the rest is not raised": any(
+            (left & Budgets(proposal, group).far_behind).any() for group in situation.groups
+        ),
         "nothing is raised whose results are not counted": situation.untracked.any(),
         "some budgets end this week": (left & situation.ending).any(),
         "some ads have no budget in the export": (left & ~holders.named).any(),

@@ -15,7 +15,7 @@ from rotting._planning.advice.budgets import (
 )
 from rotting._planning.advice.proposal import BudgetMove, Proposal
 from rotting._planning.advice.stops import Stop
-from rotting._planning.model.panel import WEEK, Flags, divide
+from rotting._planning.model.panel import Flags, divide
 
 CENT = 0.004
 WORTH_A_STEP = 0.05  # Of what must be saved. Smaller budgets are cut only if that is not enough.
@@ -77,9 +77,7 @@ class _Cuts:
         holders = self.situation.ads.holders
         unmoved = replace(proposal, moves=())
         self.full = holders.total(unmoved.cost)
-        binding = self.situation.binding
-        # A holder whose ads show no spend has no amount to start from.
-        self.start = np.where(holders.named & (binding > 0), binding, self.full / WEEK)
+        self.start = self.situation.binding
         self.least = self.situation.least_budgets * holders.named
         self.amounts = self.start.copy()
         for move in proposal.moves:

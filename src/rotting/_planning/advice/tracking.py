@@ -29,7 +29,7 @@ def alerts(outlook: Outlook, kind: Kind) -> Iterator[Alert]:
     ads, days = outlook.ads, outlook.panel.days
     last = int(ads.day.max(where=kind.arms[ads.arm] & (ads.outcomes > 0), initial=-1))
     if last < 0:
-        was_due = ads.total("exposure") @ (kind.arms & ads.counts_results) >= CLICKS_FOR_SOME
+        was_due = ads.total("exposure") @ (kind.arms & ads.expects_results) >= CLICKS_FOR_SOME
         if was_due and outlook.has_spend:
             yield Alert(kind, kind.arms, None)
     elif last < days - 2 and _due_since(outlook, last) @ kind.arms >= MISSING_RESULTS:

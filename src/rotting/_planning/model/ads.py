@@ -15,7 +15,7 @@ from rotting._planning.results import Level
 _LABELS = (
     *("id", "campaign", "ad_set", "result_kind", "level", "currency", "success_name"),
     *("ad_platform", "budget_level", "budget_period", "name", "exported_from", "shared_budget"),
-    *("attribution", "results_differ"),
+    *("attribution", "results_differ", "other_objective"),
 )
 _FIGURES = (
     *("impressions", "successes", "exposure", "spend", "results", "revenue", "reach"),
@@ -36,7 +36,7 @@ class Ads:
     holders: Holders  # Whose budget each arm spends.
     creatives: Parents
     has_clicks: Flags
-    counts_results: Flags  # The export has a column of results for it.
+    expects_results: Flags  # It is there to sell, and the export has a column of results for it.
     ends: Floats  # Its last day by its schedule: infinite without one, and -inf if switched off.
 
     @classmethod
@@ -59,6 +59,7 @@ class Ads:
             ends = days.cast(pl.Float64).fill_null(np.inf).to_numpy(writable=True)
         if "switched_off" in arms:
             ends[arms["switched_off"].fill_null(False).to_numpy()] = -np.inf
+        sells = np.array([not each for each in labels["other_objective"]])
         return cls(
             names=names,
             labels=labels,
@@ -71,7 +72,7 @@ class Ads:
             holders=budget_holders(names, labels, arm, day, figures),
             creatives=creatives(labels),
             has_clicks=np.bincount(arm, rows["has_clicks"].to_numpy()) > 0,
-            counts_results=np.bincount(arm, is_counted) > 0,
+            expects_results=(np.bincount(arm, is_counted) > 0) & sells,
             ends=ends,
         )
 

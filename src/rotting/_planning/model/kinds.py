@@ -58,7 +58,7 @@ def _kinds_in(ads: Ads, account: Flags) -> Iterator[Kind]:
     labels = _with_blanks_filled(ads, arms)
     unnamed = np.isin(np.arange(len(account)), [arm for arm in arms if labels[arm] is None])
     apart: dict[int, str] = {}
-    for rule in (_plentiful, _without_value, _of_other_costs):
+    for rule in (_of_other_objectives, _plentiful, _without_value, _of_other_costs):
         apart |= rule(ads, unnamed)
         unnamed[list(apart)] = False
     members = defaultdict(list)
@@ -119,6 +119,17 @@ def _with_blanks_filled(ads: Ads, arms: list[int]) -> dict[int, str | None]:
         if labels[arm] is None and not results[arm] and len(known) == 1:
             labels[arm] = min(known)
     return labels
+
+
+def _of_other_objectives(ads: Ads, unnamed: Flags) -> dict[int, str]:
+    """A campaign for reach or visits is not to be judged by the purchases of one for sales."""
+    objectives = {
+        arm: ads.labels["other_objective"][arm] for arm in np.flatnonzero(unnamed).tolist()
+    }
+    if len(set(objectives.values())) < 2:
+        return {}
+    names = {arm: each.lower().removeprefix("outcome_") for arm, each in objectives.items() if each}
+    return {arm: f"the {name.replace('_', ' ')} campaigns" for arm, name in names.items()}
 
 
 def _plentiful(ads: Ads, unnamed: Flags) -> dict[int, str]:

@@ -112,8 +112,8 @@ def read_export(
         as "clicks"), and where the source has them `campaign`, `ad_set`, `spend`, `currency`,
         `results`, `result_kind`, `reach`, `frequency`, `revenue`, `daily_budget`, `budget_level`,
         `budget_period`, `shared_budget`, `attribution`, `switched_off`, `ends`, `results_differ`,
-        `exported_from` and, for several platforms, `ad_platform`. Without clicks, `successes` is
-        null.
+        `other_objective`, `exported_from` and, for several platforms, `ad_platform`. Without
+        clicks, `successes` is null.
 
     Raises:
         InputError: A cell or header cannot be read, or can be read in two ways.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from rotting._errors import InputError, quoted
+from rotting._planning.formats import listed
 from rotting._planning.reading.arms import identify
 from rotting._planning.reading.columns import LEVELS, PEOPLE, SUMS, WHAT
 from rotting._planning.reading.delivery import note_missing_days
@@ -19,7 +20,7 @@ MAX_DAYS = 3_660
 _REQUIRED = ("day", "arm", "impressions", "successes")
 _OF_BUDGETS = ("budget_level", "budget_period")
 # An arm has the latest of these.
-_SETTINGS = (*_OF_BUDGETS, "shared_budget", "attribution")
+_SETTINGS = (*_OF_BUDGETS, "shared_budget", "attribution", "other_objective")
 _ABOUT_RESULTS = ("result_kind", "success_name", "results_differ")
 _PER_ARM = (
     *("id", "name", "campaign", "ad_set", "level", "currency", "ad_platform", "exported_from"),
@@ -108,6 +109,11 @@ def side_by_side(accounts: dict[Account, pl.DataFrame], notes: list[Note]) -> pl
     if "spend" in rows.columns and rows["spend"].has_nulls():
         notes.append(Note("Ignored spend, which only some of the files have.", doubtful=True))
         rows = rows.drop("spend", "currency", strict=False)
+    if differs[1] and "spend" in rows.columns:
+        codes = listed(
+            list(dict.fromkeys(each.currency or "one that is not named" for each in accounts))
+        )
+        notes.append(Note(f"The spend is in several currencies: {codes}."))
     ends = dict(rows.group_by("account").agg(pl.max("day")).sort("day", "account").rows())
     (early, first), *_, (late, last) = ends.items()
     if (last - first).days > 1:

@@ -131,6 +131,7 @@ NAMES = {
         attributed sales, total order value (checkout), order value,
         total checkout value in micro dollar, total complete payment value,
         total complete payment rate, action values purchase, action values omni purchase,
+        action values offsite conversion fb pixel purchase, attributed revenue,
         conversion value in local currency, purchase revenue, total revenue,
         conversion purchases value, conv.-wert, conversion-wert, conversion-wert für käufe,
         conversion-wert der käufe, kauf-conversion-wert, umsatz, umsatz gesamt,
@@ -199,6 +200,9 @@ NAMES = {
         configuración de atribución, configuração de atribuição, paramètre d'attribution,
         impostazione di attribuzione, toeschrijvingsinstelling, アトリビューション設定,
         기여 설정, 归因设置, 歸因設定""",
+    "objective": """objective, campaign objective, advertising objective, objective type, ziel,
+        kampagnenziel, objetivo, objetivo publicitario, objectif, obiettivo, doelstelling, 目的,
+        목표, 目标, 目標""",
     "ends": """ends, campaign end date, ad set end date, ad group end date, stop time, end time,
         ende, endet, finalización, fin, término, fine, einde, 終了日時, 종료, 结束日期, 結束時間""",
     "ad_status": """ad delivery, ad status, ad state, ad group ad.status, effective status,
@@ -225,6 +229,13 @@ NAMES = {
         キャンペーンの状態, 캠페인 게재, 캠페인 상태, 广告系列投放, 广告系列状态, 行銷活動投遞,
         廣告活動狀態""",
 }
+
+# Found in the objective of a campaign that is not there to sell.
+NOT_SELLING = (
+    r"(?i)awareness|reach|traffic|link.?clicks|engagement|video.?views|website.?visits|bekanntheit"
+    r"|interaktion|reconoc|reconhec|tr[aá]fico|tráfego|interacci|engajamento|notoriét|trafic"
+    r"|notorietà|traffico|認知|トラフィック|인지도|트래픽|知名度|流量"
+)
 
 # What a column of status says of something that does not run. Meta leaves these in English.
 SWITCHED_OFF = """inactive, paused, off, disabled, disable, archived, deleted, removed, ended,

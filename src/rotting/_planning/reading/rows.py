@@ -20,7 +20,7 @@ from rotting._planning.reading.columns import (
     has_ad_sets,
     is_among,
 )
-from rotting._planning.reading.names import ANY_RESULTS, CLICKS
+from rotting._planning.reading.names import ANY_RESULTS, CLICKS, NOT_SELLING
 from rotting._planning.reading.repeats import without_repeats
 from rotting._tables import (
     ChoiceError,
@@ -92,7 +92,10 @@ def read_rows(
     rows, summed = _dated(table, rows, own, date_order)
     rows = money.with_currency(table, rows) if "spend" in rows.columns else rows
     rows = money.with_budget_level(table, rows, platform)
-    rows = read_figures(table, rows, [role for role in SUMS if role in NEEDED or role in named])
+    needed = [*NEEDED, *(role for role in SUMS if role in named)]
+    if "successes" not in rows.columns:  # Then there is nothing else to go by.
+        needed.append("results" if "results" in rows.columns else "revenue")
+    rows = read_figures(table, rows, needed)
     is_log = "impressions" not in rows.columns
     if is_log:
         rows = _as_impressions(table, rows)
@@ -123,8 +126,15 @@ def read_rows(
         float(rows["impressions"].sum()),
     )
     rows = _without_rounded_ids(table, rows)
+    if "objective" in rows.columns:
+        rows = rows.with_columns(
+            other_objective=pl.when(totals.matches(rows, ["objective"], NOT_SELLING)).then(
+                "objective"
+            )
+        )
     kept = ["line", "section", "day", *LABELS, *SUMS, *PEOPLE, *OTHER_RESULTS]
     kept += ["daily_budget", "budget_level", "budget_period", "shared_budget", "attribution"]
+    kept += ["other_objective"]
     kept += ["switched_off", "ends"] * (not is_log)
     # The kinds describe the column "Results", and not one of purchases beside it.
     results = table.headers.get("results", "")
