@@ -1,6 +1,6 @@
 """A stored bandit over a long life: its growth, its opening after an upgrade, and many people.
 
-Usage: python -m benchmarks.live_stores [growth] [opening] [people]
+Usage: python -m benchmarks.live_stores [growth] [opening] [people] [window]
 """
 
 import os
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 
 import psutil
@@ -103,6 +104,24 @@ def people():
         print(f"  {sizes[100_000]:.0f} MB at 100,000 people, {sizes[end]:.0f} MB at a million")
 
 
+def window():
+    print(
+        "Resident memory while all decisions wait, and one in a hundred is rewarded an hour later"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        clock, sizes, unrewarded = Clock(), {}, deque()
+        with rotting.Bandit(ARMS, store=Path(folder, "bandits.db"), clock=clock) as bandit:
+            for end in range(BATCH, 20_000_001, BATCH):
+                unrewarded.append([(each.id, 1) for each in bandit.choose_many(BATCH)[::100]])
+                clock.now += 120
+                if len(unrewarded) > 30:
+                    bandit.reward_many(unrewarded.popleft())
+                sizes[end] = psutil.Process().memory_info().rss / 1e6
+            assert bandit.status().timed_out == 0
+    print(f"  {sizes[2_000_000]:.0f} MB at two million, {sizes[end]:.0f} MB at twenty million")
+    print(f"  Last / first: {sizes[end] / sizes[2_000_000]:.2f} (target: 1)")
+
+
 def _rate(bandit, people):
     started = time.perf_counter()
     for _ in range(CALLS):
@@ -111,6 +130,6 @@ def _rate(bandit, people):
 
 
 if __name__ == "__main__":
-    for measure in (growth, opening, people):
+    for measure in (growth, opening, people, window):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()

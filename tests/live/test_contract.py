@@ -156,7 +156,7 @@ def test_bandits_are_kept_apart_and_listed_in_order(store):
             choosing.choose(locked["B"], Request())[0],
         )
         with pytest.raises(NotFoundError, match="made no decision"):
-            rewarding.reward(locked["a"], theirs.id, 1)
-        assert rewarding.reward(locked["a"], ours.id, 1) == "accepted"
+            rewarding.reward(locked["a"], (theirs.id, 1, None))
+        assert rewarding.reward(locked["a"], (ours.id, 1, None)) == "accepted"
         with pytest.raises(NotFoundError, match="no bandit 'absent'"):
             locked["absent"]

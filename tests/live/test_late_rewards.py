@@ -83,7 +83,7 @@ def test_an_outcome_after_its_decision_was_learned_is_made_good(
     } == {"accepted"}
     unanswered(200)
     clock.now += 7 * DAY
-    stretches = bandit._store.run("default", lambda locked: locked.history()).rewards["a"]
+    stretches = bandit._store.call("default", lambda locked: locked.history()).rewards["a"]
     taught = sum(each.mean * (each.last_pull - each.first_pull + 1) for each in stretches)
     expected = (1300, 280) if outcome == "reward" else (1280, 260)
     assert (stretches[-1].last_pull, taught) == pytest.approx(expected)

@@ -38,7 +38,7 @@ def test_the_policy_is_given_what_a_plain_list_says(actions):
             else:
                 assert bandit.cancel(decision.id) == "accepted"
         # Up to 64 pulls of an arm, the history has each reward by itself.
-        for arm, stretches in bandit._store.run("default", LockedBandit.history).rewards.items():
+        for arm, stretches in bandit._store.call("default", LockedBandit.history).rewards.items():
             ready = takewhile(outcomes.__contains__, (d for d, _ in made if d.arm == arm))
             expected = [outcomes[d] for d in ready if outcomes[d] is not None]
             assert [stretch.mean for stretch in stretches] == expected

@@ -138,7 +138,7 @@ def test_a_policy_whose_memory_has_changed_learns_again_from_the_log(
         bandit = open_bandit(policy="thompson", store=store, wait=20, clock=clock)
         for turn, step in enumerate(untidy_traffic(clock, seed=1, turns=60)):
             if store and turn == 45:
-                bandit._store.run("default", LockedBandit.now)
+                bandit._store.call("default", LockedBandit.now)
                 with bandit._store._locked(["default"]) as (connection, (loaded,), _):
                     writing.save(connection, loaded)
                 raise_version(monkeypatch, "thompson")
@@ -190,7 +190,7 @@ def test_learning_again_reads_the_end_of_the_log_and_all_that_waits(
     raise_version(monkeypatch, "thompson")
     bandit.close()
     assert bandit.reward_many((decision.id, 1) for decision in waiting) == ["accepted"] * 30
-    tally = bandit._store.run("default", lambda locked: locked.state.ledger.arrays.learner.tally)
+    tally = bandit._store.call("default", lambda locked: locked.state.ledger.arrays.learner.tally)
     assert tally.pulls.tolist() == tally.received.tolist() == [0, 30, 0]
     assert by_arm(bandit, "pulls") == {"a": 200, "b": 30, "c": 0}
 

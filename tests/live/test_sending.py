@@ -214,7 +214,7 @@ def test_a_batch_is_cancelled_whole_or_not_at_all(open_bandit, store):
     with pytest.raises(ConflictError, match="Item 2 of the batch"):
         bandit.cancel_many([first, shown])
     assert bandit.cancel_many([first, second, first]) == ["accepted", "accepted", "duplicate"]
-    assert bandit._store.run("default", LockedBandit.history).decisions == {
+    assert bandit._store.call("default", LockedBandit.history).decisions == {
         "a": [0, 0, 0],
         "b": [0, 0, 0],
         "c": [0, 0, 1],
@@ -225,7 +225,7 @@ def test_the_latest_decisions_are_counted_apart(open_bandit):
     bandit = open_bandit()
     old, recent = bandit.choose_many(600, eligible=["a"]), bandit.choose_many(500, eligible=["b"])
     bandit.cancel_many([old[0].id, old[-1].id, recent[-1].id])
-    assert bandit._store.run("default", LockedBandit.history).latest == {
+    assert bandit._store.call("default", LockedBandit.history).latest == {
         "a": 600 - 512 - 1,
         "b": 499,
         "c": 0,
@@ -278,7 +278,7 @@ def test_rewards_add_up_and_each_is_safe_to_send_again(open_bandit, store, clock
     clock.now += 600
     assert bandit.reward(bought, 5, key="late") == "expired"
     assert [
-        stretch.mean for stretch in bandit._store.run("default", LockedBandit.history).rewards["a"]
+        stretch.mean for stretch in bandit._store.call("default", LockedBandit.history).rewards["a"]
     ] == [31, -1, 1]
     status = bandit.status()
     assert (status.arms[0].reward_sum, status.pending, status.timed_out) == (32, 0, 1)

@@ -145,23 +145,34 @@ def test_a_new_arm_with_the_traffic_is_not_lost_among_old_ones(server, page):
 
 
 def test_with_clicks_only_it_names_the_wait(server, client):
-    with rotting.Bandit(["a", "b"], name="clicks", store=server.store, wait=7200) as bandit:
+    with rotting.Bandit(
+        ["a", "b"], name="clicks", policy="thompson", store=server.store, wait=7200
+    ) as bandit:
         bandit.reward_many([(decision.id, 1) for decision in bandit.choose_many(1000)[9::10]])
     assert (
-        "900 decisions are still inside the wait of 2 hours" in client.get("/?bandit=clicks").text
+        "900 decisions are still inside the window (<code>wait</code>) of 2 hours"
+        in client.get("/?bandit=clicks").text
     )
 
 
 def test_it_names_the_wait_of_a_new_arm_and_a_winner_that_costs_nothing(server, client):
-    with rotting.Bandit(
-        ["dear", "free"], name="costs", policy="round-robin", store=server.store
-    ) as b:
+    with rotting.Bandit(["dear", "free"], name="costs", policy="thompson", store=server.store) as b:
         b.reward_many([(made.id, -(made.arm == "dear")) for made in b.choose_many(1000)])
         b.add_arm("new")
         b.choose_many(10, eligible=["new"])
     text = client.get("/?bandit=costs").text
     assert '<strong class="good"><bdi>free</bdi>' in text
     assert "most pulls of <bdi>new</bdi>." in text
+
+
+def test_it_counts_rewards_that_came_too_late_and_blames_no_long_window(server, client):
+    with rotting.Bandit(["a", "b"], name="late", store=server.store, wait=1e-6) as bandit:
+        bandit.reward_many([(decision.id, 1) for decision in bandit.choose_many(3)])
+    with rotting.Bandit([], name="late", store=server.store, wait=7 * 86_400) as bandit:
+        bandit.choose_many(100)
+    text = client.get("/?bandit=late").text
+    assert ("3 rewards came after the window" in text, 'id="wait"' in text) == (True, False)
+    assert client.get("/v1/bandits/late").json()["too_late"] == 3
 
 
 def test_the_list_is_searched_and_paged_and_a_near_miss_leads_on(server, client, page):

@@ -46,12 +46,13 @@ def test_rewards_that_come_twice_or_late(client, path):
         return client.post(f"{path}/{route}", json=body)
 
     before = metrics(client)
-    first, unseen, late = (d["id"] for d in answer("decisions/batch", count=3).json()["decisions"])
+    first, unseen = (d["id"] for d in answer("decisions/batch", count=2).json()["decisions"])
     twice = [{"id": first, "reward": 1}] * 2
     assert answer("rewards/batch", rewards=twice).json() == {"statuses": ["accepted", "duplicate"]}
     assert "already has the reward" in refusal(answer("rewards", id=first, reward=0), 409)
     assert answer("cancellations", id=unseen).json() == {"status": "accepted"}
     client.put(path, json={"arms": ["a"], "wait": 0.001})
+    late = answer("decisions").json()["id"]
     time.sleep(0.002)
     assert answer("rewards", id=late, reward=1).json() == {"status": "expired"}
     arms = client.get(path).json()["arms"]

@@ -24,6 +24,7 @@ OPERATIONS = {
     f"GET {BANDIT}/log",
     f"GET {BANDIT}/lift",
     f"DELETE {BANDIT}",
+    f"PUT {BANDIT}/policy",
     *(f"POST {BANDIT}/{route}" for route in ("erasures", "history", "prunings", "resets")),
     f"POST {BANDIT}/cancellations/batch",
     f"POST {BANDIT}/decisions/each",

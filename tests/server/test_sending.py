@@ -99,6 +99,21 @@ def test_a_history_is_learned_once(post):
     assert "date or a time" in refusal(post("history", rows=[rows[0] | {"time": "noon"}]), 422)
 
 
+def test_a_change_of_policy_keeps_the_caps(client, post):
+    cap = {"count": 1, "days": 2, "per": "person", "calendar": "Europe/Berlin"}
+    assert client.put(post.path, json={"caps": [cap]}).json()["caps"] == [cap]
+    (sent,) = post("decisions/each", items=[{"person": "ada"}]).json()["decisions"]
+    assert (
+        client.put(f"{post.path}/policy", json={"policy": "fatigue"}).json()["policy"] == "fatigue"
+    )
+    items = [{"person": "ada"}, {"person": "bo", "eligible": []}]
+    assert post("decisions/each", items=items).json() == {"decisions": [None, None]}
+    assert post("rewards", id=sent["id"], reward=1).json() == {"status": "accepted"}
+    assert "Did you mean" in refusal(
+        client.put(f"{post.path}/policy", json={"policy": "fatige"}), 422
+    )
+
+
 def test_resetting_pruning_and_deleting(client, post):
     client.put(post.path, json={"wait": 1e-6})
     post("decisions/batch", count=2, eligible=["a"])

@@ -4,11 +4,12 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
 from rotting._live.calls import choosing, history, managing, rewarding
-from rotting._live.calls.requests import Request, requests_of
+from rotting._live.calls.requests import ANYONE, Request, requests_of
 from rotting._live.errors import NotCopiedError
 from rotting._live.limits import LARGEST_BATCH, check_list
 from rotting._live.locked import LockedBandit
@@ -119,7 +120,8 @@ class Bandit:
         >>> sorted(bandit.choose(person="u81").arm for _ in range(2))
         ['gifts', 'sale']
         """
-        request = Request(1, eligible, key, person, context)
+        is_empty = eligible is None and key is None and person is None and context is None
+        request = ANYONE if is_empty else Request(1, eligible, key, person, context)
         return self._store.run(self._name, choosing.choose, request)[0]
 
     def choose_many(
@@ -208,7 +210,7 @@ class Bandit:
         >>> [bandit.reward(id, 1, key=key) for key in ("click", "order", "click")]
         ['accepted', 'accepted', 'duplicate']
         """
-        return self._store.run(self._name, rewarding.reward, id, reward, key)
+        return self._store.run(self._name, rewarding.reward, (id, reward, key))
 
     def reward_many(self, rewards: Rewards) -> list[Answer]:
         """`reward` for each id, reward and perhaps key. If one is refused, none is applied.
@@ -326,7 +328,7 @@ class Bandit:
         >>> bandit.choose().arm
         'gifts'
         """
-        self._store.run(self._name, managing.set_arm, arm, "paused")
+        self._store.run(self._name, partial(managing.set_arm, state="paused"), arm)
 
     def resume_arm(self, arm: str) -> None:
         """Choose a paused arm again.
@@ -338,7 +340,7 @@ class Bandit:
         >>> bandit.choose().arm
         'sale'
         """
-        self._store.run(self._name, managing.set_arm, arm, "active")
+        self._store.run(self._name, partial(managing.set_arm, state="active"), arm)
 
     def retire_arm(self, arm: str) -> None:
         """Stop choosing an arm for good. Its decisions can still be given their rewards.
@@ -349,7 +351,7 @@ class Bandit:
         >>> bandit.status().arms[0].state
         'retired'
         """
-        self._store.run(self._name, managing.set_arm, arm, "retired")
+        self._store.run(self._name, partial(managing.set_arm, state="retired"), arm)
 
     def reset_arm(self, arm: str) -> None:
         """Treat an arm as new, as when its creative was replaced. Caps go on counting it.
@@ -394,7 +396,7 @@ class Bandit:
         >>> rotting.Bandit(["sale"], policy="round-robin", wait=60).status().wait
         60.0
         """
-        return self._store.run(self._name, LockedBandit.status)
+        return self._store.call(self._name, LockedBandit.status)
 
     def lift(self) -> Lift:
         """What the policy earns over the holdout, with an interval that may be watched daily.
@@ -403,7 +405,7 @@ class Bandit:
         >>> print(rotting.Bandit(["sale"], policy="round-robin", holdout=0.05).lift())
         too early to tell, after 0 decisions in the holdout
         """
-        return required_lift(self._name, self._store.run(self._name, LockedBandit.lift))
+        return required_lift(self._name, self._store.call(self._name, LockedBandit.lift))
 
     def export(
         self,

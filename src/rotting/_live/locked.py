@@ -1,6 +1,5 @@
 """A bandit while one caller holds its lock."""
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -17,8 +16,6 @@ from rotting._live.state import status
 from rotting._live.state.state import BanditState
 
 Clock = Callable[[], float]
-
-_log = logging.getLogger("rotting")
 
 
 class LockedBandit:
@@ -47,13 +44,13 @@ class LockedBandit:
         if self.unwritten is not None:
             self.unwritten.append(encode(event))
 
-    def now(self) -> float:
+    def now(self, *, promptly: bool = False) -> float:
         """The time, after closing the windows that are over. Each change begins with it."""
         now, state = self.clock(), self.state
         if state.applying or self.unanswered is not None:
             self._recover(now)
-        if not state.schedule.quiet_from < now < state.schedule.quiet_until:
-            for event in state.schedule.expiries(state.ledger, now):
+        if promptly or not state.schedule.quiet_from < now < state.schedule.quiet_until:
+            for event in state.schedule.expiries(state.ledger, now, promptly=promptly):
                 self.record(event)
         return now
 
@@ -63,7 +60,7 @@ class LockedBandit:
         if state.applying or self.unanswered is not None:
             self._recover(now)
         schedule, ledger = state.schedule, state.ledger
-        if (expiries := schedule.expiries(ledger, now)) or schedule.due(ledger, now):
+        if (expiries := schedule.expiries(ledger, now, promptly=True)) or schedule.due(ledger, now):
             state = state.copy()
             for event in expiries:
                 state.apply(event)
@@ -87,15 +84,6 @@ class LockedBandit:
         is_first = notice not in self.notices
         self.notices.add(notice)
         return is_first
-
-    def warn_of_early_ends(self) -> None:
-        if self.is_first_notice("early"):
-            _log.warning(
-                "The bandit %r is in memory, where at most %s decisions wait for a reward. The "
-                "oldest now time out early, as `ended_early` in its status counts. Give it a "
-                "store, or a shorter wait.",
-                *(self.name, f"{limits.MOST_HELD:,}"),
-            )
 
     def status(self) -> Status:
         return status.status(self.name, self.as_of_now())

@@ -9,7 +9,8 @@ Answer = Literal["accepted", "duplicate", "expired"]
 ArmState = Literal["active", "paused", "retired"]
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, since making a frozen one would take a sixth of a choice's time.
+@dataclass(slots=True, unsafe_hash=True)
 class Decision:
     """An arm to show. Keep the `id`, to give the reward with.
 

@@ -1,9 +1,8 @@
 """From a request to its decisions."""
 
-from collections.abc import Sequence
-
 from rotting._errors import InputError, quoted
 from rotting._kernels.people.record import DAY
+from rotting._kernels.tally import DECIDED
 from rotting._live.calls import managing
 from rotting._live.calls.requests import Request, warn_that_visits_are_not_learned
 from rotting._live.errors import CappedError, ConflictError
@@ -11,7 +10,6 @@ from rotting._live.limits import of_item
 from rotting._live.locked import LockedBandit
 from rotting._live.log.archive import Keyed
 from rotting._live.log.events import Decided, Requested, encode_decisions
-from rotting._live.log.ids import decision_id
 from rotting._live.persons.caps import Allowance
 from rotting._live.persons.people import Person
 from rotting._live.persons.rows import count_for_caps
@@ -22,18 +20,16 @@ from rotting._live.state.state import BanditState
 
 def choose(bandit: LockedBandit, request: Request) -> list[Decision]:
     """A request by itself, which is refused where it cannot be met."""
-    now = bandit.now()
-    request.identify(bandit)
-    if request.key:
-        bandit.state.ledger.archive.load_keys([request.key])
-        if earlier := _earlier(bandit.state, request.key, now):
-            if earlier.checksum != request.checksum:
-                raise _key_in_use(request)
-            bandit.state.ledger.load(range(earlier.first, earlier.first + earlier.decisions))
-            return _answers(bandit.state, earlier.first, earlier.decisions)
-    if len(_open_arms(bandit.state, request)) < (request.count if request.slate else 1):
-        raise _too_few_arms(bandit, request)
-    _prepare(bandit, (request,), now)
+    now, state = bandit.now(), bandit.state
+    if request.has_terms or not state.active_arms:
+        request.identify(bandit)
+        if earlier := _answer_again(state, request, now):
+            return earlier
+        if len(_open_arms(state, request)) < (request.count if request.slate else 1):
+            raise _too_few_arms(bandit, request)
+        _expect_visits(bandit, [request])
+    if due := state.schedule.due(state.ledger, now):
+        bandit.record(due)
     decisions = _decide(bandit, request, now)
     bandit.unanswered = None
     if not decisions:
@@ -63,8 +59,10 @@ def choose_each(bandit: LockedBandit, requests: list[Request]) -> list[Decision 
             if person != request.person or (earlier and earlier.decisions > 1):
                 raise of_item(position, _key_in_use(request))
     state.ledger.load(keyed.first for keyed in known.values())
-    made = {key: _answers(state, keyed.first, 1)[0] for key, keyed in known.items()}
-    _prepare(bandit, [request for request in requests if request.key not in made], now)
+    made = {key: state.answers(keyed.first, 1)[0] for key, keyed in known.items()}
+    _expect_visits(bandit, [request for request in requests if request.key not in made])
+    if due := state.schedule.due(state.ledger, now):
+        bandit.record(due)
     answers: list[Decision | None] = []
     for request in requests:
         answer = made.get(request.key)
@@ -80,6 +78,18 @@ def choose_each(bandit: LockedBandit, requests: list[Request]) -> list[Decision 
 def _earlier(state: BanditState, key: int, now: float) -> Keyed | None:
     keyed = state.ledger.archive.keys.get(key)
     return keyed if keyed and state.ledger.remembers(keyed, now) else None
+
+
+def _answer_again(state: BanditState, request: Request, now: float) -> list[Decision] | None:
+    if not request.key:
+        return None
+    state.ledger.archive.load_keys([request.key])
+    if not (earlier := _earlier(state, request.key, now)):
+        return None
+    if earlier.checksum != request.checksum:
+        raise _key_in_use(request)
+    state.ledger.load(range(earlier.first, earlier.first + earlier.decisions))
+    return state.answers(earlier.first, earlier.decisions)
 
 
 def _key_in_use(request: Request) -> ConflictError:
@@ -108,25 +118,20 @@ def _too_few_arms(bandit: LockedBandit, request: Request) -> InputError:
     )
 
 
-def _prepare(bandit: LockedBandit, requests: Sequence[Request], now: float) -> None:
-    """Bring the policy up to date for requests that have passed every check."""
-    state = bandit.state
-    if due := state.schedule.due(state.ledger, now):
-        bandit.record(due)
-    for request in requests:
-        if request.person or request.context:
-            managing.use_visits(bandit)
-            if not state.reads_visits:
-                warn_that_visits_are_not_learned(bandit)
-            if state.keeps_people:
-                bandit.people.load(each.person for each in requests)
-            break
-    bandit.unanswered = state.ledger.arrays.decided
+def _expect_visits(bandit: LockedBandit, requests: list[Request]) -> None:
+    """For requests that have passed every check."""
+    if any(request.person or request.context for request in requests):
+        managing.use_visits(bandit)
+        if not bandit.state.reads_visits:
+            warn_that_visits_are_not_learned(bandit)
+        if bandit.state.keeps_people:
+            bandit.people.load(request.person for request in requests)
 
 
 def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision]:
-    """None if the caps leave too few."""
+    """Empty if the caps leave too few."""
     state, count, person, allowance = bandit.state, request.count, None, None
+    has_doses = is_new = False
     without: list[int] = []
     if request.person and state.keeps_people:
         person = bandit.people.get(request.person, now)
@@ -136,29 +141,29 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
             if not count:
                 bandit.capped += 1
                 return []
-    arrays = state.ledger.arrays
-    first, has_doses = arrays.decided, bool(person and (state.reads_visits or request.holdout))
-    if person and has_doses:
-        arrays.doses.load(person.record)  # It refuses a damaged one, so it comes before any change.
+        if has_doses := state.reads_visits or request.holdout:
+            state.ledger.arrays.doses.load(person.record)  # It may refuse, so it precedes changes.
+        is_new = request.bucket is not None and not person.compared
+    first = state.ledger.arrays.totals[DECIDED]
+    if bandit.unanswered is None:
+        bandit.unanswered = first
     if request.eligible is not None:
         bandit.record(Requested(now, count, request.eligible))
     # Where one decision narrows the next, they are made one at a time.
-    run = 1 if allowance or request.slate else count
-    is_narrowed = run < count or bool(without) or request.eligible is not None
-    is_new = bool(person and request.bucket is not None and not person.compared)
-    for made in range(0, count, run):
+    made, run = 0, 1 if allowance or request.slate else count
+    is_narrowed = run < count or without or request.eligible is not None
+    while made < count:
         if is_narrowed:
             state.offer(request.eligible, without)
         state.decide(run, now, request, made if request.slate else 0, has_doses, is_new)
         if bandit.unwritten is not None:
             event = _event(request, now, first, made, count, without, is_new)
             bandit.unwritten += encode_decisions(event, state.choices(run, has_doses))
-        is_new = False
         if allowance or request.slate:
-            arm = arrays.recent.arm[(first + made) & arrays.recent.mask]
+            ((arm, _, _),) = state.choices(1, False)
             is_spent = allowance and not allowance.spend(state.first_numbers[arm], now)
-            if request.slate or is_spent:
-                without = [*without, arm]
+            without = [*without, arm] if request.slate or is_spent else without
+        made, is_new = made + run, False
     if is_narrowed:
         state.offer()
     if person and request.person:
@@ -167,9 +172,7 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
     if request.key:
         keyed = Keyed(first, now, request.person, request.checksum, count)
         state.ledger.archive.put_key(request.key, keyed)
-    if state.ledger.ended_early and bandit.unwritten is None:
-        bandit.warn_of_early_ends()
-    return _answers(state, first, count)
+    return state.answers(first, count)
 
 
 def _allowed(state: BanditState, request: Request, allowance: Allowance) -> tuple[int, list[int]]:
@@ -216,14 +219,3 @@ def _update(
         person.compared, person.until = True, max(person.until, now + REMEMBERED_DAYS * DAY)
     if person.showings:
         count_for_caps(state, person, now)
-
-
-def _answers(state: BanditState, first: int, count: int) -> list[Decision]:
-    ledger, token, decisions = state.ledger, state.origin.token, []
-    for number in range(first, first + count):
-        if (slot := ledger.slot_of(number)) is None:
-            raise LookupError(f"Decision {number} is missing from its log.")
-        recent = ledger.arrays.recent
-        id = decision_id(token, number, arm := recent.arm[slot], recent.time[slot])
-        decisions.append(Decision(id, state.names[arm], recent.probability[slot]))
-    return decisions

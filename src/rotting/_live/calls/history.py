@@ -105,7 +105,7 @@ def doubts(outline: Outline, learned: int, *, is_repeat: bool) -> list[str]:
 
 
 def learn(
-    bandit: LockedBandit, source: int, start: float, rank: int, rows: Sequence[Showing]
+    bandit: LockedBandit, rows: Sequence[Showing], source: int, start: float, rank: int
 ) -> int:
     """Learn those rows that no earlier history of this source covered, and return how many.
 

@@ -19,13 +19,10 @@ _ITEM_FIELDS = {"eligible", "key", "person", "context"}
 class Request:
     """With `slate`, the decisions are the places of one page, and so are on different arms."""
 
-    # As `identify` finds them. Arms are numbers here, and the key and the person are hashes.
-    eligible: list[int] | None = None
-    key: int | None = None
-    checksum = 0
-    person: int | None = None
-    bucket: int | None = None  # None unless the person is compared with the holdout, or is in it.
-    holdout = False
+    __slots__ = (
+        "arm_names", "bucket", "checksum", "context", "count", "eligible", "has_terms", "holdout",
+        "key", "key_text", "person", "person_id", "slate",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -45,6 +42,15 @@ class Request:
         self.context = None if context is None else checked_context(context) or None
         self.person_id = None if person is None else check_person(person)
         self.key_text = None if key is None else check_name("A key", key)
+        self.has_terms = bool(
+            slate or eligible is not None or key or self.person_id or self.context
+        )
+        # As `identify` finds them. Arms are numbers here, and the key and the person are hashes.
+        self.eligible: list[int] | None = None
+        self.key: int | None = None
+        self.person: int | None = None
+        self.bucket: int | None = None  # None unless the person is compared with the holdout.
+        self.checksum, self.holdout = 0, False
 
     def identify(self, bandit: LockedBandit) -> None:
         """Find what its names mean to this bandit."""
@@ -62,6 +68,10 @@ class Request:
             arms = self.eligible and sorted(firsts[arm] for arm in self.eligible)
             context = self.context.spelling if self.context else ""
             self.checksum = request_checksum(self.count, arms, self.person, context, self.slate)
+
+
+# It names nothing, so it is the same to every bandit.
+ANYONE = Request()
 
 
 def requests_of(items: Iterable[object]) -> list[Request]:
@@ -85,7 +95,7 @@ def check_person(person: object) -> str:
     if type(person) is str and is_name(person):
         return person
     if not isinstance(person, bool):
-        is_whole = isinstance(person, numbers.Integral) and abs(int(person)) < 10**100
+        is_whole = isinstance(person, int | numbers.Integral) and abs(int(person)) < 10**100
         person = str(int(person)) if is_whole else person  # type: ignore[call-overload]
     return check_name("A person's id, unless it is a whole number,", person)
 

@@ -2,60 +2,69 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rotting._errors import InputError, check_number, quoted
-from rotting._kernels.buffer import SETTLED, WITHDRAWN
+from rotting._kernels.buffer import SETTLED, WAITING, WITHDRAWN
+from rotting._kernels.tally import DECIDED
 from rotting._live.errors import ConflictError, NotFoundError
 from rotting._live.limits import MOST_REWARDS_OF_A_DECISION, check_name, of_item
 from rotting._live.locked import LockedBandit
-from rotting._live.log.events import Rewarded, TooLate
+from rotting._live.log.events import Rewarded, TooLate, encode
 from rotting._live.log.ids import decision_id, number_in
 from rotting._live.persons.rows import note_reward
 from rotting._live.results import Answer
 from rotting._live.state.recent import REWARDED, TOO_LATE
 from rotting._live.state.state import BanditState
+from rotting._live.state.windows import Window
 
 _NO_KEY = 0
+_ITEMS = (tuple, list)
+_PLAIN_NUMBERS = (float, int, bool)
 
 
-class _Reward(NamedTuple):
-    id: str
-    decision: int
-    value: float
-    part: int | None  # None where it is the decision's one reward.
-
-
-def reward(bandit: LockedBandit, id: str, value: float, key: str | None = None) -> Answer:
-    now = bandit.now()
-    number, slot = _find(bandit, id, now)
-    value, part = _check(bandit, slot, value, key)
-    return _give(bandit, id, number, slot, value, part, now)
+def reward(bandit: LockedBandit, item: tuple[str, Any, str | None]) -> Answer:
+    (id, value, key), now, state = item, bandit.now(), bandit.state
+    number, slot, window = _find(bandit, id, now)
+    recent = state.ledger.arrays.recent
+    has_outcome = slot is not None and (recent.answers[slot] or recent.status[slot] != WAITING)
+    value, part = _check(bandit, value, key, has_outcome and _is_adding_up(state, slot))
+    if window is None or slot is None:
+        if _is_lost(state, number, slot, value, part):
+            bandit.record(TooLate(now, number, value))
+        return "expired"
+    if has_outcome and (answer := _repeated(state, id, number, slot, value, part)):
+        return answer
+    if value > 0 and recent.has_visits:
+        note_reward(state, bandit.people, number, slot, value, now)
+    state.applying = True
+    state.ledger.take_outcome(number, slot, window, value, part, now)
+    state.applying = False
+    if bandit.unwritten is not None:
+        bandit.unwritten.append(encode(Rewarded(now, number, value, part)))
+    return "accepted"
 
 
 def reward_many(bandit: LockedBandit, rewards: list[Any]) -> list[Answer]:
     """If one is refused, none is applied."""
-    now, state, checked = bandit.now(), bandit.state, []
+    now, state = bandit.now(), bandit.state
     _load(bandit, [item[0] for item in rewards if _is_item(item)])
-    in_batch: dict[int, dict[Any, float]] = {}
+    checked, in_batch = [], dict[int, dict[Any, float]]()
     for position, item in enumerate(rewards, 1):
         try:
-            id, value, key = _unpacked(item)
-            number, slot = _find(bandit, id, now)
-            value, part = _check(bandit, slot, value, key)
-            checked.append(_Reward(id, number, value, part))
-            if slot is not None and not _refusal(state, id, number, slot, value, part, now):
+            id, value, key = given = _unpacked(item)
+            checked.append(given)
+            number, slot, window = _find(bandit, id, now)
+            value, part = _check(bandit, value, key, _is_adding_up(state, slot))
+            if window and slot is not None and not _repeated(state, id, number, slot, value, part):
                 earlier = in_batch.setdefault(number, dict(state.ledger.parts_of(number)))
                 _is_among(state, earlier, id, value, part)
                 earlier[part] = value
         except InputError as error:
             raise of_item(position, error) from None
-    return [
-        _give(bandit, id, number, state.ledger.slot_of(number), value, part, now)
-        for id, number, value, part in checked
-    ]
+    return [reward(bandit, given) for given in checked]
 
 
 def reward_each(bandit: LockedBandit, rewards: list[Any]) -> list[Answer | InputError]:
@@ -64,7 +73,7 @@ def reward_each(bandit: LockedBandit, rewards: list[Any]) -> list[Answer | Input
     answers: list[Answer | InputError] = []
     for item in rewards:
         try:
-            answers.append(reward(bandit, *_unpacked(item)))
+            answers.append(reward(bandit, _unpacked(item)))
         except InputError as error:
             answers.append(error.with_traceback(None))
     return answers
@@ -91,9 +100,9 @@ def cancel_many(bandit: LockedBandit, ids: list[str]) -> list[Answer]:
 
 
 def _not_to_cancel(bandit: LockedBandit, id: str, now: float) -> Answer | None:
-    number, slot = _find(bandit, id, now)
-    ledger, recent = bandit.state.ledger, bandit.state.ledger.arrays.recent
-    if slot is None or not ledger.windows.is_open(number, now - recent.time[slot]):
+    _, slot, window = _find(bandit, id, now)
+    recent = bandit.state.ledger.arrays.recent
+    if window is None or slot is None:
         return "expired"
     if recent.answers[slot] & REWARDED:
         raise ConflictError(f"Decision {id} has a reward, so it was shown and cannot be cancelled.")
@@ -101,7 +110,7 @@ def _not_to_cancel(bandit: LockedBandit, id: str, now: float) -> Answer | None:
 
 
 def _is_item(item: Any) -> bool:
-    return isinstance(item, tuple | list) and len(item) in (2, 3)
+    return isinstance(item, _ITEMS) and len(item) in (2, 3)
 
 
 def _unpacked(item: Any) -> tuple[Any, Any, Any]:
@@ -117,22 +126,21 @@ def _load(bandit: LockedBandit, ids: Iterable[Any]) -> None:
     state, ledger = bandit.state, bandit.state.ledger
     if not ledger.archive.has_log:
         return
-    numbers = [n for id in ids if (n := number_in(id, state.origin.token)) is not None]
+    numbers = [number_in(id, state.origin.token) for id in ids]
     ledger.load(numbers := [number for number in numbers if number < ledger.arrays.decided])
     if state.keeps_people:
         bandit.people.load(map(ledger.person_of, numbers))
 
 
-def _find(bandit: LockedBandit, id: str, now: float) -> tuple[int, int | None]:
-    """The decision's number and its slot, which is None if it closed long ago and is gone."""
+def _find(bandit: LockedBandit, id: str, now: float) -> tuple[int, int | None, Window | None]:
+    """The decision's number, its slot unless it is long gone, and its window if that is open."""
     ledger, token = bandit.state.ledger, bandit.state.origin.token
-    number = number_in(id, token)
-    if number is not None and number < ledger.arrays.decided:
+    if (number := number_in(id, token)) < ledger.arrays.totals[DECIDED]:
         if (slot := ledger.slot_of(number)) is None:
-            return number, None
+            return number, None, None
         recent = ledger.arrays.recent
-        if id == decision_id(token, number, recent.arm[slot], recent.time[slot]):
-            return number, slot
+        if id == decision_id(token, number, recent.checksum[slot]):
+            return number, slot, ledger.windows.open_for(number, now - recent.time[slot])
     raise NotFoundError(
         f"The bandit {quoted(bandit.name)} made no decision with the id {quoted(id)}. "
         "Give the id as it came with the decision."
@@ -140,19 +148,16 @@ def _find(bandit: LockedBandit, id: str, now: float) -> tuple[int, int | None]:
 
 
 def _check(
-    bandit: LockedBandit, slot: int | None, value: Any, key: Any
+    bandit: LockedBandit, value: Any, key: Any, is_adding_up: bool
 ) -> tuple[float, int | None]:
-    """The reward, and its part."""
-    settings, recent = bandit.state.settings, bandit.state.ledger.arrays.recent
+    """The reward, and its part. A sum that has begun goes on, even if the setting has changed."""
+    settings = bandit.state.settings
     limit = settings.max_reward
-    if type(value) not in (float, int, bool) or not -limit <= value <= limit:
+    if type(value) not in _PLAIN_NUMBERS or not -limit <= value <= limit:
         if isinstance(value, bool | np.bool_) or (isinstance(value, Decimal) and value.is_finite()):
             value = float(value)
         value = check_number("A reward", value, at_least=-limit, at_most=limit)
-    # One that has begun to add up goes on, even if the setting has changed.
-    if settings.sum_rewards or (
-        slot is not None and recent.answers[slot] & REWARDED and recent.status[slot] != SETTLED
-    ):
+    if settings.sum_rewards or is_adding_up:
         return float(value), _NO_KEY if key is None else bandit.key_hash.of(
             check_name("A key", key)
         )
@@ -164,13 +169,17 @@ def _check(
     return float(value), None
 
 
-def _refusal(
-    state: BanditState, id: str, number: int, slot: int, value: float, part: int | None, now: float
+def _is_adding_up(state: BanditState, slot: int | None) -> bool:
+    recent = state.ledger.arrays.recent
+    return slot is not None and recent.status[slot] == WAITING and recent.answers[slot] & REWARDED
+
+
+def _repeated(
+    state: BanditState, id: str, number: int, slot: int, value: float, part: int | None
 ) -> Answer | None:
-    """The answer to a reward that is not to be applied."""
+    """The answer to a reward that is not to be applied, though its window is open."""
     ledger, recent = state.ledger, state.ledger.arrays.recent
-    status = recent.status[slot]
-    if status == WITHDRAWN or not ledger.windows.is_open(number, now - recent.time[slot]):
+    if (status := recent.status[slot]) == WITHDRAWN:
         return "expired"
     if status == SETTLED:
         _is_among(state, {None: recent.reward[slot]}, id, value, None)
@@ -199,29 +208,6 @@ def _is_among(
             f"up to more than {limit:g}. Send fewer, or less."
         )
     return False
-
-
-def _give(
-    bandit: LockedBandit,
-    id: str,
-    number: int,
-    slot: int | None,
-    value: float,
-    part: int | None,
-    now: float,
-) -> Answer:
-    state = bandit.state
-    if slot is not None and not (answer := _refusal(state, id, number, slot, value, part, now)):
-        is_gain = value > 0 and state.reads_visits
-        if is_gain and max(state.ledger.parts_of(number).values(), default=0) <= 0:
-            note_reward(state, bandit.people, slot, value, now)
-        bandit.record(Rewarded(now, number, value, part))
-        return "accepted"
-    if slot is not None and answer == "duplicate":
-        return "duplicate"
-    if _is_lost(state, number, slot, value, part):
-        bandit.record(TooLate(now, number, value))
-    return "expired"
 
 
 def _is_lost(

@@ -194,7 +194,7 @@ to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":"), check_ci
 _QUICK_JSON: dict[type, Callable[[Any], str]] = {
     int: str,
     bool: lambda flag: "true" if flag else "false",
-    tuple: lambda numbers: str(list(numbers)),
+    tuple: "[%d,%d]".__mod__,  # A `keyed`.
     Context: attrgetter("json"),
 }
 
@@ -212,7 +212,7 @@ class _Layout:
         )
         self.columns = [COLUMNS.index(column) for column in stored]
         self.details = [
-            (at, field, event_type._field_defaults.get(field, ...))
+            (at, f',"{field}":', event_type._field_defaults.get(field, ...))
             for at, field in enumerate(event_type._fields)
             if at >= len(stored)
         ]
@@ -228,12 +228,11 @@ def encode(event: Event) -> tuple[Any, ...]:
     layout = _BY_TYPE[type(event)]
     detail = None
     if event[len(layout.columns) :] != layout.defaults:
-        given = [
-            f'"{name}":{_QUICK_JSON.get(type(value), to_json)(value)}'
-            for at, name, usual in layout.details
-            if (value := event[at]) is not usual
-        ]
-        detail = f"{{{','.join(given)}}}"
+        detail = ""
+        for at, label, usual in layout.details:
+            if (value := event[at]) is not usual:
+                detail += label + _QUICK_JSON.get(type(value), to_json)(value)
+        detail = f"{{{detail[1:]}}}"
     return (*layout.to_columns((*event, None)), layout.kind, detail)
 
 

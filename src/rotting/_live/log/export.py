@@ -25,7 +25,7 @@ from rotting._live.log.events import (
     Requested,
     Rewarded,
 )
-from rotting._live.log.ids import decision_id, hash_as_text
+from rotting._live.log.ids import decision_id, hash_as_text, id_checksum
 from rotting._live.log.outcomes import Log, Period, with_outcomes
 from rotting._live.results import ArmState
 from rotting._words import FORMULA
@@ -75,7 +75,7 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
                 if not any(isinstance(each, Cancelled) for each in outcomes):
                     reward, fate, reward_time = _fate(log, event, outcomes, settings)
                     yield (
-                        decision_id(token, event.decision, event.arm, event.time),
+                        decision_id(token, event.decision, id_checksum(event.arm, event.time)),
                         event.time,
                         names[event.arm],
                         event.probability,

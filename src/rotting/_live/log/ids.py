@@ -4,13 +4,27 @@ import struct
 import zlib
 from hashlib import blake2b
 
+_NO_NUMBER = 2**63
 _arm_and_time = struct.Struct("<qd").pack
 _as_number = struct.Struct("<q").unpack
 
 
-def decision_id(token: str, decision: int, arm: int, time: float) -> str:
+def decision_id(token: str, decision: int, checksum: int) -> str:
+    return f"{token}-{decision}-{checksum}"
+
+
+def number_in(id: object, token: str) -> int:
+    """The decision's number, or one that no bandit reaches unless the id has this token."""
+    try:
+        start, decision, _ = id.split("-")  # type: ignore[attr-defined]
+        return int(decision) if start == token else _NO_NUMBER
+    except (AttributeError, TypeError, ValueError):
+        return _NO_NUMBER
+
+
+def id_checksum(arm: int, time: float) -> int:
     """After a restore a number is given out again. The checksum tells the two decisions apart."""
-    return f"{token}-{decision}-{zlib.crc32(_arm_and_time(arm, time))}"
+    return zlib.crc32(_arm_and_time(arm, time))
 
 
 class KeyedHash:
@@ -35,12 +49,3 @@ def request_checksum(
     count: int, eligible: list[int] | None, person: int | None, context: str, slate: bool
 ) -> int:
     return zlib.crc32(f"{count} {eligible} {person} {context} {slate}".encode())
-
-
-def number_in(id: object, token: str) -> int | None:
-    """The decision's number, if this looks like an id of the bandit with this token."""
-    try:
-        start, digits, _ = id.split("-")  # type: ignore[attr-defined]
-        return int(digits) if start == token else None
-    except (AttributeError, TypeError, ValueError):
-        return None

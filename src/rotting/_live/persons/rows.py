@@ -29,9 +29,14 @@ def take_back(state: BanditState, people: People, decision: int, now: float) -> 
         people.put(hashed, person, now)
 
 
-def note_reward(state: BanditState, people: People, slot: int, reward: float, now: float) -> None:
-    """Due once for a decision, with its first reward above 0."""
+def note_reward(
+    state: BanditState, people: People, decision: int, slot: int, reward: float, now: float
+) -> None:
+    """For a reward above 0, before it is applied. Only a decision's first such reward counts."""
     recent, doses = state.ledger.arrays.recent, state.ledger.arrays.doses
+    earlier = recent.answers[slot] and state.ledger.parts_of(decision)
+    if not state.reads_visits or (earlier and max(earlier.values()) > 0):
+        return
     if (hashed := recent.person[slot]) and (person := people.get(hashed, now)).record:
         doses.load(person.record)
         doses.reward(recent.time[slot], reward)

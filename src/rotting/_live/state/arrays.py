@@ -84,11 +84,17 @@ class Arrays:
     ) -> None:
         """Do one of the tasks of `learning` for so many slots, of which the first is `decision`."""
         end = slot + count
-        while (stop := self._learn(task, slot, end, decision, value, default, now)) < end:
-            self.make_room()
-            if task != learning.PAST_PULL:
-                self.learn(learning.NOTHING, stop, 1, decision + stop - slot, 0.0, 0.0, now)
+        while (stop := self.learn_until_full(task, slot, end, decision, value, default, now)) < end:
+            if task == learning.PAST_PULL:
+                self.make_room()
+            else:
+                self.go_on(stop, now)
             slot, decision = stop + 1, decision + stop + 1 - slot
+
+    def go_on(self, slot: int, now: float) -> None:
+        """With the queue of this slot's arm, after learning stopped for lack of room."""
+        self.make_room()
+        self.learn(learning.NOTHING, slot, 1, 0, 0.0, 0.0, now)
 
     def make_room(self) -> None:
         self.learner.make_room()
@@ -153,7 +159,7 @@ class Arrays:
         self.doses = Doses(learner.visit, learner.tally, self._record)
         self.decide = pinned.bind(deciding.decide, 0, 0.0, 0.0, 0, 0, False, False)
         self.record = pinned.bind(deciding.record, 0, 0.0, 0.0)
-        self._learn = pinned.bind(learning.learn, 0, 0, 0, 0, 0.0, 0.0, 0.0)
+        self.learn_until_full = pinned.bind(learning.learn, 0, 0, 0, 0, 0.0, 0.0, 0.0)
         self.count_unanswered = pinned.bind(
             learning.count_unanswered, 0, 0, 0.0, 0, self.counts.by_arm, np.zeros((0, 0))
         )

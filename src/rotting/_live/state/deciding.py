@@ -1,5 +1,7 @@
 """The compiled steps that make decisions."""
 
+import zlib
+
 import numpy as np
 
 from rotting._kernels.buffer import pull, slot
@@ -18,6 +20,9 @@ from rotting._kernels.steps import choose, refresh_all
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 from rotting._live.state.counts import count_decision
 from rotting._live.state.operands import At
+
+_ONES = 0xFFFFFFFF
+_CRC_TABLE = np.array([zlib.crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(256)])
 
 
 def refresh(at: At) -> bool:
@@ -118,5 +123,16 @@ def record(at: At, arm: int, chance: float, time: float) -> bool:
     own = slot(at[0].buffer, decision)
     columns.time[own], columns.probability[own] = time, chance
     columns.reward[own], columns.answers[own] = 0.0, 0
+    columns.checksum[own] = _id_checksum(arm, time)
     full: bool = state.needs_room(tally, arm)
     return full
+
+
+@kernel
+def _id_checksum(arm: int, time: float) -> int:
+    """`ids.id_checksum`, compiled."""
+    crc = _ONES
+    for word in (np.int64(arm), np.float64(time).view(np.int64)):
+        for shift in range(0, 64, 8):
+            crc = _CRC_TABLE[(crc ^ (word >> shift)) & 0xFF] ^ (crc >> 8)
+    return crc ^ _ONES

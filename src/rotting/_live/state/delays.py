@@ -19,7 +19,7 @@ _BINS = 44
 # Rows of `Delays.weight`.
 _ALL_REWARDS, _CANCELLATIONS, FIRST_ARM = range(3)
 # Places in `Delays.figures`.
-LAG, _COUNT, _REVIEW_AT, _FADE_AT, _SIZE, _LAST_AMOUNT, _EQUAL_AMOUNTS = range(7)
+LAG, REWARD_RATE, _COUNT, _REVIEW_AT, _FADE_AT, _SIZE, _LAST_AMOUNT, _EQUAL_AMOUNTS = range(8)
 
 # The share of an arm's rewards that may come after the lag, if most decisions never get one.
 _LATE_SHARE = 0.15
@@ -29,6 +29,8 @@ _HALF_LIFE = 1000.0
 _SURELY_CLICKS = 20.0
 # The least lag in seconds, while it may be that every decision gets a reward.
 _CAUTIOUS_LAG = 600.0
+# The lag until a reward has come. There is nothing to learn sooner.
+_FIRST_LAG = 7 * 86_400.0
 # A reward weighs as its size does, up to so many usual ones.
 _HEAVIEST = 10.0
 
@@ -40,8 +42,8 @@ class Delays(NamedTuple):
 
 
 def new_delays(arms: int) -> Delays:
-    figures = np.zeros(7)
-    figures[LAG], figures[_FADE_AT] = math.inf, _HALF_LIFE
+    figures = np.zeros(8)
+    figures[LAG], figures[_FADE_AT] = _FIRST_LAG, _HALF_LIFE
     return Delays(np.zeros((FIRST_ARM + arms, _BINS)), np.zeros(_BINS), figures)
 
 
@@ -86,6 +88,7 @@ def _review(delays: Delays, by_arm: Ints) -> None:
         made += by_arm[MADE, arm]
         answered += by_arm[ACCEPTED, arm]
         learned += by_arm[LEARNED, arm]
+    figures[REWARD_RATE] = max(answered, figures[_COUNT]) / made
     # Where most decisions get a reward, a missing one is likely to be on its way.
     allowed = _LATE_SHARE * max(0.0, 1.0 - 2.0 * answered / made)
     is_fading = figures[_COUNT] >= figures[_FADE_AT]

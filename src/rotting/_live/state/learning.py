@@ -7,6 +7,7 @@ reward, or else when it is due. An outcome that comes after that is *late*, and 
 from rotting._curves import Floats, Ints
 from rotting._kernels.buffer import NO_DECISION, SETTLED, WAITING, WITHDRAWN, slot, take_ready
 from rotting._kernels.compiling import kernel
+from rotting._kernels.draws import random_bits, uniform
 from rotting._kernels.people.visit import SEEN_PULLS, SEEN_TIME, restore
 from rotting._kernels.steps import count_pull
 from rotting._kernels.tally import DECIDED, RECEIVED
@@ -18,7 +19,7 @@ from rotting._live.state.counts import (
     count_learned,
     count_outcome,
 )
-from rotting._live.state.delays import note_cancellation, note_reward
+from rotting._live.state.delays import REWARD_RATE, note_cancellation, note_reward
 from rotting._live.state.holdout import REWARD
 from rotting._live.state.operands import At
 from rotting._live.state.recent import NOT_COMPARED, REWARDED
@@ -32,6 +33,9 @@ PAST_PULL = 4  # Count a pull and learn it. It is in no queue: a history's row, 
 NOTHING = 5  # Only go on with its arm's queue.
 
 _NO_SLOT = -1
+# A policy that takes no additions gets late rewards at this share of the usual rate of rewards.
+# All at once, they would look like a rise and then a fall.
+_PACE_OF_LATE_REWARDS = 0.4
 
 
 def learn(
@@ -113,12 +117,14 @@ def _do(
             queues.oldest[arm] = columns.following[own]
         if not is_learned and columns.status[own] != WITHDRAWN:
             queues.learned_before[arm] = decision + 1
-            # The arm's next decision with no reward stands in for one whose outcome came late.
+            # A later decision with no reward stands in for one whose outcome came late.
             if not is_rewarded and queues.late_cancellations[arm]:
                 queues.late_cancellations[arm] -= 1
                 tally.pulls[arm] -= 1
                 return _NO_SLOT, 0.0, 0
-            if not is_rewarded and queues.late_rewards[arm]:
+            pace = _PACE_OF_LATE_REWARDS * at[0].delays.figures[REWARD_RATE]
+            is_turn = uniform(random_bits(0, decision)) < pace
+            if not is_rewarded and queues.late_rewards[arm] and is_turn:
                 paid = queues.late_sum[arm] / queues.late_rewards[arm]
                 queues.late_sum[arm] -= paid
                 queues.late_rewards[arm] -= 1

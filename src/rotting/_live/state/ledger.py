@@ -6,6 +6,7 @@ process holds the same.
 """
 
 import copy
+import logging
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
@@ -16,6 +17,7 @@ from rotting._kernels.buffer import NO_DECISION, SETTLED, WAITING, WITHDRAWN
 from rotting._live import limits
 from rotting._live.log.archive import Archive, Keyed, Past
 from rotting._live.log.events import Cancelled, Decided, Rewarded, TooLate
+from rotting._live.log.ids import id_checksum
 from rotting._live.persons.contexts import context_rows
 from rotting._live.state import holdout, learning
 from rotting._live.state.arrays import Arrays
@@ -38,6 +40,8 @@ PAGE = 2048
 
 _OUTCOMES = 3  # The first rows of the counts by arm.
 
+_log = logging.getLogger("rotting")
+
 
 class Ledger:
     def __init__(self, arrays: Arrays, windows: Windows) -> None:
@@ -49,11 +53,11 @@ class Ledger:
 
     @property
     def unlearned(self) -> int:
-        return int(self.arrays.queues.unlearned[0])
+        return self.arrays.queues.unlearned.item()
 
     @property
     def evicted(self) -> int:
-        return int(self.arrays.queues.evicted[0])
+        return self.arrays.queues.evicted.item()
 
     @property
     def needed_from(self) -> int:
@@ -115,13 +119,29 @@ class Ledger:
             yield first, slot, count
             first += count
 
-    def times(self, first: int, end: int) -> Iterator[float]:
+    def time_of(self, decision: int) -> float:
         recent = self.arrays.recent
-        for start in range(first, min(end, recent.first), PAGE):
-            page = self.archive.between(start, min(start + PAGE, end, recent.first))
-            yield from (past.decided.time for past in page)
-        for decision in range(max(first, recent.first), end):
-            yield recent.time[decision & recent.mask]
+        if decision >= recent.first:
+            time: float = recent.time[decision & recent.mask]
+            return time
+        if (past := self.archive.find(decision)) is None:
+            raise LookupError(f"Decision {decision} is missing from its log.")
+        return past.decided.time
+
+    def older_than(self, age: float, first: int, end: int, now: float) -> tuple[int, float]:
+        """The end of the decisions from `first` that have this age, and the next one's time or NaN.
+
+        A time far in the future is from a clock that was wrong, and goes with the next one.
+        """
+        stop, held = first, self.arrays.recent.first
+        for decision in range(first, end):
+            if decision < held and (decision - first) % PAGE == 0:
+                self.archive.between(decision, min(decision + PAGE, end, held))
+            if now - (time := self.time_of(decision)) >= age:
+                stop = decision + 1
+            elif now - time > -age:
+                return stop, time
+        return stop, math.nan
 
     def admit(self, context: bytes) -> None:
         """Give the ring columns for visits, and for so many fields."""
@@ -148,23 +168,34 @@ class Ledger:
                 sums[group, holdout.UNWEIGHTED] += amount
 
     def take_outcome(
-        self, decision: int, task: int, value: float, part: int | None, now: float
+        self,
+        decision: int,
+        slot: int,
+        window: Window,
+        reward: float | None,
+        part: int | None,
+        now: float,
     ) -> None:
-        """A reward or a cancellation, as a task of `learning`."""
-        if (slot := self.slot_of(decision)) is None:
-            raise LookupError(f"Decision {decision} is missing from its log.")
-        arrays, window = self.arrays, self.windows.of(decision)
-        is_evicted = slot >= arrays.recent.length
-        if is_evicted:
-            self._count_unanswered(window, slot, 1, -1, window.block_of(decision))
+        """A reward, which with a `part` adds up, or None for a cancellation."""
+        arrays, default = self.arrays, window.terms.default_reward
+        task, value = learning.FINAL_REWARD, reward or 0.0
+        if reward is None:
+            task = learning.CANCELLATION
         elif part is not None:
-            self.parts.setdefault(decision, {})[part] = value
-        arrays.learn(task, slot, 1, decision, value, window.terms.default_reward, now)
+            task = learning.ADDED_REWARD
+            if slot < arrays.recent.length:
+                self.parts.setdefault(decision, {})[part] = reward
+        if is_evicted := slot >= arrays.recent.length:
+            self._count_unanswered(window, slot, 1, -1, window.block_of(decision))
+        if arrays.learn_until_full(task, slot, slot + 1, decision, value, default, now) == slot:
+            arrays.go_on(slot, now)
         if is_evicted:
             self._count_unanswered(window, slot, 1, 1, window.block_of(decision))
-        if len(self.compared):
-            is_reward = task != learning.CANCELLATION
-            self.compare(slot, *(holdout.REWARD, value) if is_reward else (holdout.DECISIONS, -1))
+        if arrays.recent.has_visits:
+            if reward is None:
+                self.compare(slot, holdout.DECISIONS, -1)
+            else:
+                self.compare(slot, holdout.REWARD, reward)
 
     def close(self, window: Window, end: int) -> None:
         """End the window of its decisions before this one."""
@@ -223,6 +254,12 @@ class Ledger:
         """Without a log. If too many would be open, the oldest close early."""
         decided = self.arrays.decided
         if (least := decided + count - limits.MOST_HELD) > self.arrays.recent.first:
+            if not self.ended_early and self.windows.first_open < least:
+                _log.warning(
+                    "A bandit in memory holds at most %s decisions. The oldest now time out early, "
+                    "as `ended_early` in its status counts. Give it a store, or a shorter wait.",
+                    f"{limits.MOST_HELD:,}",
+                )
             least += limits.MOST_HELD // 64  # So that this is not due again at once.
             for window, _, end in self.windows.split(self.windows.first_open, least):
                 self.ended_early += max(0, end - window.open_from)
@@ -291,6 +328,7 @@ class Ledger:
             recent.arm[slot], recent.time[slot] = event.arm, event.time
             recent.probability[slot], recent.status[slot] = event.probability, status
             recent.reward[slot], recent.answers[slot] = reward, answers
+            recent.checksum[slot] = id_checksum(event.arm, event.time)
             if recent.has_visits:
                 recent.put_visit(slot, event.person, event.seen, context)
                 self.put_group(slot, event.decision, event.bucket, event.holdout)
@@ -299,18 +337,3 @@ class Ledger:
 
 def has_visit(event: Decided) -> bool:
     return bool(event.person or event.seen or event.context or event.bucket is not None)
-
-
-def old_enough(times: Iterable[float], age: float, now: float) -> tuple[int, float]:
-    """How many of the first have reached this age, and the time of the first that has not.
-
-    A time far in the future is from a clock that was wrong, and goes with the next one. The second
-    result is NaN if there is none.
-    """
-    count = 0
-    for seen, time in enumerate(times, 1):
-        if now - time >= age:
-            count = seen
-        elif now - time > -age:
-            return count, time
-    return count, math.nan

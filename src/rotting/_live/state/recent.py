@@ -32,6 +32,7 @@ class Columns(NamedTuple):
     following: Ints
     time: Floats
     probability: Floats
+    checksum: NDArray[np.uint32]  # Of its id.
     answers: NDArray[np.int8]
     # The rest are empty until there are visits.
     person: Ints
@@ -62,6 +63,7 @@ class Recent:
             following=np.zeros(slots, np.int64),
             time=np.zeros(slots),
             probability=np.zeros(slots),
+            checksum=np.zeros(slots, np.uint32),
             answers=np.zeros(slots, np.int8),
             person=np.zeros(slots * has_visits, np.int64),
             group=np.full(slots * has_visits, NOT_COMPARED, np.int16),
@@ -75,7 +77,7 @@ class Recent:
         self.arm, self.status, self.reward = views.arm, views.status, views.reward
         self.time, self.probability, self.answers = views.time, views.probability, views.answers
         self.person, self.group, self.weight = views.person, views.group, views.weight
-        self.seen = views.seen
+        self.checksum, self.seen = views.checksum, views.seen
         self._seen = views.seen.cast("B") if has_visits else bytearray()
         self._context = views.context.cast("B") if fields else bytearray()
 

@@ -4,41 +4,45 @@ import math
 
 from rotting._live.log.events import Due, Expired
 from rotting._live.state.delays import LAG
-from rotting._live.state.ledger import Ledger, old_enough
+from rotting._live.state.ledger import Ledger
+from rotting._live.state.windows import Window
 
 # One call learns at most so many decisions from the store. It is more than the call can make.
 _MOST_READ = 20_000
-# Decisions are learned about so many times in each lag, so that these events stay few.
-_TIMES_IN_A_LAG = 8
+# So that these events stay few, they come about so many times in each lag, and in each window.
+# A reward is taken or refused by its decision's own age all the same.
+_TIMES_IN_A_LAG, _TIMES_IN_A_WINDOW = 8, 256
 
 
 class Schedule:
     """It remembers when there is nothing to look for. That changes no answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self.learned_at = 0.0  # The time of the latest `Due`.
-        self.look_again()
+        self.look_again(ledger)
 
-    def look_again(self) -> None:
-        self.quiet_from = self.quiet_until = -math.inf  # Between these no window closes.
+    def look_again(self, ledger: Ledger) -> None:
+        """Due when the policy or the settings have changed."""
+        is_early = ledger.arrays.learner.policy._learns_early
+        self._fixed_lag = None if is_early else ledger.windows[-1].terms.wait
+        self.quiet_from = self.quiet_until = -math.inf  # Between these no window need be closed.
         self._oldest_unlearned = math.nan  # No decision that is yet to be learned is older.
 
-    def expiries(self, ledger: Ledger, now: float) -> list[Expired]:
-        events, windows, decided = [], ledger.windows, ledger.arrays.decided
+    def expiries(self, ledger: Ledger, now: float, *, promptly: bool) -> list[Expired]:
+        """A policy that learns only at the end of a window gets them promptly in any case."""
+        events, windows, arrays = [], ledger.windows, ledger.arrays
+        leeway = arrays.learner.policy._learns_early / _TIMES_IN_A_WINDOW
         # Decisions that are yet to be made close no sooner than this.
         since, until = now - windows[-1].terms.wait, now + windows[-1].terms.wait
-        for window, _, end in windows.split(windows.first_open, decided):
-            wait, first, blocks = window.terms.wait, window.open_from, window.blocks
-            count, oldest = old_enough([block.time for block in blocks], wait, now)
-            stop = blocks[count - 1].end if count else first
-            if math.isnan(oldest):
-                held = max(first, ledger.evicted)
-                count, oldest = old_enough(ledger.times(held, end), wait, now)
-                stop = held + count if count else stop
-            if stop > first:
+        for window, _, end in windows.split(windows.first_open, arrays.decided):
+            wait = window.terms.wait
+            stop, oldest = _closed_before(ledger, window, end, wait * (1 + leeway), now)
+            if leeway and (promptly or stop > window.open_from):
+                stop, oldest = _closed_before(ledger, window, end, wait, now)
+            if stop > (first := window.open_from):
                 events.append(Expired(now, stop, window.terms.default_reward, first=first))
-            if not math.isnan(oldest):
-                since, until = max(since, oldest - wait), min(until, oldest + wait)
+            elif not math.isnan(oldest):
+                since, until = max(since, oldest - wait), min(until, oldest + wait * (1 + leeway))
             elif stop < end:  # Those left lie in the future, for this clock.
                 until = -math.inf
         # Until the events have been applied, the same windows are still to be closed.
@@ -47,18 +51,34 @@ class Schedule:
 
     def due(self, ledger: Ledger, now: float) -> Due | None:
         arrays = ledger.arrays
-        if arrays.learner.policy._learns_early:
-            lag = min(arrays.delay_figures[LAG], ledger.windows[0].terms.wait)
-        else:
-            lag = ledger.windows[-1].terms.wait
-        if -lag < now - self._oldest_unlearned < lag:
+        lag = self._fixed_lag or arrays.delay_figures[LAG]
+        if -lag < now - self._oldest_unlearned < lag or self._may_rest(lag, now):
             return None
         first, end = ledger.unlearned, arrays.decided
         if first + _MOST_READ < ledger.evicted:
             end = first + _MOST_READ
-        self._oldest_unlearned = oldest = next(ledger.times(first, min(end, first + 1)), now)
-        is_behind = self.learned_at - oldest >= lag
-        if not is_behind and abs(now - self.learned_at) < lag / _TIMES_IN_A_LAG:
+        self._oldest_unlearned = ledger.time_of(first) if first < end else now
+        if self._may_rest(lag, now):
             return None
-        count, _ = old_enough(ledger.times(first, end), lag, now)
-        return Due(now, first + count) if count else None
+        stop, _ = ledger.older_than(lag, first, end, now)
+        return Due(now, stop) if stop > first else None
+
+    def _may_rest(self, lag: float, now: float) -> bool:
+        """Whether the latest `Due` is recent, and left nothing behind."""
+        is_recent = abs(now - self.learned_at) < lag / _TIMES_IN_A_LAG
+        return is_recent and self.learned_at - self._oldest_unlearned < lag
+
+
+def _closed_before(
+    ledger: Ledger, window: Window, end: int, wait: float, now: float
+) -> tuple[int, float]:
+    """As `Ledger.older_than`, for the window's open decisions, of which blocks come first."""
+    stop = window.open_from
+    for block in window.blocks:
+        if now - block.time >= wait:
+            stop = block.end
+        elif now - block.time > -wait:
+            return stop, block.time
+    held = max(window.open_from, ledger.evicted)
+    in_ring, oldest = ledger.older_than(wait, held, end, now)
+    return in_ring if in_ring > held else stop, oldest

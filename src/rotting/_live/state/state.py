@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from rotting._kernels.draws import keys
+from rotting._kernels.tally import DECIDED
 from rotting._live.log.arms import changed_arms
 from rotting._live.log.events import (
     ArmReset,
@@ -27,10 +28,11 @@ from rotting._live.log.events import (
     Rewarded,
     TooLate,
 )
+from rotting._live.log.ids import decision_id
 from rotting._live.persons.contexts import context_rows
-from rotting._live.results import ArmState
+from rotting._live.results import ArmState, Decision
 from rotting._live.settings import Origin, Settings
-from rotting._live.state import holdout, learning, teaching
+from rotting._live.state import holdout, teaching
 from rotting._live.state.arrays import Arrays, Named
 from rotting._live.state.delays import FIRST_ARM
 from rotting._live.state.ledger import Ledger, has_visit
@@ -62,8 +64,9 @@ class BanditState:
         self.origin, self.settings, self.names = origin, settings, list(names)
         self.states: list[ArmState] = ["active"] * len(names)
         arrays = Arrays(origin.policy, len(names), int(keys(origin.seed, 0, 1)[0]))
-        self.ledger, self.schedule = Ledger(arrays, Windows()), Schedule()
+        self.ledger = Ledger(arrays, Windows())
         self.ledger.windows.begin(0, settings.terms(origin.policy))
+        self.schedule = Schedule(self.ledger)
         self.learned_spans: list[list[Any]] = []  # The source, start, end and at_end of each.
         self.held_out = self.too_late = 0
         self.rebuilt_doses: dict[int, bytes] = {}  # By the latest change of policy.
@@ -99,7 +102,7 @@ class BanditState:
         """
         self.applying, ledger = True, self.ledger
         arrays, min_share = ledger.arrays, self.settings.min_share
-        decision = arrays.decided
+        decision = arrays.totals[DECIDED]
         end, is_visit = decision + count, visitor.person or visitor.context
         while decision < end:
             if decision >= ledger.room_until:
@@ -115,6 +118,19 @@ class BanditState:
                 stop = arrays.decided
             decision = stop
         self.applying = False
+
+    def answers(self, first: int, count: int) -> list[Decision]:
+        """These decisions, as callers are given them."""
+        decisions, end, arrays = [], first + count, self.ledger.arrays
+        while first < end:
+            recent = arrays.recent
+            slot = first & recent.mask
+            if first < recent.first:
+                slot, recent = self._slot_of(first), arrays.recent
+            id = decision_id(self.origin.token, first, recent.checksum[slot])
+            decisions.append(Decision(id, self.names[recent.arm[slot]], recent.probability[slot]))
+            first += 1
+        return decisions
 
     def choices(self, count: int, has_doses: bool) -> Iterator[tuple[int, float, bytes | None]]:
         """The arm, the chance and what was seen, of so many of the latest decisions."""
@@ -251,11 +267,18 @@ class BanditState:
 
     def _rewarded(self, event: Rewarded) -> None:
         time, decision, reward, part = event
-        task = learning.FINAL_REWARD if part is None else learning.ADDED_REWARD
-        self.ledger.take_outcome(decision, task, reward, part, time)
+        window = self.ledger.windows.of(decision)
+        self.ledger.take_outcome(decision, self._slot_of(decision), window, reward, part, time)
 
     def _cancelled(self, event: Cancelled) -> None:
-        self.ledger.take_outcome(event.decision, learning.CANCELLATION, 0.0, None, event.time)
+        time, decision = event
+        slot, window = self._slot_of(decision), self.ledger.windows.of(decision)
+        self.ledger.take_outcome(decision, slot, window, None, None, time)
+
+    def _slot_of(self, decision: int) -> int:
+        if (slot := self.ledger.slot_of(decision)) is None:
+            raise LookupError(f"Decision {decision} is missing from its log.")
+        return slot
 
     def _came_too_late(self, event: TooLate) -> None:
         recent = self.ledger.arrays.recent
@@ -303,7 +326,7 @@ class BanditState:
         for window in windows if event.first is None else ():
             window.terms = terms._replace(holdout=window.terms.holdout)
         windows.begin(self.ledger.arrays.decided, terms)
-        self.schedule.look_again()
+        self.schedule.look_again(self.ledger)
 
     def _policy_changed(self, event: PolicyChanged) -> None:
         policy = policy_from_record(event.policy)
@@ -312,7 +335,7 @@ class BanditState:
             self.origin = origin
         else:
             self.relearn(origin)
-        self.schedule.look_again()
+        self.schedule.look_again(self.ledger)
 
 
 _APPLY: dict[type, Callable[[BanditState, Any], None]] = {

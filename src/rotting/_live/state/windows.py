@@ -57,21 +57,22 @@ class Windows(list[Window]):
     """In order. The last is for new decisions, and the first also answers for all before it."""
 
     def of(self, decision: int) -> Window:
-        if decision >= self[-1].start:
-            return self[-1]
         return self[max(0, bisect.bisect(self, decision, key=lambda each: each.start) - 1)]
 
     def split(self, first: int, end: int) -> Iterator[tuple[Window, int, int]]:
         """Each window that has some of these decisions, with the first and the end of those."""
-        for window, following in zip(self, [*self[1:], None], strict=True):
-            stop = end if following is None else min(end, following.start)
+        last = len(self) - 1
+        for at, window in enumerate(self):
+            stop = end if at == last else min(end, self[at + 1].start)
             if first < stop:
                 yield window, first, stop
                 first = stop
 
-    def is_open(self, decision: int, age: float) -> bool:
-        window = self.of(decision)
-        return decision >= window.open_from and age < window.terms.wait
+    def open_for(self, decision: int, age: float) -> Window | None:
+        """The decision's window, if it still takes a reward at this age."""
+        if decision < (window := self[-1]).start:
+            window = self.of(decision)
+        return window if decision >= window.open_from and age < window.terms.wait else None
 
     @property
     def first_open(self) -> int:

@@ -4,14 +4,14 @@ import heapq
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from rotting._errors import InputError
-from rotting._live.locked import Clock
+from rotting._live.locked import Clock, LockedBandit
 from rotting._live.log.outcomes import Log
+from rotting._live.state.arrays import NotCompiledError
 from rotting._live.state.state import BanditState
 from rotting._live.stores.forking import pause_at_fork
-from rotting._live.stores.store import LockedBandits, Result, Store, no_such_bandit
+from rotting._live.stores.store import Given, LockedBandits, Result, Store, no_such_bandit
 
 
 class MemoryStore(Store):
@@ -26,6 +26,15 @@ class MemoryStore(Store):
     @property
     def loaded(self) -> int:
         return len(self._bandits)
+
+    def run(self, name: str, work: Callable[[LockedBandit, Given], Result], given: Given) -> Result:
+        """With nothing to write, the lock is all that a call needs of a transaction."""
+        try:
+            with self._lock:
+                return work(self._bandits[name], given)
+        except NotCompiledError as needed:
+            needed.compile()
+        return self.run(name, work, given)
 
     def names(self, after: str = "", limit: int = 100) -> list[str]:
         with self._lock:
@@ -55,11 +64,6 @@ class MemoryStore(Store):
     def resume(self) -> None:
         super().resume()
         self._lock.release()
-
-    def _run(self, name: str, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        """With nothing to write, the lock is all that a call needs of a transaction."""
-        with self._lock:
-            return work(self._bandits[name], *arguments)
 
     def _has(self, name: str) -> bool:
         return name in self._bandits

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from rotting._errors import InputError, check_whole, quoted
@@ -23,6 +24,7 @@ from rotting.policies._catalogue import as_policy, supplied
 from rotting.policies._policy import Policy
 
 Address = str | os.PathLike[str]
+Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 
@@ -76,15 +78,20 @@ class Store(ABC):
             compile_steps(origin.policy)
             if self._add(name, BanditState(origin, first, listed)):
                 return
-        self.run(name, managing.reopen, listed, chosen, changes)
+        self.run(name, partial(managing.reopen, policy=chosen, changes=changes), listed)
 
-    def run(self, name: str, work: Callable[..., Result], *arguments: Any) -> Result:
-        """`work(bandit, *arguments)` in a transaction of its own."""
+    def run(self, name: str, work: Callable[[LockedBandit, Given], Result], given: Given) -> Result:
+        """`work(bandit, given)` in a transaction of its own."""
         while True:
             try:
-                return self._run(name, work, arguments)
+                with self.transaction([name]) as locked:
+                    return work(locked[name], given)
             except NotCompiledError as needed:
                 needed.compile()
+
+    def call(self, name: str, work: Callable[[LockedBandit], Result]) -> Result:
+        """As `run`, for work that is given nothing."""
+        return self.run(name, lambda bandit, _: work(bandit), None)
 
     def change_policy(self, name: str, policy: str | Policy) -> None:
         compile_steps(chosen := supplied(as_policy(policy)))
@@ -131,7 +138,9 @@ class Store(ABC):
             earlier = list(bandit.state.learned_spans)
         outline, learned = history.check(rows, arms, settings.max_reward, now), 0
         for rank, part in history.in_parts(row for row in rows if row.arm in arms):
-            learned += self.run(name, history.learn, source, outline.span[0], rank, part)
+            learned += self.run(
+                name, partial(history.learn, source=source, start=outline.span[0], rank=rank), part
+            )
         doubts = history.doubts(outline, learned, is_repeat=[source, *outline.span] in earlier)
         return RowsLearned(learned, outline.known - learned, outline.strangers.total()), doubts
 
@@ -172,10 +181,6 @@ class Store(ABC):
 
     @abstractmethod
     def delete(self, name: str) -> None: ...
-
-    def _run(self, name: str, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        with self.transaction([name]) as locked:
-            return work(locked[name], *arguments)
 
     def _new_bandit(self, name: str, state: BanditState) -> LockedBandit:
         return LockedBandit(name, state, self._clock, self._notices)

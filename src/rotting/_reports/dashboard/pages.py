@@ -10,6 +10,7 @@ from rotting._reports.figures import NONE, figure, total
 from rotting._reports.page import COLOURS, render
 from rotting._words import counted
 from rotting.policies import Fatigue
+from rotting.policies._catalogue import catalogue
 
 PLOTS_ON_A_PAGE = 12
 # The share that earns a layer of its own, whatever the arm's past.
@@ -45,14 +46,15 @@ def listing(found: Listing, *, url: str, has_token: bool) -> str:
 
 def one_bandit(facts: Facts, *, arm: str = "") -> str:
     """`arm` gets a plot, whether or not it is among the most notable."""
-    summary = summarise(facts)
+    summary, policy = summarise(facts), catalogue()[facts.status.policy.partition(":")[0]]
     plotted = _worth_a_plot(summary, arm)
     plots = reward_plots(plotted, facts.history, pulls_for_a_mean(facts.status))
     return _page(
         "bandit",
         facts=facts,
         summary=summary,
-        learns_fatigue=facts.status.policy.partition(":")[0] == Fatigue.name,
+        learns_fatigue=policy is Fatigue,
+        learns_early=policy._learns_early,
         shares=share_plot(facts.history, _worth_a_layer(summary)),
         plots={each.place: (each, plot) for each, plot in zip(plotted, plots, strict=True)},
     )

@@ -55,7 +55,7 @@ async def choose(request: Request, name: BanditName, body: schemas.Choice) -> Re
 async def reward(request: Request, name: BanditName, body: schemas.Reward) -> Response:
     """Report a decision's reward. Sending it again is safe."""
     status = await committer_of(request).together(
-        name, lambda bandit: rewarding.reward(bandit, body.id, body.reward, body.key)
+        name, lambda bandit: rewarding.reward(bandit, (body.id, body.reward, body.key))
     )
     _count_rewards([status])
     return as_json({"status": status})

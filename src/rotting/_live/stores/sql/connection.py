@@ -3,9 +3,10 @@
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import sqlalchemy
@@ -132,15 +133,15 @@ class Connection(ABC):
         mark = self.placeholder
         self.sql(f"UPDATE rotting_bandits SET logged = {mark} WHERE id = {mark}", counts_and_ids)
 
-    def append_events(self, rows: RowValues) -> None:
+    def append_events(self, bandits: list[int], positions: list[int], rows: RowValues) -> None:
+        """Each row as `encode` gives it, with its bandit and its position."""
+        columns = [list(map(itemgetter(at), rows)) for at in range(len(COLUMNS))]
+        named = dict(zip(EVENT_COLUMNS, [bandits, positions, *columns], strict=True))
         # Binding None is slow, so the columns that no row uses are left out.
-        columns = zip(EVENT_COLUMNS, zip(*rows, strict=True), strict=True)
-        used = {name: values for name, values in columns if values.count(None) < len(rows)}
-        statement = f"INSERT INTO rotting_events ({', '.join(used)}) {{}}"
-        self._with_values(statement, list(zip(*used.values(), strict=True)))
+        self._insert_events({n: each for n, each in named.items() if each.count(None) < len(rows)})
 
     def put_people(self, rows: RowValues) -> None:
-        self._with_values(PUT_PEOPLE, rows)
+        self._with_values(PUT_PEOPLE, rows, len(rows[0]))
 
     @abstractmethod
     def begin(self) -> None: ...
@@ -165,16 +166,18 @@ class Connection(ABC):
     @abstractmethod
     def _is_locked_out(self, error: BaseException | None) -> bool: ...
 
-    def _with_values(self, statement: str, rows: RowValues) -> None:
+    def _insert_events(self, columns: dict[str, list[Any]]) -> None:
+        statement = f"INSERT INTO rotting_events ({', '.join(columns)}) {{}}"
+        self._with_values(statement, zip(*columns.values(), strict=True), len(columns))
+
+    def _with_values(self, statement: str, rows: Iterable[tuple[Any, ...]], width: int) -> None:
         """Binding rows by name would take longer than storing them.
 
         So would a statement for each: beside a busy thread, each waits 5 ms for the GIL.
         """
-        marks = f"({', '.join([self.placeholder] * len(rows[0]))})"
-        for first in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-            some = rows[first : first + _ROWS_IN_A_STATEMENT]
-            values = f"VALUES {', '.join([marks] * len(some))}"
-            self.sql(statement.format(values), tuple(chain.from_iterable(some)))
+        marks, values = f"({', '.join([self.placeholder] * width)})", chain.from_iterable(rows)
+        while some := tuple(islice(values, width * _ROWS_IN_A_STATEMENT)):
+            self.sql(statement.format(f"VALUES {', '.join([marks] * (len(some) // width))}"), some)
 
     def _roll_back(self) -> None:
         # Closing would do, but on a full disk SQLite could not be opened again even to read.

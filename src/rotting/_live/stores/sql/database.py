@@ -72,7 +72,7 @@ class DatabaseStore(Store):
         return StoredLog(self._read, held[0].row, windows, self._clock())
 
     def prune(self, name: str, before: float) -> int:
-        now = self.run(name, lambda bandit: bandit.now())
+        now = self.call(name, lambda bandit: bandit.now(promptly=True))
         removed, done, person = 0, False, None
         while not done:
             with self._locked([name]) as (connection, held, _):
@@ -141,7 +141,7 @@ class DatabaseStore(Store):
                 connection.retry_while_locked(connection.begin)
                 rows = connection.rows(claim, {"name": name, "logged": 1, "token": origin.token})
                 for row in rows:
-                    connection.append_events([(row.id, 0, *encode(created))])
+                    connection.append_events([row.id], [0], [encode(created)])
                 connection.commit()
             self._cache.keep([Loaded(self._new_bandit(name, state), row, 1) for row in rows])
         return bool(rows)

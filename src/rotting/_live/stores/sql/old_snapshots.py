@@ -6,6 +6,7 @@ import numpy as np
 
 from rotting._kernels.buffer import NO_DECISION, SETTLED
 from rotting._live.limits import KEY_LIFE
+from rotting._live.log.ids import id_checksum
 from rotting._live.state.arrays import Named, new_queues
 from rotting._live.state.delays import new_delays
 from rotting._live.state.recent import REWARDED
@@ -53,6 +54,8 @@ def from_version_2(facts: dict[str, Any], old: Named) -> tuple[dict[str, Any], N
         arrays["recent.reward"][decision - first] += reward
         is_rewarded[decision - first] = True
     arrays["recent.answers"] = (REWARDED * is_rewarded).astype(np.int8)
+    made = arrays["recent.arm"].tolist(), arrays["recent.time"].tolist()
+    arrays["recent.checksum"] = np.fromiter(map(id_checksum, *made), np.uint32)
     wait = settings["wait"]
     terms = [wait, max(KEY_LIFE, wait), settings["default_reward"], settings.get("holdout", 0.0)]
     return facts | {

@@ -37,17 +37,6 @@ class PostgresqlConnection(Connection):
         self.begin()
         self.sql(f"SELECT pg_advisory_xact_lock({_SET_UP_LOCK})")
 
-    def append_events(self, rows: RowValues) -> None:
-        if len(rows) <= _FEW_ROWS:
-            super().append_events(rows)
-            return
-        driver: Any = self.connected.connection.driver_connection
-        statement = f"COPY rotting_events ({', '.join(EVENT_COLUMNS)}) FROM STDIN (FORMAT BINARY)"
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
-            copy.set_types(_EVENT_TYPES)
-            for row in rows:
-                copy.write_row(row)
-
     def put_people(self, rows: RowValues) -> None:
         if len(rows) <= _FEW_ROWS:
             super().put_people(rows)
@@ -67,6 +56,17 @@ class PostgresqlConnection(Connection):
             f"LATERAL (SELECT {columns} FROM {table} WHERE {where} = wanted OFFSET 0) AS found"
         )
         return self.sql(query, (_array(map(str, numbers)),)).all()
+
+    def _insert_events(self, columns: dict[str, list[Any]]) -> None:
+        if len(columns["position"]) <= _FEW_ROWS:
+            super()._insert_events(columns)
+            return
+        driver: Any = self.connected.connection.driver_connection
+        statement = f"COPY rotting_events ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            copy.set_types([_EVENT_TYPES[EVENT_COLUMNS.index(name)] for name in columns])
+            for row in zip(*columns.values(), strict=True):
+                copy.write_row(row)
 
     def _start(self) -> None:
         for statement in (f"SET lock_timeout = '{self.lock_timeout}s'", *_SESSION):

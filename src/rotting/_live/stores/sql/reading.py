@@ -96,7 +96,7 @@ class StoredLog:
         return found
 
     def is_open(self, event: Decided) -> bool:
-        return self._windows.is_open(event.decision, self._now - event.time)
+        return bool(self._windows.open_for(event.decision, self._now - event.time))
 
     def _rows(self, query: Any, first: int, end: int) -> Sequence[Row[Any]]:
         rows = self._fetch(query, {"id": self._bandit.id, "first": first, "end": end})
@@ -125,13 +125,16 @@ class StoredArchive(Archive):
     def load_keys(self, keys: Iterable[int | None]) -> None:
         if wanted := set(keys) - self._asked_keys:
             self._asked_keys |= wanted
+            wanted -= self.keys.keys()  # A use in this transaction is the latest.
             columns, hashes = f"bandit, {', '.join(COLUMNS)}", sorted(filter(None, wanted))
             found = self._connection.look_up(columns, log.name, "key", hashes)
             ours: list[Any] = [decode(row) for row in found if row[0] == self._bandit]
             for event in sorted(ours, key=lambda event: event.decision):  # The latest use counts.
-                if event.keyed:
-                    keyed = Keyed(event.decision, event.time, event.person, *event.keyed)
-                    self.keys[event.key] = keyed
+                self._note_key(event)
+        self._index_unwritten()
+
+    def put_key(self, key: int, keyed: Keyed) -> None:
+        """The decision's event stores it."""
 
     def load(self, decisions: Iterable[int]) -> None:
         if wanted := sorted(set(decisions) - self._stored.keys()):
@@ -142,10 +145,7 @@ class StoredArchive(Archive):
     def find(self, decision: int) -> Past | None:
         if decision not in self._stored:
             self.load([decision])
-        for row in self.unwritten[self._indexed :]:
-            if row[_KIND] == KINDS[Decided] or row[_KIND] in _OUTCOME_KINDS:
-                self._new[row[_DECISION]].append(decode(row))
-        self._indexed = len(self.unwritten)
+        self._index_unwritten()
         events = [event for position, event in self._stored[decision] if position < self.applied]
         events += self._new.get(decision, ())
         return Past(events[0], events[1:]) if events and isinstance(events[0], Decided) else None
@@ -170,6 +170,17 @@ class StoredArchive(Archive):
         for (position,) in reversed(latest):
             for page in pages_of(self._connection, self._bandit, position, position + 1):
                 yield from (event for event in page if isinstance(event, Learned))
+
+    def _index_unwritten(self) -> None:
+        for row in self.unwritten[self._indexed :]:
+            if row[_KIND] == KINDS[Decided] or row[_KIND] in _OUTCOME_KINDS:
+                self._new[row[_DECISION]].append(event := decode(row))
+                self._note_key(event)
+        self._indexed = len(self.unwritten)
+
+    def _note_key(self, event: Event) -> None:
+        if isinstance(event, Decided) and event.key and event.keyed:
+            self.keys[event.key] = Keyed(event.decision, event.time, event.person, *event.keyed)
 
     def _keep(self, decisions: Sequence[int], rows: Sequence[Any]) -> None:
         if len(self._stored) > _MOST_KEPT:

@@ -11,15 +11,16 @@ _SNAPSHOT_BYTES_AN_EVENT = 200
 
 
 def write(connection: Connection, held: list[Loaded]) -> None:
-    rows, advances = [], []
+    ids, positions, rows, advances = [], list[int](), [], []
     for loaded in held:
         if unwritten := loaded.bandit.unwritten:
-            id = loaded.row.id
-            rows += [(id, at, *row) for at, row in enumerate(unwritten, loaded.applied)]
+            ids += [id := loaded.row.id] * len(unwritten)
+            positions += range(loaded.applied, loaded.applied + len(unwritten))
+            rows += unwritten
             loaded.applied += len(unwritten)
             advances.append((loaded.applied, id))
     if rows:
-        connection.append_events(rows)
+        connection.append_events(ids, positions, rows)
         connection.advance(advances)
     for loaded in held:
         bandit, forgot = loaded.bandit, loaded.bandit.latest_altered >= loaded.row.needed_from
