@@ -17,6 +17,11 @@ MESSAGES = ["streak", "new lesson", "friends", "goal", "tip"]
 PEOPLE = 3000
 BATCH = 1000  # At most 10,000.
 DAY = 86_400
+# By calendar day, so it does not matter at what minute the job starts.
+CAPS = [
+    rotting.Cap(1, days=1, per="person", calendar="Europe/Berlin"),
+    rotting.Cap(3, days=7, calendar="Europe/Berlin"),
+]
 
 
 def send(bandit, day, people, deliver):
@@ -58,10 +63,8 @@ def main(store, days):
     for day in range(1, days + 1):
         with rotting.Bandit(
             MESSAGES,
-            policy="fatigue",
             store=store,
-            wait=20 * 3600,  # What is not opened by then counts as 0.
-            caps=[rotting.Cap(3, days=7), rotting.Cap(6, days=7, per="person")],
+            caps=CAPS,
             holdout=0.2,
             keep_days=90,
             seed=1,
