@@ -105,9 +105,7 @@ def people():
 
 
 def window():
-    print(
-        "Resident memory while all decisions wait, and one in a hundred is rewarded an hour later"
-    )
+    print("Resident memory while all decisions wait, and 1% are rewarded an hour later")
     with tempfile.TemporaryDirectory() as folder:
         clock, sizes, unrewarded = Clock(), {}, deque()
         with rotting.Bandit(ARMS, store=Path(folder, "bandits.db"), clock=clock) as bandit:

@@ -172,3 +172,23 @@ def test_nothing_is_locked_while_a_policy_compiles(
         assert other.choose().arm
         finished.set()
     assert bandit.reward(switching.result().id, 1) == "accepted"
+
+
+def test_a_change_does_not_bring_back_a_person_whom_another_process_forgot(
+    open_bandit, database, clock
+):
+    bandit = open_bandit(store=database, wait=60)
+    bandit.choose(person="ada")
+    clock.now += 120
+    bandit.forget("anyone")  # This leaves a snapshot, which has no need of her decision.
+    open_bandit(store=database).forget("ada")
+    bandit.change_policy("rotation")
+    assert sql(database, "SELECT * FROM rotting_people") == []
+
+
+def test_decisions_that_a_published_policy_inherits_do_not_hold_it_up(open_bandit, clock):
+    bandit = open_bandit()
+    teach(bandit, clock, 1)
+    bandit.change_policy("thompson")
+    teach(bandit, clock, 3)
+    assert shares(bandit.choose_many(100))["c"] > 0.9

@@ -220,3 +220,60 @@ def test_a_large_send_is_learned_from_the_store_in_memory_that_does_not_grow(
     clock.now += 19 * HOUR
     assert shares([d for _ in range(3) for d in bandit.choose_many(100)][100:])["c"] > 0.8
     assert count(path, "events") < 30_300 + len(clicked) + 10
+
+
+@pytest.mark.parametrize("policy", ["wear-ucb", "fatigue"])
+def test_a_flood_of_late_rewards_is_not_taken_for_a_jump(open_bandit, clock, policy):
+    bandit, made = open_bandit(["a"], policy=policy), []
+    for _ in range(50):
+        made += (batch := bandit.choose_many(100))
+        bandit.reward_many((decision.id, 1) for decision in batch[::10])
+        clock.now += 60
+    bandit.reward_many((decision.id, 1) for decision in made[1:1500:10])
+    bandit.choose()
+    assert bandit.estimate("a").mean == pytest.approx(0.12, abs=0.04)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_daily_send_with_other_calls_between_finds_the_best_arm(open_bandit, clock, seed):
+    bandit, draws, coming = open_bandit(policy=None, seed=seed), random.Random(seed), []
+    for _ in range(4):
+        sent, start = bandit.choose_each({"person": n} for n in range(3000)), clock.now
+        opened = [d for d in sent if draws.random() < {"a": 0.05, "b": 0.12, "c": 0.07}[d.arm]]
+        coming += [(start + HOUR * draws.lognormvariate(0, 1.5), d.id) for d in opened]
+        coming = sorted(coming + [(start + HOUR * hour, "") for hour in range(1, 24)])
+        while coming and coming[0][0] < start + DAY:
+            clock.now, id = coming.pop(0)
+            bandit.reward(id, 1) if id else bandit.choose(person=f"new at {clock.now}")
+        clock.now = start + DAY
+    assert shares(sent)["b"] > 0.7
+
+
+def learned(bandit):
+    tally = bandit._store.call("default", lambda locked: locked.state.ledger.arrays.learner.tally)
+    return tally.received.sum()
+
+
+@pytest.mark.parametrize("policy", ["thompson", "round-robin"])
+def test_what_is_final_is_learned_from_the_store_at_once(
+    open_bandit, database, clock, monkeypatch, policy
+):
+    monkeypatch.setattr(ledger, "CACHED_DECISIONS", 32)
+    bandit = open_bandit(policy=policy, store=database, wait=DAY)
+    made = [decision for _ in range(10) for decision in bandit.choose_many(10)]
+    bandit.reward_many((decision.id, 0) for decision in made)
+    for _ in range(10):
+        bandit.choose_many(10)
+    assert learned(bandit) == 100
+    clock.now += 1.1 * DAY
+    bandit.choose()
+    assert learned(bandit) == 200
+
+
+def test_a_published_policy_waits_for_each_decisions_own_window(open_bandit, database, clock):
+    bandit = open_bandit(policy="thompson", store=database, wait=20 * HOUR)
+    bandit.reward(bandit.choose_many(10)[-1].id, 1)
+    open_bandit(policy="thompson", store=database, wait=600)
+    clock.now += HOUR
+    bandit.choose()
+    assert learned(bandit) == 0

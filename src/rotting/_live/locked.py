@@ -29,8 +29,7 @@ class LockedBandit:
         self.notices = notices  # Those that this process has given.
         # The rows of events that the store has yet to write. None where nothing is stored.
         self.unwritten: list[tuple[Any, ...]] | None = None
-        self.needs_snapshot = False  # Replaying the latest events would take long.
-        self.latest_altered = -1  # The last decision that would no longer replay as it was made.
+        self.needs_snapshot = False  # A replay of the latest events would be slow, or differ.
         self.capped = 0  # Requests that the caps left no arm.
         # While choosing, the first decision that the caller has not been given.
         self.unanswered: int | None = None

@@ -64,7 +64,8 @@ class Settings:
     def terms(self, policy: Policy) -> Terms:
         """Those of a decision that is made now."""
         wait = self.wait or (_LONG_WAIT if policy._learns_early else _SHORT_WAIT)
-        return Terms(wait, max(KEY_LIFE, self.wait or 0), self.default_reward, self.holdout)
+        key_life = max(KEY_LIFE, self.wait or 0)
+        return Terms(wait, key_life, self.default_reward, self.holdout, policy._learns_early)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class RecencyState(NamedTuple):
         if self.by_context:
             own = _sampler(self.keys, int(visit.seen[SEEN_OFFER]), visit.context, True)
         for sampler in range(_ALL, own + 1, max(1, own)):
-            self.rewards[arm, sampler] += visit.exposure[0]
+            self.rewards[arm, sampler] += 1.0
             self.total[arm, sampler] += reward
 
     def refresh(self, tally: Tally, arm: int) -> None:

@@ -52,8 +52,6 @@ class Visit(NamedTuple):
     doses: Floats  # [arm, timescale]
     rest: Floats
     chances: Floats  # A policy that reads visits leaves here the chance that each arm had.
-    # For a reward, one number: 1, or 0 where the reward is an addition to one already learned.
-    exposure: Floats
 
 
 def new_visit(arms: int) -> Visit:
@@ -64,7 +62,6 @@ def new_visit(arms: int) -> Visit:
         doses=np.zeros((arms, TIMESCALES)),
         rest=np.full(arms, NEVER),
         chances=np.zeros(arms),
-        exposure=np.ones(1),
     )
 
 

@@ -21,6 +21,7 @@ from rotting._live.log.events import (
 )
 from rotting._live.results import ArmState
 from rotting._live.state.counts import MADE
+from rotting._live.state.ledger import CACHED_DECISIONS
 from rotting.policies._catalogue import DEFAULT_FOR_VISITS, as_policy, policy_to_record
 from rotting.policies._policy import Policy
 
@@ -96,13 +97,17 @@ def reset_arm(bandit: LockedBandit, arm: str) -> None:
 
 def forget(bandit: LockedBandit, person: str | int) -> None:
     hashed = bandit.person_hash.of(check_person(person))
-    now, arrays, decisions = bandit.now(), bandit.state.ledger.arrays, []
-    if arrays.recent.has_visits:
-        persons = arrays.recent.held("person", arrays.recent.first, arrays.decided)
-        decisions = (arrays.recent.first + np.flatnonzero(persons == hashed)).tolist()
-    bandit.state.ledger.archive.drop_keys(lambda keyed: keyed.person == hashed)
-    bandit.latest_altered = bandit.people.forget(hashed)
-    bandit.record(Forgotten(now, decisions))
+    now, ledger, recent = bandit.now(), bandit.state.ledger, bandit.state.ledger.arrays.recent
+    decided = ledger.arrays.decided
+    # Another process may still hold some that this one has dropped.
+    held_from = min(recent.first, decided - CACHED_DECISIONS)
+    decisions = {each for each in bandit.people.forget(hashed) if each >= held_from}
+    if recent.has_visits:
+        persons = recent.held("person", recent.first, decided)
+        decisions.update((recent.first + np.flatnonzero(persons == hashed)).tolist())
+    ledger.archive.drop_keys(lambda keyed: keyed.person == hashed)
+    bandit.record(Forgotten(now, sorted(decisions)))
+    bandit.needs_snapshot = True  # The policy has learned from what is no longer in the log.
 
 
 def _add(bandit: LockedBandit, arms: list[str]) -> None:

@@ -64,10 +64,10 @@ class People:
         self._rows.keep_only(lambda row: kept_until(row) > now)
         self._most, self._swept_at = max(_FEWEST_TO_SWEEP, 2 * self._rows.count), now
 
-    def forget(self, person: int) -> int:
-        """Remove all trace of a person. Returns the last decision whose logged visit changed."""
+    def forget(self, person: int) -> list[int]:
+        """Remove all trace of a person. Returns their decisions in the log."""
         self._rows.put(person, None)
-        return -1
+        return []
 
     def _row(self, person: int) -> bytes | None:
         return self._rows.get(person)

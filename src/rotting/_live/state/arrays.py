@@ -41,6 +41,7 @@ def new_queues(arms: int) -> Queues:
     return Queues(
         unlearned=np.zeros(1, np.int64),
         evicted=np.zeros(1, np.int64),
+        taught_from=np.zeros(1, np.int64),
         oldest=np.full(arms, NO_DECISION, np.int64),
         newest=np.full(arms, NO_DECISION, np.int64),
         learned_before=np.zeros(arms, np.int64),

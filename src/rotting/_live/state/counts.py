@@ -85,10 +85,3 @@ def count_learned(counts: Counts, arm: int, reward: float) -> None:
         counts.reward_shift[arm] += 1
     counts.reward_bins[arm, earlier >> counts.reward_shift[arm]] += reward
     counts.by_arm[LEARNED, arm] += 1
-
-
-@kernel
-def count_late(counts: Counts, arm: int, amount: float) -> None:
-    """An addition to a reward that was learned. It goes with the arm's latest pulls."""
-    latest = max(0, counts.by_arm[LEARNED, arm] - 1)
-    counts.reward_bins[arm, latest >> counts.reward_shift[arm]] += amount

@@ -20,6 +20,7 @@ _BINS = 44
 _ALL_REWARDS, _CANCELLATIONS, FIRST_ARM = range(3)
 # Places in `Delays.figures`.
 LAG, REWARD_RATE, _COUNT, _REVIEW_AT, _FADE_AT, _SIZE, _LAST_AMOUNT, _EQUAL_AMOUNTS = range(8)
+_FIRST_MADE = 8  # The time of the first decision that got a reward.
 
 # The share of an arm's rewards that may come after the lag, if most decisions never get one.
 _LATE_SHARE = 0.15
@@ -42,7 +43,7 @@ class Delays(NamedTuple):
 
 
 def new_delays(arms: int) -> Delays:
-    figures = np.zeros(8)
+    figures = np.zeros(9)
     figures[LAG], figures[_FADE_AT] = _FIRST_LAG, _HALF_LIFE
     return Delays(np.zeros((FIRST_ARM + arms, _BINS)), np.zeros(_BINS), figures)
 
@@ -60,7 +61,9 @@ def note_cancellation(delays: Delays, seconds: float) -> None:
 
 
 @large_kernel
-def note_reward(delays: Delays, by_arm: Ints, arm: int, seconds: float, amount: float) -> None:
+def note_reward(
+    delays: Delays, by_arm: Ints, arm: int, made: float, now: float, amount: float
+) -> None:
     """`amount` is what the reward adds to the default one."""
     figures = delays.figures
     is_equal = amount != 0.0 and amount == figures[_LAST_AMOUNT]
@@ -68,20 +71,21 @@ def note_reward(delays: Delays, by_arm: Ints, arm: int, seconds: float, amount: 
     figures[_LAST_AMOUNT] = amount
     if amount == 0.0:
         return
+    figures[_FIRST_MADE] = min(figures[_FIRST_MADE], made) if figures[_COUNT] else made
     figures[_COUNT] += 1.0
     figures[_SIZE] += (abs(amount) - figures[_SIZE]) / min(figures[_COUNT], _HALF_LIFE)
-    bin, weight = _bin_of(delays, seconds), min(_HEAVIEST, abs(amount) / figures[_SIZE])
+    bin, weight = _bin_of(delays, now - made), min(_HEAVIEST, abs(amount) / figures[_SIZE])
     delays.weight[_ALL_REWARDS, bin] += weight
     delays.weight[FIRST_ARM + arm, bin] += weight
     if figures[_COUNT] >= figures[_REVIEW_AT]:
         # A review reads every arm, so with many arms they are further apart.
         gap = min(figures[_COUNT] / 16.0, max(16.0, len(delays.weight)))
         figures[_REVIEW_AT] = figures[_COUNT] + gap
-        _review(delays, by_arm)
+        _review(delays, by_arm, now - figures[_FIRST_MADE])
 
 
 @kernel
-def _review(delays: Delays, by_arm: Ints) -> None:
+def _review(delays: Delays, by_arm: Ints, age: float) -> None:
     figures, rows = delays.figures, len(delays.weight)
     made = answered = learned = 0
     for arm in range(by_arm.shape[1]):
@@ -106,6 +110,9 @@ def _review(delays: Delays, by_arm: Ints) -> None:
             if late > allowed * total + margin + 0.1:
                 needed = bin
                 break
-    lag = max(1.0, delays.longest[needed]) * (1.0 if allowed else 2.0)
+    lag = max(1.0, delays.longest[needed])
+    # No delay can have been seen that is longer than the bandit's age, so longer ones may yet come.
+    if not allowed or age < 2.0 * lag:
+        lag *= 2.0
     many_get_none = figures[_EQUAL_AMOUNTS] >= _SURELY_CLICKS or learned > 2 * answered
     figures[LAG] = lag if many_get_none else max(lag, _CAUTIOUS_LAG)

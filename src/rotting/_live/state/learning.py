@@ -15,7 +15,6 @@ from rotting._live.state.counts import (
     ACCEPTED,
     CANCELLED,
     TIMED_OUT,
-    count_late,
     count_learned,
     count_outcome,
 )
@@ -33,8 +32,8 @@ PAST_PULL = 4  # Count a pull and learn it. It is in no queue: a history's row, 
 NOTHING = 5  # Only go on with its arm's queue.
 
 _NO_SLOT = -1
-# A policy that takes no additions gets late rewards at this share of the usual rate of rewards.
-# All at once, they would look like a rise and then a fall.
+# Late rewards are handed on at this share of the usual rate of rewards. All at once, they would
+# look like a jump in the arm or the market.
 _PACE_OF_LATE_REWARDS = 0.4
 
 
@@ -57,18 +56,18 @@ def learn(
     state, tally, visit, columns = at[0].state, at[0].tally, at[0].visit, at[0].columns
     for own in range(first, end):
         arm = columns.arm[own]
-        source, reward, exposure = _do(at, task, own, decision + own - first, value, default, now)
+        source, reward = _do(at, task, own, decision + own - first, value, default, now)
         while True:
             if source == _NO_SLOT and task != PAST_PULL:
-                source, reward, exposure = _next_in_queue(at, arm)
+                source, reward = _next_in_queue(at, arm)
             if source != _NO_SLOT:
                 if at[0].reads_visits:
                     restore(visit, columns.seen[source], columns.context[source])
-                    visit.seen[SEEN_TIME], visit.exposure[0] = columns.time[source], exposure
+                    visit.seen[SEEN_TIME] = columns.time[source]
                     if visit.seen[SEEN_PULLS] == 0.0:  # As for a choice of another policy.
                         visit.seen[SEEN_PULLS] = tally.received[arm]
-                tally.totals[RECEIVED] += exposure
-                tally.received[arm] += exposure
+                tally.totals[RECEIVED] += 1
+                tally.received[arm] += 1
                 state.update(tally, arm, reward, visit)
             state.refresh(tally, arm)
             if state.needs_room(tally, arm):
@@ -82,10 +81,10 @@ def learn(
 @kernel
 def _do(
     at: At, task: int, own: int, decision: int, value: float, default: float, now: float
-) -> tuple[int, float, int]:
-    """Returns what the policy is to learn at once, if anything: slot, reward and exposure."""
+) -> tuple[int, float]:
+    """Returns what the policy is to learn at once, if anything: a slot and a reward."""
     tally, columns, queues, counts = at[0].tally, at[0].columns, at[0].queues, at[0].counts
-    arm, delay = columns.arm[own], now - columns.time[own]
+    arm = columns.arm[own]
     is_learned, is_rewarded = decision < queues.learned_before[arm], columns.answers[own] & REWARDED
     so_far = columns.reward[own] if is_rewarded else default
     if task in (FINAL_REWARD, ADDED_REWARD):
@@ -96,19 +95,16 @@ def _do(
             columns.status[own] = SETTLED
             count_outcome(counts, decision, arm, ACCEPTED)
         amount = columns.reward[own] - so_far
-        note_reward(at[0].delays, counts.by_arm, arm, delay, amount)
-        if is_learned and amount != 0.0:
-            if at[0].reads_visits:
-                count_late(counts, arm, amount)
-                return own, amount, 0
+        note_reward(at[0].delays, counts.by_arm, arm, columns.time[own], now, amount)
+        if is_learned and amount != 0.0 and decision >= queues.taught_from[0]:
             queues.late_sum[arm] += amount
             queues.late_rewards[arm] += 1
     elif task == CANCELLATION:
         columns.status[own] = WITHDRAWN
         count_outcome(counts, decision, arm, CANCELLED)
-        note_cancellation(at[0].delays, delay)
+        note_cancellation(at[0].delays, now - columns.time[own])
         if is_learned:
-            queues.late_cancellations[arm] += 1
+            queues.late_cancellations[arm] += decision >= queues.taught_from[0]
         else:
             tally.pulls[arm] -= 1
     elif task == DUE:
@@ -121,7 +117,7 @@ def _do(
             if not is_rewarded and queues.late_cancellations[arm]:
                 queues.late_cancellations[arm] -= 1
                 tally.pulls[arm] -= 1
-                return _NO_SLOT, 0.0, 0
+                return _NO_SLOT, 0.0
             pace = _PACE_OF_LATE_REWARDS * at[0].delays.figures[REWARD_RATE]
             is_turn = uniform(random_bits(0, decision)) < pace
             if not is_rewarded and queues.late_rewards[arm] and is_turn:
@@ -130,27 +126,27 @@ def _do(
                 queues.late_rewards[arm] -= 1
                 so_far += paid
             count_learned(counts, arm, so_far)
-            return own, so_far, 1
+            return own, so_far
     elif task == PAST_PULL and columns.status[own] != WITHDRAWN:
         count_pull(tally, arm)
         tally.totals[DECIDED] -= 1
-        return own, so_far, 1
-    return _NO_SLOT, 0.0, 0
+        return own, so_far
+    return _NO_SLOT, 0.0
 
 
 @kernel
-def _next_in_queue(at: At, arm: int) -> tuple[int, float, int]:
+def _next_in_queue(at: At, arm: int) -> tuple[int, float]:
     buffer, queues = at[0].buffer, at[0].queues
     if queues.unlearned[0] < queues.stored_before[arm]:
-        return _NO_SLOT, 0.0, 0
+        return _NO_SLOT, 0.0
     ready = take_ready(buffer, arm)
     if ready == NO_DECISION:
         _skip_learned(at)
-        return _NO_SLOT, 0.0, 0
+        return _NO_SLOT, 0.0
     queues.learned_before[arm] = ready + 1
     own = slot(buffer, ready)
     count_learned(at[0].counts, arm, buffer.reward[own])
-    return own, buffer.reward[own], 1
+    return own, buffer.reward[own]
 
 
 @kernel

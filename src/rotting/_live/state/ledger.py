@@ -16,7 +16,7 @@ import numpy as np
 from rotting._kernels.buffer import NO_DECISION, SETTLED, WAITING, WITHDRAWN
 from rotting._live import limits
 from rotting._live.log.archive import Archive, Keyed, Past
-from rotting._live.log.events import Cancelled, Decided, Rewarded, TooLate
+from rotting._live.log.events import Cancelled, Decided, Event, Rewarded, TooLate
 from rotting._live.log.ids import id_checksum
 from rotting._live.persons.contexts import context_rows
 from rotting._live.state import holdout, learning
@@ -49,6 +49,7 @@ class Ledger:
         self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.
         self.compared = np.zeros((0, 0))  # The holdout's sums, once there are any.
         self.room_until = 0  # The decision before which `turn_over` is due.
+        self.has_stored_news = True  # `final_before` may have moved.
         self.ended_early = self._most_parts = 0
 
     @property
@@ -143,6 +144,20 @@ class Ledger:
                 return stop, time
         return stop, math.nan
 
+    def final_before(self, end: int) -> int:
+        """The end of the evicted decisions, next to be learned, whose outcomes are final."""
+        stop, end = max(self.unlearned, min(end, self.windows.first_open)), min(end, self.evicted)
+        page = 1
+        while stop < end:
+            for _, outcomes in self.archive.between(stop, min(stop + page, end)):
+                if _summed_up(outcomes)[0] == WAITING:
+                    return stop
+                stop += 1
+            if self.archive.find(min(stop, end - 1)) is None:
+                raise LookupError("Decisions that wait to be learned are missing from its log.")
+            page = PAGE
+        return stop
+
     def admit(self, context: bytes) -> None:
         """Give the ring columns for visits, and for so many fields."""
         recent, fields = self.arrays.recent, len(context) // FIELD_BYTES
@@ -190,6 +205,7 @@ class Ledger:
         if arrays.learn_until_full(task, slot, slot + 1, decision, value, default, now) == slot:
             arrays.go_on(slot, now)
         if is_evicted:
+            self.has_stored_news |= decision == self.unlearned
             self._count_unanswered(window, slot, 1, 1, window.block_of(decision))
         if arrays.recent.has_visits:
             if reward is None:
@@ -210,6 +226,7 @@ class Ledger:
             window.open_from = decision + count  # No call comes between, and so no interrupt.
             step(slot, slot + count, default, 1, counts, self.compared)
         window.open_from = max(window.open_from, end)
+        self.has_stored_news = self.unlearned < self.evicted
 
     def learn_before(self, end: int, now: float) -> None:
         """Hand the policy these decisions, with the default reward where they have none."""
@@ -221,6 +238,7 @@ class Ledger:
                 self.arrays.learn(learning.DUE, slot, count, decision, 0.0, default, now)
             if self.unlearned < stop:
                 raise LookupError("Decisions that wait to be learned are missing from its log.")
+        self.has_stored_news = self.unlearned < self.evicted
         self.windows.drop_before(self.needed_from)
 
     def turn_over(self, count: int, now: float) -> None:
@@ -315,16 +333,7 @@ class Ledger:
         ):
             if not 0 <= event.arm < self.arrays.learner.arms:  # Compiled steps check no bounds.
                 raise ValueError(f"Decision {event.decision} has an arm that the bandit lacks.")
-            status, reward, answers = WAITING, 0.0, 0
-            for outcome in outcomes:
-                match outcome:
-                    case Rewarded():
-                        reward, answers = reward + outcome.reward, answers | REWARDED
-                        status = SETTLED if outcome.part is None else WAITING
-                    case Cancelled():
-                        status = WITHDRAWN
-                    case TooLate():
-                        answers |= TOO_LATE
+            status, reward, answers = _summed_up(outcomes)
             recent.arm[slot], recent.time[slot] = event.arm, event.time
             recent.probability[slot], recent.status[slot] = event.probability, status
             recent.reward[slot], recent.answers[slot] = reward, answers
@@ -333,6 +342,21 @@ class Ledger:
                 recent.put_visit(slot, event.person, event.seen, context)
                 self.put_group(slot, event.decision, event.bucket, event.holdout)
         return recent.length
+
+
+def _summed_up(outcomes: list[Event]) -> tuple[int, float, int]:
+    """A decision's status, reward and answers, as the ring would hold them."""
+    status, reward, answers = WAITING, 0.0, 0
+    for outcome in outcomes:
+        match outcome:
+            case Rewarded():
+                reward, answers = reward + outcome.reward, answers | REWARDED
+                status = SETTLED if outcome.part is None else WAITING
+            case Cancelled():
+                status = WITHDRAWN
+            case TooLate():
+                answers |= TOO_LATE
+    return status, reward, answers
 
 
 def has_visit(event: Decided) -> bool:

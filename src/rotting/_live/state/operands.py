@@ -13,10 +13,11 @@ from rotting._live.state.recent import Columns
 
 
 class Queues(NamedTuple):
-    """Each arm's decisions are learned in order. All but the first two are by arm."""
+    """Each arm's decisions are learned in order. All but the first three are by arm."""
 
     unlearned: Ints  # One number: the first decision that has yet to be learned.
     evicted: Ints  # One number: the decisions before this one are only in the store.
+    taught_from: Ints  # One number: the first decision that the present policy has learned.
     oldest: Ints  # The ends of the queue in the ring.
     newest: Ints
     learned_before: Ints

@@ -17,14 +17,12 @@ _TIMES_IN_A_LAG, _TIMES_IN_A_WINDOW = 8, 256
 class Schedule:
     """It remembers when there is nothing to look for. That changes no answer."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self) -> None:
         self.learned_at = 0.0  # The time of the latest `Due`.
-        self.look_again(ledger)
+        self.look_again()
 
-    def look_again(self, ledger: Ledger) -> None:
+    def look_again(self) -> None:
         """Due when the policy or the settings have changed."""
-        is_early = ledger.arrays.learner.policy._learns_early
-        self._fixed_lag = None if is_early else ledger.windows[-1].terms.wait
         self.quiet_from = self.quiet_until = -math.inf  # Between these no window need be closed.
         self._oldest_unlearned = math.nan  # No decision that is yet to be learned is older.
 
@@ -50,17 +48,23 @@ class Schedule:
         return events
 
     def due(self, ledger: Ledger, now: float) -> Due | None:
-        arrays = ledger.arrays
-        lag = self._fixed_lag or arrays.delay_figures[LAG]
-        if -lag < now - self._oldest_unlearned < lag or self._may_rest(lag, now):
+        lag = ledger.arrays.delay_figures[LAG]
+        is_quiet = -lag < now - self._oldest_unlearned < lag or self._may_rest(lag, now)
+        if is_quiet and not ledger.has_stored_news:
             return None
-        first, end = ledger.unlearned, arrays.decided
+        first, end = ledger.unlearned, ledger.arrays.decided
         if first + _MOST_READ < ledger.evicted:
             end = first + _MOST_READ
+        stop = ledger.final_before(end) if ledger.has_stored_news else first
+        ledger.has_stored_news = stop > first
+        if not ledger.arrays.learner.policy._learns_early:
+            end = next(
+                (at for its, at, _ in ledger.windows.split(first, end) if not its.terms.is_early),
+                end,
+            )
         self._oldest_unlearned = ledger.time_of(first) if first < end else now
-        if self._may_rest(lag, now):
-            return None
-        stop, _ = ledger.older_than(lag, first, end, now)
+        if not self._may_rest(lag, now):
+            stop = max(stop, ledger.older_than(lag, first, end, now)[0])
         return Due(now, stop) if stop > first else None
 
     def _may_rest(self, lag: float, now: float) -> bool:

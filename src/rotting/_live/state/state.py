@@ -66,7 +66,7 @@ class BanditState:
         arrays = Arrays(origin.policy, len(names), int(keys(origin.seed, 0, 1)[0]))
         self.ledger = Ledger(arrays, Windows())
         self.ledger.windows.begin(0, settings.terms(origin.policy))
-        self.schedule = Schedule(self.ledger)
+        self.schedule = Schedule()
         self.learned_spans: list[list[Any]] = []  # The source, start, end and at_end of each.
         self.held_out = self.too_late = 0
         self.rebuilt_doses: dict[int, bytes] = {}  # By the latest change of policy.
@@ -153,6 +153,7 @@ class BanditState:
         if not fits:
             raise ValueError(f"An event of decision {event[1]!r} is out of place.")
         self.apply(event)
+        self.rebuilt_doses = {}  # The process that made the change has stored them.
 
     def copy(self) -> Self:
         """One that may be given the events that time brings, and read."""
@@ -326,7 +327,7 @@ class BanditState:
         for window in windows if event.first is None else ():
             window.terms = terms._replace(holdout=window.terms.holdout)
         windows.begin(self.ledger.arrays.decided, terms)
-        self.schedule.look_again(self.ledger)
+        self.schedule.look_again()
 
     def _policy_changed(self, event: PolicyChanged) -> None:
         policy = policy_from_record(event.policy)
@@ -335,7 +336,7 @@ class BanditState:
             self.origin = origin
         else:
             self.relearn(origin)
-        self.schedule.look_again(self.ledger)
+        self.schedule.look_again()
 
 
 _APPLY: dict[type, Callable[[BanditState, Any], None]] = {

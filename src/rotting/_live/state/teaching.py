@@ -66,6 +66,7 @@ def relearned(old: Ledger, policy: Policy) -> tuple[Ledger, dict[int, bytes]]:
         tally.totals[RECEIVED] = tally.received.sum()
     tally.pulls[:] = tally.received + before.pulls - before.received
     tally.latest[:] = before.latest
+    queues.taught_from[0] = first
     queues.late_sum[:] = queues.late_rewards[:] = queues.late_cancellations[:] = 0
     arrays.taught = int(tally.pulls.sum() + arrays.counts.by_arm[CANCELLED].sum()) - decided
     arrays.lay_out(arrays.learner.arms)

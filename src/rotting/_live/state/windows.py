@@ -19,6 +19,7 @@ class Terms(NamedTuple):
     key_life: float  # Seconds for which an idempotency key is remembered.
     default_reward: float
     holdout: float
+    is_early: bool = False  # Made under a policy that learns before the window closes.
 
 
 class Block(NamedTuple):

@@ -117,9 +117,8 @@ def new_model(constants: Constants, arms: int) -> Model:
 
 @large_kernel
 def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
-    """A late addition to a reward already learned is a count with no exposure."""
     posterior, constants = model.posterior, model.constants
-    seen, showings = visit.seen, visit.exposure[0]
+    seen = visit.seen
     level, received = term_of(arm, LEVEL), tally.totals[RECEIVED]
     # A clock that was wrong must not stop the drift for good, so time may step back.
     days = (seen[SEEN_TIME] - model.progress[LATEST]) / DAY
@@ -129,10 +128,10 @@ def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Vis
         add_variance(posterior, MARKET, constants.market_drift**2 * min(days, 10.0))
         model.progress[_DAYS_SINCE_REFIT] += min(days, 30.0)
     worn = audience_wear(tally.received[arm]) - audience_wear(tally.received[arm] - 1)
-    add_variance(posterior, level, constants.drift_by_pulls**2 * worn * showings)
+    add_variance(posterior, level, constants.drift_by_pulls**2 * worn)
 
     length = _fill_row(model, arm, seen, visit.context)
-    count, exposure = as_count(model.sizes, arm, reward, showings)
+    count, exposure = as_count(model.sizes, arm, reward)
     expected = learn_count(posterior, model.row, length, count, exposure)
     if seen[SEEN_DOSES + TIMESCALES - 1] > 0.0:
         model.progress[RETURNS] += count
@@ -141,7 +140,7 @@ def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Vis
     add_variance(posterior, MARKET, jump + _MARKET_DRIFT_BY_COUNT * count)
     add_variance(posterior, level, jump_variance(model.arm_watch[arm], count, expected, _ARM_JUMP))
     has_doubled = received >= _FIRST_REFIT and received & (received - 1) == 0
-    if showings and (has_doubled or received % REFIT_EVERY == 0):
+    if has_doubled or received % REFIT_EVERY == 0:
         _refit(model, len(tally.pulls))
 
 

@@ -74,13 +74,13 @@ def _usual_size(sizes: Sizes) -> float:
 
 
 @kernel
-def as_count(sizes: Sizes, arm: int, reward: float, showings: float) -> tuple[float, float]:
+def as_count(sizes: Sizes, arm: int, reward: float) -> tuple[float, float]:
     """Note a reward, and give its part above 0 as a count and that count's exposure.
 
     Dividing by the dispersion, the rewards' variance over their mean, gives a Poisson's noise.
     """
     figures, size = sizes.figures, 0.0
-    figures[_ALL] += showings
+    figures[_ALL] += 1.0
     if reward < 0.0:
         reward = max(reward, -_LARGEST_MULTIPLE * (_usual_size(sizes) or math.inf))
         sizes.negative_sum[arm] += reward
@@ -93,13 +93,13 @@ def as_count(sizes: Sizes, arm: int, reward: float, showings: float) -> tuple[fl
         weight = max(fading_weight(figures[_POSITIVES]), 0.1 / _REWARDS_IN_THE_MEAN)
         figures[_SIZE] += weight * (size - figures[_SIZE])
         figures[_SQUARE] += weight * (size * size - figures[_SQUARE])
-    weight = max(1.0 / max(1.0, figures[_ALL]), max(figures[_SHARE], 1e-3) / _REWARDS_IN_THE_MEAN)
-    figures[_SHARE] += weight * ((reward > 0.0) - showings * figures[_SHARE])
+    weight = max(1.0 / figures[_ALL], max(figures[_SHARE], 1e-3) / _REWARDS_IN_THE_MEAN)
+    figures[_SHARE] += weight * ((reward > 0.0) - figures[_SHARE])
     if_rare = figures[_SQUARE] / figures[_SIZE]
     # The first few rewards may agree by chance.
     least = max(_LEAST_DISPERSION, 5.0 / (5.0 + figures[_ALL]))
     dispersion = max(least * if_rare, if_rare - figures[_SHARE] * figures[_SIZE])
-    return size / dispersion, showings / dispersion
+    return size / dispersion, 1.0 / dispersion
 
 
 @kernel

@@ -65,6 +65,7 @@ def _load(connection: Connection, row: Row[Any], new_bandit: NewBandit) -> Loade
                 )
                 state.ledger.archive = StoredArchive(connection, row.id, position)
                 state.relearn(state.origin)
+                state.rebuilt_doses = {}
             return _loaded(new_bandit(row.name, state), row, position, is_saved=whole)
     if row.pruned:
         raise LookupError("Its log is pruned and its snapshot lost. Restore it from a back-up.")

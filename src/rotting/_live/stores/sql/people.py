@@ -32,8 +32,8 @@ class StoredPeople(People):
         if person.until > now or self._found.get(hashed):
             self._found[hashed] = self._changed[hashed] = person.as_row()
 
-    def forget(self, person: int) -> int:
-        connection, bandit, latest_altered = self._connection, self._bandit, -1
+    def forget(self, person: int) -> list[int]:
+        connection, bandit, decisions = self._connection, self._bandit, []
         connection.run(people.delete().where(people.c.bandit == bandit, people.c.person == person))
         found = connection.look_up(
             f"bandit, position, {', '.join(COLUMNS)}", log.name, "person", [person]
@@ -41,8 +41,7 @@ class StoredPeople(People):
         unlinked = []
         for row in found:
             if row[0] == bandit and isinstance(event := decode(row), Decided):
-                if event.seen or event.bucket is not None:
-                    latest_altered = max(latest_altered, event.decision)
+                decisions.append(event.decision)
                 seen = event.seen and without_person(np.frombuffer(event.seen, "<f4")).tobytes()
                 event = event._replace(person=None, key=None, keyed=None, context=None)
                 event = event._replace(seen=seen, bucket=None, newcomer=False)
@@ -50,7 +49,7 @@ class StoredPeople(People):
         if unlinked:
             its_row = (log.c.bandit == bandit, log.c.position == bindparam("at"))
             connection.run(log.update().where(*its_row), unlinked)
-        return latest_altered
+        return decisions
 
     def write(self) -> None:
         if self._changed:

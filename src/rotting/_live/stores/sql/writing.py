@@ -23,11 +23,10 @@ def write(connection: Connection, held: list[Loaded]) -> None:
         connection.append_events(ids, positions, rows)
         connection.advance(advances)
     for loaded in held:
-        bandit, forgot = loaded.bandit, loaded.bandit.latest_altered >= loaded.row.needed_from
+        bandit = loaded.bandit
         due = max(SNAPSHOT_EVENTS, bandit.state.ledger.arrays.size // _SNAPSHOT_BYTES_AN_EVENT)
-        if bandit.needs_snapshot or forgot or loaded.applied - loaded.row.saved >= due:
+        if bandit.needs_snapshot or loaded.applied - loaded.row.saved >= due:
             save(connection, loaded)
-        bandit.latest_altered = -1
 
 
 def save(connection: Connection, loaded: Loaded) -> None:
