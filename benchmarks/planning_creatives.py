@@ -76,7 +76,7 @@ def compare(seeds, **kind):
     return np.mean(counts, axis=0) / kind["ads"]
 
 
-def main(accounts=40, first_seed=1_000):
+def main(accounts=100, first_seed=2_000):
     headings = ("advice: too early", "no verdict", "wrong verdict")
     print(f"{'Apart → pooled':36}" + "".join(f"{each:>20}" for each in headings))
     for name, kind in KINDS.items():

@@ -17,7 +17,8 @@ from rotting._planning.model.returns import Group
 from rotting._planning.results import Creative, Estimate, Standing
 from rotting._words import counted
 
-SURE = 1.96  # Standard errors.
+SURE = 1.96  # Standard errors, for a winner or a loser,
+OF_SEVERAL = 1.64  # and for an average of several ads, which would be wrong about them all.
 AVERAGE = np.log(1.5)  # A creative is average once its likely range is within this of no lead.
 SPREAD = 0.2  # Of the log leads to expect.
 MOST_TAGS = 20
@@ -90,7 +91,8 @@ def _verdicts(
         )
         lead, rest = found.log_lead[at] + worth, found.other_variance[at] + unsure
         error, seen, spend = np.sqrt(found.own_variance[at] + rest), found.seen[at], cost[own].sum()
-        standing: Standing = "average" if abs(lead) + Z80 * error < AVERAGE else "too_early"
+        margin = OF_SEVERAL if len(own) > 1 else Z80
+        standing: Standing = "average" if abs(lead) + margin * error < AVERAGE else "too_early"
         if abs(lead) > SURE * error and found.expected[at]:
             standing = "winner" if lead > 0 else "loser"
         age = outlook.panel.days - first_day[own].min()
@@ -98,7 +100,7 @@ def _verdicts(
         if standing == "too_early" and unit_cost:
             # Enough to bear out the lead that it shows, or else to show that it has none.
             likely = abs(lead) * SPREAD**2 / (SPREAD**2 + error**2)
-            wanted = max(abs(lead) / SURE, (AVERAGE - likely) / Z80) ** 2
+            wanted = max(abs(lead) / SURE, (AVERAGE - likely) / margin) ** 2
             more = 1 / max(wanted - rest, wanted / 2) - 1 / found.own_variance[at]
             needed = float(
                 roughly(max(max(more, 1) * unit_cost, spend * (WEEK / age - 1))).replace(",", "")

@@ -1,12 +1,13 @@
 """What happened to the cost per result or ROAS, in figures and in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from rotting._planning.advice.brief import Situation
 from rotting._planning.advice.wording import Wording
-from rotting._planning.formats import capital, cause_names, listed, singular, spoken
+from rotting._planning.formats import cause_names, listed, singular, spoken
 from rotting._planning.model.panel import WEEK
 from rotting._planning.model.returns import Group
 from rotting._planning.model.shifts import Weeks
@@ -42,97 +43,105 @@ def shifts(situation: Situation) -> Iterator[Shift]:
 
 
 def _shift(situation: Situation, group: Group, weeks: Weeks, since: int) -> Shift:
-    panel, is_roas = situation.outlook.panel, weeks.goal == "revenue"
-    has_clicks = situation.ads.has_clicks[weeks.arms].any()
+    panel, causes = situation.outlook.panel, _causes(situation, weeks)
+    values = {at: _value(weeks, at) for at in np.flatnonzero(weeks.returns)[::-1].tolist()}
+    first_days = {at: panel.date(panel.whole_days - WEEK * (at + 1)) for at in values}
+    (parts, wear), move = _parts(weeks, since, 0, causes), values[0] - values[since]
+    order = sorted(parts, key=lambda cause: -parts[cause] / move)
+    worse = -1 if weeks.goal == "revenue" else 1
+    has_fallen = worse * parts.get("click_rate", 0) > WORTH_NAMING * abs(move)
+    shift = Shift(
+        measure="roas" if weeks.goal == "revenue" else "cost",
+        unit=group.unit if weeks.goal == "clicks" else group.kind.name,
+        platform=group.kind.platform,
+        currency=situation.currency,
+        since=first_days[since],
+        before=values[since],
+        now=values[0],
+        parts={cause: parts[cause] for cause in order},
+        cause=next(cause for cause in order if cause != "late_results"),
+        wear=wear if has_fallen else None,
+        ads=_behind(situation, weeks, since),
+        headline="",
+        text="",
+        weeks=tuple(
+            ShiftWeek(
+                first_day=first_days[at], value=value, parts=_parts(weeks, since, at, causes)[0]
+            )
+            for at, value in values.items()
+        ),
+    )
+    return _in_words(shift, Wording(situation), group, since)
 
-    def value(week: int) -> float:
-        return float(weeks.returns[week] ** (1 if is_roas else -1))
 
-    def parts(week: int) -> tuple[dict[Cause, float], float]:
-        """In money or ROAS: the logarithmic mean turns steps of the log into shares of the move."""
-        steps, wear = weeks.steps(since, week)
-        whole = sum(steps.values())
-        mean = (
-            (value(week) - value(since)) / whole
-            if abs(whole) > 1e-9
-            else value(since) * (1 if is_roas else -1)
-        )
-        kept = {cause: step * mean for cause, step in steps.items() if applies[cause]}
-        # What is left is rounding, or the stand-in for clicks.
-        rest: Cause = "click_rate" if weeks.goal == "clicks" else "conversion_rate"
-        kept[rest] += sum(step * mean for cause, step in steps.items() if not applies[cause])
-        return kept, float(np.clip(wear, min(steps["click_rate"], 0), 0)) * mean
+def _value(weeks: Weeks, week: int) -> float:
+    return float(weeks.returns[week] ** (1 if weeks.goal == "revenue" else -1))
 
-    applies: dict[Cause, bool] = {
+
+def _causes(situation: Situation, weeks: Weeks) -> list[Cause]:
+    """Those that the export can tell apart."""
+    applies: dict[Cause, object] = {
         "price": True,
-        "click_rate": bool(has_clicks),
+        "click_rate": situation.ads.has_clicks[weeks.arms].any(),
         "conversion_rate": weeks.goal != "clicks",
-        "order_value": is_roas and situation.ads.has_results,
+        "order_value": weeks.goal == "revenue" and situation.ads.has_results,
         "mix": True,
-        "late_results": bool(weeks.totals.due[0] < weeks.totals.clicks[0]),
+        "late_results": weeks.totals.due[0] < weeks.totals.clicks[0],
     }
-    (split, wear), move = parts(0), value(0) - value(since)
-    order = sorted(split, key=lambda cause: -split[cause] / move)
-    cause = next(each for each in order if each != "late_results")
-    has_fallen = has_clicks and split["click_rate"] * (1 if is_roas else -1) < -WORTH_NAMING * abs(
-        move
-    )
-    ads = _behind(situation, weeks, since)
-    first_days = [
-        panel.date(panel.whole_days - WEEK * (at + 1)) for at in range(len(weeks.returns))
-    ]
+    return [cause for cause, holds in applies.items() if holds]
 
-    words, unit = Wording(situation), group.unit if weeks.goal == "clicks" else group.kind.name
 
-    def written(amount: float, sign: str = "") -> str:
-        figure = f"{abs(amount):.2f}" if is_roas else words.money(abs(amount))
-        return ("+" if amount >= 0 else "−") * bool(sign) + figure
+def _parts(
+    weeks: Weeks, since: int, week: int, causes: list[Cause]
+) -> tuple[dict[Cause, float], float]:
+    """In money or ROAS, with wear's share of the click rate's part."""
+    (steps, wear), before = weeks.steps(since, week), _value(weeks, since)
+    whole = sum(steps.values())
+    # The logarithmic mean turns steps of the log into shares of the move.
+    mean = before * (1 if weeks.goal == "revenue" else -1)
+    if abs(whole) > 1e-9:
+        mean = (_value(weeks, week) - before) / whole
+    parts = {cause: steps[cause] * mean for cause in causes}
+    # What is left is rounding, or the stand-in for clicks.
+    rest: Cause = "click_rate" if weeks.goal == "clicks" else "conversion_rate"
+    parts[rest] += sum(step * mean for cause, step in steps.items() if cause not in causes)
+    return parts, float(np.clip(wear, min(steps["click_rate"], 0), 0)) * mean
 
-    one = singular(unit) if unit.isalpha() else "result"
-    measure = ("ROAS" if is_roas else f"cost per {one}") + words.where(group.kind)
-    named = cause_names(has_clicks=bool(has_clicks))
+
+def _in_words(shift: Shift, words: Wording, group: Group, weeks_ago: int) -> Shift:
+    is_roas, move = shift.measure == "roas", shift.now - shift.before
+    named = cause_names(has_clicks="click_rate" in shift.parts)
+
+    def written(amount: float) -> str:
+        return f"{amount:.2f}" if is_roas else words.money(amount)
+
+    def signed(amount: float) -> str:
+        return ("+" if amount >= 0 else "−") + written(abs(amount))
+
+    one = singular(shift.unit) if shift.unit.isalpha() else "result"
     headline = (
-        f"{capital(measure)} {'rose' if move > 0 else 'fell'} from {written(value(since))} to "
-        f"{written(value(0))}{' so far' * applies['late_results']} in "
-        f"{'a week' if since == 1 else 'two weeks'}, mostly through {named[cause]}."
+        f"{'ROAS' if is_roas else f'Cost per {one}'}{words.where(group.kind)} "
+        f"{'rose' if move > 0 else 'fell'} from {written(shift.before)} to {written(shift.now)}"
+        f"{' so far' * ('late_results' in shift.parts)} in "
+        f"{'a week' if weeks_ago == 1 else 'two weeks'}, mostly through {named[shift.cause]}."
     )
-    made_of = listed([f"{named[each]} ({written(split[each], '+')})" for each in order])
+    made_of = listed([f"{named[cause]} ({signed(part)})" for cause, part in shift.parts.items()])
     sentences = [
-        f"The move of {written(move, '+')} since the week from {spoken(first_days[since])} is "
-        f"made of {made_of}."
+        f"The move of {signed(move)} since the week from {spoken(shift.since)} is made of "
+        f"{made_of}."
     ]
-    if has_fallen:
-        share = wear / split["click_rate"]
+    if shift.wear is not None:
+        share = shift.wear / shift.parts["click_rate"]
         sentences.append(
             f"Wear explains about {share:.0%} of the fall in the click rate."
             if share >= 0.05
             else "There is no evidence that wear is why the click rate fell."
         )
-    quoted = listed([f'"{name}"' for name in ads])
-    sentences.append(
-        f"Most of it is in {quoted}." if ads else f"It is spread over the {words.nouns}."
-    )
-    if weeks.returns[0] < weeks.returns[since]:
-        sentences.append(_LOOK_AT[cause])
-    return Shift(
-        measure="roas" if is_roas else "cost",
-        unit=unit,
-        platform=group.kind.platform,
-        currency=situation.currency,
-        since=first_days[since],
-        before=value(since),
-        now=value(0),
-        parts={each: split[each] for each in order},
-        cause=cause,
-        wear=wear if has_fallen else None,
-        ads=ads,
-        headline=headline,
-        text=" ".join(sentences),
-        weeks=tuple(
-            ShiftWeek(first_day=first_days[at], value=value(at), parts=parts(at)[0])
-            for at in np.flatnonzero(weeks.returns)[::-1].tolist()
-        ),
-    )
+    ads = listed([f'"{name}"' for name in shift.ads])
+    sentences.append(f"Most of it is in {ads}." if ads else f"It is spread over the {words.nouns}.")
+    if (move < 0) == is_roas:
+        sentences.append(_LOOK_AT[shift.cause])
+    return replace(shift, headline=headline, text=" ".join(sentences))
 
 
 def _behind(situation: Situation, weeks: Weeks, since: int) -> tuple[str, ...]:
