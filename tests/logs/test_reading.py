@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from rotting import InputError
+from rotting import Bandit, InputError
 from rotting._kernels.people.context import encode_context
 from rotting._logs import read_log
 
@@ -146,3 +146,25 @@ def test_a_second_column_of_rewards_is_pointed_out():
 def test_a_refusal_names_the_cause(text, options, message):
     with pytest.raises(InputError, match=message):
         read(text, **options)
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.parquet"])
+def test_a_bandits_export_is_read_up_to_its_first_pending_decision(tmp_path, name):
+    now = [1.7e9]
+    with Bandit(
+        ["a"], policy="rotation", store=tmp_path / "b.db", wait=100, clock=lambda: now[0]
+    ) as bandit:
+        for step, is_rewarded in [(0, False), (1, True), (500, False), (1, True), (1, False)]:
+            now[0] += step
+            decision = bandit.choose(person="u1")
+            if is_rewarded:
+                bandit.reward(decision.id, 1)
+        bandit.export(tmp_path / name)
+        bandit.export(tmp_path / "late.csv", since=datetime.fromtimestamp(1.7e9 + 9, UTC))
+    log = read_log(tmp_path / name)
+    assert log.reward.tolist() == [0, 1]
+    assert "last 3 decisions" in log.notes[0].text
+    assert log.has_hashed_persons
+    assert not read(CLEAN).has_hashed_persons
+    with pytest.raises(InputError, match="are pending"):
+        read_log(tmp_path / "late.csv")

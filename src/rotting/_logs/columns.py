@@ -21,6 +21,7 @@ _NAMES = {
         purchased purchase purchases revenue sale sales opened open opens outcome response success
         amount value label""",
     "place": "place position slot rank",
+    "status": "status",
     "context": "context",
 }
 KNOWN_NAMES = {role: names.split() for role, names in _NAMES.items()}
@@ -33,7 +34,8 @@ NEEDED = {
 # Columns that describe the log or count the showings. As context they would hide the wear.
 _NOT_CONTEXT = frozenset(
     """id key decision decisionid eventid probability propensity eligible available status minshare
-    holdout index unnamed0 frequency exposures impressions showings timesseen dose""".split()  # noqa: SIM905
+    holdout rewardtime index unnamed0 frequency exposures impressions showings timesseen
+    dose""".split()  # noqa: SIM905
 ).union(*KNOWN_NAMES.values())
 _MOST_GUESSED = 100
 FIELD = "field "
@@ -50,7 +52,7 @@ class LogLayout:
         return sum(self._position(role, row) is not None for role in NEEDED)
 
     def optional(self, role: str, /) -> bool:
-        return role == "context" or role.startswith(FIELD)
+        return role in ("context", "status") or role.startswith(FIELD)
 
     def find(self, source: str, header: Sequence[str], _: object, /) -> dict[str, int]:
         found: dict[str, int] = {}
@@ -69,8 +71,9 @@ class LogLayout:
                 )
         free = ["" if at in found.values() else name.strip() for at, name in enumerate(header)]
         found |= self._fields(source, free)
-        if (at := self._position("place", free)) is not None and at not in found.values():
-            found["place"] = at
+        for role in ("place", "status"):
+            if (at := self._position(role, free)) is not None and at not in found.values():
+                found[role] = at
         return found
 
     def _position(self, role: str, header: Sequence[str]) -> int | None:

@@ -10,6 +10,7 @@ from rotting._curves import Floats, Ints
 from rotting._errors import InputError, quoted
 from rotting._logs.columns import KNOWN_NAMES, NEEDED, LogLayout
 from rotting._logs.contexts import Field, encode_fields, fields_of, read_fields
+from rotting._logs.own_export import has_hashed_persons, without_open_windows
 from rotting._tables import (
     Note,
     Table,
@@ -44,6 +45,7 @@ class Log:
     fields: list[Field]
     columns: dict[str, str]  # The source's own name for each role.
     notes: list[Note]
+    has_hashed_persons: bool  # The keyed hashes that `Bandit.export` writes, in any of the files.
 
     def __len__(self) -> int:
         return len(self.time)
@@ -98,6 +100,7 @@ def read_log(
         fields=fields_of(rows),
         columns={role: tables[0].headers[role] for role in NEEDED},
         notes=notes,
+        has_hashed_persons=any(has_hashed_persons(part["person"]) for part in parts),
     )
 
 
@@ -114,6 +117,7 @@ def _read_table(table: Table, layout: LogLayout, order: str | None) -> pl.DataFr
     table.refuse(
         rows.filter(times.is_null()), "time", "is not a time. Write it as in 2026-03-31 14:05."
     )
+    rows = without_open_windows(table, rows.with_columns(times))
     table.refuse(
         rows.filter(pl.col("arm").is_null()), "arm", "names no arm. Fill it in, or drop the row."
     )
@@ -132,7 +136,7 @@ def _read_table(table: Table, layout: LogLayout, order: str | None) -> pl.DataFr
         if role not in layout.named:
             _note_rivals(table, role)
     return rows.select(
-        times,
+        "time",
         "person",
         "arm",
         "reward",
