@@ -6,9 +6,9 @@ import pytest
 
 import rotting
 from rotting import Cap
-from rotting._live.calls import history
 from rotting._live.calls.history import Showing
 from rotting._live.results import RowsLearned
+from rotting._live.stores import store as stores
 from tests.live.driving import DAY, NOON, Clock, arms_of, shares
 
 
@@ -42,7 +42,7 @@ def test_a_history_sets_doses_and_caps(open_bandit, store):
 
 
 def test_rows_that_come_again_are_skipped(open_bandit, store, monkeypatch):
-    monkeypatch.setattr(history, "LARGEST_BATCH", 7)  # Parts end among rows of one time.
+    monkeypatch.setattr(stores, "LARGEST_BATCH", 7)  # Parts end among rows of one time.
     bandit, twin = open_bandit(policy="thompson", store=store), open_bandit(policy="thompson")
     assert learn(bandit, rotated(range(-9, -4))[:-3]) == RowsLearned(47, 0, 0)
     bandit.close()
@@ -56,7 +56,7 @@ def test_rows_that_come_again_are_skipped(open_bandit, store, monkeypatch):
 
 
 def test_a_bad_history_teaches_nothing(open_bandit, monkeypatch):
-    monkeypatch.setattr(history, "LARGEST_BATCH", 7)
+    monkeypatch.setattr(stores, "LARGEST_BATCH", 7)
     bandit, good = open_bandit(policy="thompson", max_reward=10), rotated([-1])
     for rows, message in [
         ([*good, Showing(NOON, None, "a", 11.0)], "max_reward"),
@@ -93,7 +93,43 @@ def test_rows_that_are_skipped_are_warned_of(open_bandit):
 
     with pytest.warns(UserWarning, match="10 rows of arms that the bandit lacks, such as 'c'"):
         open_bandit(["a", "b"]).learn_from(frame(rotated(range(-3, 0))))
-    bandit = open_bandit()
-    bandit.learn_from(frame(rotated(range(-4, -1))))
-    with pytest.warns(UserWarning, match="20 rows from a time.*key of its own"):
-        assert bandit.learn_from(frame(rotated(range(-3, 0)))) == RowsLearned(10, 20, 0)
+
+
+def test_parts_of_one_send_all_count_and_an_overlap_counts_once(open_bandit, store):
+    bandit = open_bandit(policy="rotation", store=store, caps=[Cap(1, days=7, per="person")])
+    rows = [Showing(NOON - DAY, str(person), "a", 0.0) for person in range(30)]
+    assert [learn(bandit, rows[first : first + 10]).learned for first in (20, 0, 10)] == [10] * 3
+    assert set(bandit.choose_each({"person": person} for person in range(30))) == {None}
+    opened_since = [row._replace(reward=1.0) for row in rows[25:]]
+    assert learn(bandit, [*opened_since, rows[0]._replace(person="new")]) == RowsLearned(1, 5, 0)
+
+
+def test_rows_that_are_alike_within_one_history_all_count(open_bandit, store):
+    bandit, row = open_bandit(policy="rotation", store=store), Showing(NOON, "ada", "a", 0.0)
+    assert [learn(bandit, [row] * times).learned for times in (3, 3, 4)] == [3, 0, 1]
+
+
+def test_rows_of_an_arm_that_was_missing_are_learned_once_it_is_added(open_bandit, store):
+    bandit = open_bandit(["a", "b"], store=store)
+    assert learn(bandit, rotated(range(-3, 0))) == RowsLearned(20, 0, 10)
+    bandit.add_arm("c")
+    assert learn(bandit, rotated(range(-3, 0))) == RowsLearned(10, 20, 0)
+
+
+def test_a_history_after_a_long_pause_revives_nobody(open_bandit, database):
+    """A row past its time was swept from one store and not the other, and old rows revived it."""
+
+    def play(store):
+        clock = Clock()
+        bandit = open_bandit(policy="rotation", store=store, clock=clock)
+        bandit.choose_each({"person": person} for person in range(10))
+        clock.now += 300 * DAY
+        for _ in range(15):
+            clock.now += 3600
+            bandit.choose()
+        learn(bandit, rotated([100]))
+        return [
+            (d.arm, d.probability) for d in bandit.choose_each({"person": n} for n in range(10))
+        ]
+
+    assert play(database) == play(None)

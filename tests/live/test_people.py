@@ -137,6 +137,16 @@ def test_forgetting_leaves_nothing_of_the_person(open_bandit, database, tmp_path
         )
 
 
+@pytest.mark.parametrize("times", [1, 150])
+def test_forgetting_leaves_no_number_that_only_that_person_sent(open_bandit, database, times):
+    bandit = open_bandit(policy="fatigue", store=database)
+    made = bandit.choose_many(times, person="ada", context={"salary": 81_234.5})
+    bandit.reward_many((decision.id, 1) for decision in made)
+    bandit.forget("ada")
+    ((snapshot,),) = sql(database, "SELECT snapshot FROM rotting_states")
+    assert np.float64(81_234.5).tobytes() not in snapshot
+
+
 def test_a_forgotten_persons_decisions_cannot_be_linked(open_bandit, tmp_path, clock):
     bandit = open_bandit(["a"], policy="rotation", store=(path := tmp_path / "b.db"), holdout=0.5)
     for person in ("ada", "ada", "ada", None):
@@ -154,8 +164,9 @@ def test_people_who_have_recovered_take_no_room(open_bandit, database, clock):
     clock.now += 100 * DAY
     bandit.choose(person=0)
     assert count(database, "people") == 30
-    clock.now += 100 * DAY
-    bandit.choose(person="new")
+    for _ in range(100):
+        clock.now += DAY
+        bandit.choose(person="new")
     assert count(database, "people") == 2
 
 
@@ -170,7 +181,9 @@ def test_memory_is_bounded_while_people_and_values_come_and_go(
         for turn in range(40):
             ids = [f"{turn} {item}" for item in range(250)]
             bandit.choose_each([{"person": id, "key": id, "context": {"id": id}} for id in ids])
-            clock.now += 60 * DAY
+            for _ in range(60):
+                clock.now += DAY
+                bandit.forget("nobody")
             sizes.append(tracemalloc.get_traced_memory()[0])
     finally:
         tracemalloc.stop()

@@ -224,7 +224,7 @@ def test_a_deleted_bandit_is_gone(open_bandit, store):
     for call in (bandit.choose, bandit.status, bandit.delete, lambda: bandit.prune(before=day(0))):
         with pytest.raises(rotting.NotFoundError, match="no bandit"):
             call()
-    for table in ("bandits", "events", "people", "states") if store else ():
+    for table in ("bandits", "events", "people", "learned", "states") if store else ():
         assert count(store, table) == 0
 
 

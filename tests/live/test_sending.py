@@ -4,6 +4,7 @@ import itertools
 import logging
 import random
 from collections import Counter
+from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -13,7 +14,9 @@ from hypothesis import strategies as st
 
 import rotting
 from rotting import Cap, CappedError, ConflictError, InputError, NotFoundError
-from rotting._live import LockedBandit, limits
+from rotting._live import LockedBandit, limits, open_store
+from rotting._live.calls import choosing
+from rotting._live.calls.requests import Request
 from rotting._live.stores.sql import writing
 from tests.live.driving import DAY, NOON, Clock, arms_of, by_arm, in_processes, killed_at, sql
 
@@ -152,6 +155,18 @@ def test_a_send_that_is_repeated_makes_no_new_decision(open_bandit, store, clock
     clock.now += 2 * DAY
     again = bandit.choose(**items[0])
     assert bandit.choose(**items[0]) == again != half[0]
+
+
+def test_a_longer_cap_goes_on_counting_what_the_old_one_counted(store, clock):
+    with closing(open_store(store, clock=clock)) as bandits:
+        bandits.open("mail", ["a"], policy="round-robin", caps=[Cap(1, days=1)])
+        bandits.run("mail", choosing.choose, Request(person="ada"))
+        bandits.open("mail", [], caps=[Cap(1, days=7)])
+        for day in range(1, 8):
+            clock.now += DAY
+            bandits.prune("mail", 0)
+            answer = bandits.run("mail", choosing.choose_each, [Request(person="ada")])
+            assert (answer == [None]) == (day < 7)
 
 
 def test_one_item_does_not_fail_a_send(open_bandit, store):

@@ -268,13 +268,13 @@ class Bandit:
     ) -> RowsLearned:
         """Start from history: teach the policy, and give each person their doses and caps.
 
-        The rows are no decisions of this bandit. Those from a time that an earlier history covered
-        are skipped, so it is safe to give one twice, or again after an interrupt.
+        The rows are no decisions of this bandit. Those that an earlier history had are skipped,
+        so it is safe to give one twice, in overlapping parts, or again after an interrupt.
 
         Args:
             log: A row for each showing, with its time, person, arm, reward and any context: a CSV,
                 Excel or Parquet file, a pandas or polars frame, or a list of these.
-            key: Histories with different keys, such as two regions', may cover the same time.
+            key: Rows under different keys, such as two products', are never taken for repeats.
             time_column, person_column, arm_column, reward_column: A header that is not recognised.
             context_columns: By default "context", which holds JSON, or else the other columns.
             date_order: "dmy" or "mdy", for files in which no date shows what 01/02/2026 means.

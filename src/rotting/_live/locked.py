@@ -1,5 +1,6 @@
 """A bandit while one caller holds its lock."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -7,10 +8,10 @@ from rotting._errors import InputError, unknown
 from rotting._kernels.buffer import WAITING
 from rotting._live import limits
 from rotting._live.errors import NotFoundError
-from rotting._live.log.events import Cancelled, Event, encode
+from rotting._live.log.events import Cancelled, Event, Timed, encode
 from rotting._live.log.ids import KeyedHash
 from rotting._live.persons.people import People
-from rotting._live.persons.rows import take_back
+from rotting._live.persons.rows import redate, take_back
 from rotting._live.results import Estimate, History, Lift, Status
 from rotting._live.state import status
 from rotting._live.state.state import BanditState
@@ -30,6 +31,7 @@ class LockedBandit:
         # The rows of events that the store has yet to write. None where nothing is stored.
         self.unwritten: list[tuple[Any, ...]] | None = None
         self.needs_snapshot = False  # A replay of the latest events would be slow, or differ.
+        self.behind_by = 0.0  # How far the caller's clock is behind the time that `now` gave.
         self.capped = 0  # Requests that the caps left no arm.
         # While choosing, the first decision that the caller has not been given.
         self.unanswered: int | None = None
@@ -49,8 +51,7 @@ class LockedBandit:
         if state.applying or self.unanswered is not None:
             self._recover(now)
         if promptly or not state.schedule.quiet_from < now < state.schedule.quiet_until:
-            for event in state.schedule.expiries(state.ledger, now, promptly=promptly):
-                self.record(event)
+            return self._catch_up(now, promptly)
         return now
 
     def as_of_now(self) -> BanditState:
@@ -58,7 +59,11 @@ class LockedBandit:
         now, state = self.clock(), self.state
         if state.applying or self.unanswered is not None:
             self._recover(now)
-        schedule, ledger = state.schedule, state.ledger
+        schedule, ledger, now = (
+            copy.copy(state.schedule),
+            state.ledger,
+            max(now, state.timeline.latest),
+        )
         if (expiries := schedule.expiries(ledger, now, promptly=True)) or schedule.due(ledger, now):
             state = state.copy()
             for event in expiries:
@@ -70,7 +75,7 @@ class LockedBandit:
     def cancel(self, decision: int, now: float) -> None:
         """Take back a decision that is waiting, and its dose."""
         self.record(Cancelled(now, decision))
-        take_back(self.state, self.people, decision, now)
+        take_back(self.state, self.people, decision)
 
     def number_of(self, arm: str, error: type[InputError] = NotFoundError) -> int:
         numbers = self.state.numbers
@@ -99,6 +104,31 @@ class LockedBandit:
 
     def totals(self) -> dict[str, int]:
         return status.totals(self.state) | {"capped": self.capped}
+
+    def _catch_up(self, reading: float, promptly: bool) -> float:
+        state, decided = self.state, self.state.ledger.arrays.decided
+        timeline, misdated = state.timeline.after(reading, decided)
+        now = timeline.latest if timeline.behind else reading
+        self.behind_by, has_changed = now - reading, timeline != state.timeline
+        if has_changed:
+            redate(state, self.people, misdated, now)
+            self.record(Timed(now, float(bool(timeline.behind)), *map(list, timeline)))
+        # A closed window refuses rewards, so after a jump it stays open if the policy can wait.
+        is_held = timeline.believed < timeline.latest and state.origin.policy._learns_early
+        schedule, (since, until) = state.schedule, timeline.unchanged
+        if promptly or not is_held:
+            expiries = schedule.expiries(state.ledger, now, promptly=promptly)
+            since, until = max(since, schedule.quiet_from), min(until, schedule.quiet_until)
+        else:
+            expiries = (
+                schedule.expiries(state.ledger, timeline.believed, promptly=True)
+                if has_changed
+                else []
+            )
+        for event in expiries:
+            self.record(event._replace(time=now))
+        schedule.quiet_from, schedule.quiet_until = since, until
+        return now
 
     def _recover(self, now: float) -> None:
         """After an interrupt, in memory. A database drops the whole bandit instead."""

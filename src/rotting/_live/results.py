@@ -131,7 +131,7 @@ class RowsLearned:
     """What became of the rows of a history."""
 
     learned: int
-    repeated: int  # Skipped, because an earlier history covered their time.
+    repeated: int  # Skipped, because an earlier history had them.
     unknown_arm: int  # Skipped, because the bandit has no such arm.
 
 

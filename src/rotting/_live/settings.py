@@ -61,6 +61,11 @@ class Settings:
     def to_record(self) -> dict[str, Any]:
         return asdict(self)
 
+    @property
+    def cap_reach(self) -> float:
+        """The most seconds for which a cap counts a showing."""
+        return max((cap._reach for cap in self.caps), default=0.0)
+
     def terms(self, policy: Policy) -> Terms:
         """Those of a decision that is made now."""
         wait = self.wait or (_LONG_WAIT if policy._learns_early else _SHORT_WAIT)

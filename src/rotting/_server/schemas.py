@@ -84,7 +84,7 @@ class Showing(_Body):
 class History(_Body):
     rows: list[Showing] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
     key: Name | None = Field(
-        None, description="Skips the times that an earlier body of this key covered."
+        None, description="Rows under different keys are never taken for repeats."
     )
 
 

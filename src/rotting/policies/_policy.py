@@ -134,6 +134,9 @@ class Policy(ABC):
         """None unless the policy learns it, and has had rewards from people who came back."""
         return None
 
+    def _forget(self, state: Any) -> None:  # noqa: B027
+        """A person is forgotten: drop whatever in the state could be one person's own."""
+
     def _warning(self, arms: int, horizon: int) -> str | None:
         """Why the policy is a poor fit for a problem of this size, if it is."""
         return None

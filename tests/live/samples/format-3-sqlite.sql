@@ -32,6 +32,12 @@ CREATE INDEX rotting_events_person ON rotting_events (person) WHERE person IS NO
 CREATE TABLE rotting_format (
     version INTEGER NOT NULL
 );
+CREATE TABLE rotting_learned (
+    bandit INTEGER NOT NULL,
+    showing BIGINT NOT NULL,
+    PRIMARY KEY (bandit, showing)
+)
+ WITHOUT ROWID;
 CREATE TABLE rotting_people (
     bandit INTEGER NOT NULL,
     person BIGINT NOT NULL,

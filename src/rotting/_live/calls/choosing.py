@@ -134,9 +134,9 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
     has_doses = is_new = False
     without: list[int] = []
     if request.person and state.keeps_people:
-        person = bandit.people.get(request.person, now)
+        person = bandit.people.get(request.person, state.recovered_by)
         if state.settings.caps:
-            allowance = Allowance(state.settings.caps, person.showings, now)
+            allowance = Allowance(state.settings.caps, person.showings, now - bandit.behind_by)
             count, without = _allowed(state, request, allowance)
             if not count:
                 bandit.capped += 1
@@ -168,7 +168,7 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
         state.offer()
     if person and request.person:
         _update(state, person, has_doses, request.bucket is not None, now)
-        bandit.people.put(request.person, person, now)
+        bandit.people.put(request.person, person, state.recovered_by)
     if request.key:
         keyed = Keyed(first, now, request.person, request.checksum, count)
         state.ledger.archive.put_key(request.key, keyed)
@@ -218,4 +218,4 @@ def _update(
     if is_compared:
         person.compared, person.until = True, max(person.until, now + REMEMBERED_DAYS * DAY)
     if person.showings:
-        count_for_caps(state, person, now)
+        count_for_caps(state, person)

@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from rotting._errors import InputError, quoted, unknown
 from rotting._kernels.people.record import DAY
 from rotting._kernels.people.visit import SEEN_PULLS
 from rotting._live.calls import managing
-from rotting._live.limits import LARGEST_BATCH, MOST_HISTORIES
+from rotting._live.limits import LARGEST_BATCH
 from rotting._live.locked import LockedBandit
 from rotting._live.log.events import Learned, showing_type
 from rotting._live.persons.rows import count_for_caps
@@ -89,68 +88,74 @@ def check(rows: Iterable[Showing], arms: set[str], max_reward: float, now: float
     return Outline(known, strangers, [start, end, at_end])
 
 
-def doubts(outline: Outline, learned: int, *, is_repeat: bool) -> list[str]:
+def doubts(outline: Outline, covered: int) -> list[str]:
     """What a user may not have meant to be skipped."""
     found = []
     if strangers := outline.strangers:
         arms = ", ".join(quoted(arm) for arm, _ in strangers.most_common(3))
         rows = counted(strangers.total(), "row")
         found.append(f"Skipped {rows} of arms that the bandit lacks, such as {arms}.")
-    if learned < outline.known and not is_repeat:
+    if covered:
         found.append(
-            f"Skipped {counted(outline.known - learned, 'row')} from a time that an earlier "
-            "history covered. If they are other showings, give this history a key of its own."
+            f"Skipped {counted(covered, 'row')} from a time that an earlier history covered, "
+            "before the store was upgraded. If they are other showings, give this history a key."
         )
     return found
 
 
-def learn(
-    bandit: LockedBandit, rows: Sequence[Showing], source: int, start: float, rank: int
-) -> int:
-    """Learn those rows that no earlier history of this source covered, and return how many.
+def identified(
+    rows: Iterable[Showing], key: str | None, spans: list[list[Any]]
+) -> Iterator[tuple[str, Showing]]:
+    """Each row with the text that tells it from any other, but for those that the spans cover.
 
-    The rows are a part of a history that begins at `start`, in order of time, with known arms.
-    `rank` counts the history's earlier rows that have the time of the first.
+    A person's showing is the same one if its reward has come in since. Rows that are alike within
+    one history are numbered, so that all count.
     """
-    state, now = bandit.state, bandit.now()
-    spans = [span[1:] for span in state.learned_spans if span[0] == source]
-    if len(state.learned_spans) >= MOST_HISTORIES and not any(span[0] == start for span in spans):
-        raise InputError(
-            f"{quoted(bandit.name)} has learned from {MOST_HISTORIES:,} histories, which is the "
-            "limit. Give fewer and longer ones."
-        )
-    spans = [span for span in spans if span[0] <= rows[-1].time and span[1] >= rows[0].time]
-    new, time = [], rows[0].time
+    time, rank, alike = math.nan, 0, Counter[str]()
     for row in rows:
-        time, rank = row.time, rank + 1 if row.time == time else 1
+        if row.time != time:
+            time, rank = row.time, 0
+            alike.clear()
+        who = (row.person,) if row.person else (float(row.reward), row.context)
+        text, rank = ascii((key, round(time * 1000), row.arm, row.place, *who)), rank + 1
+        alike[text] += 1
         if not any(first <= time and (time, rank) <= (last, ties) for first, last, ties in spans):
-            new.append(row)
-    if any(row.person or row.context for row in new):
+            yield f"{text}{alike[text]}", row
+
+
+def learn(bandit: LockedBandit, part: list[tuple[str, Showing]]) -> int:
+    """Learn those of these rows that are new, and return how many."""
+    now, archive = bandit.now(), bandit.state.ledger.archive
+    rows = {bandit.key_hash.of(text): row for text, row in part}
+    for known in archive.known_showings(list(rows)):
+        del rows[known]
+    if any(row.person or row.context for row in rows.values()):
         managing.use_visits(bandit)
-    if new:
-        showings = _shown(bandit, new)
-        fields = showings["context"].shape[1]
-        bandit.record(Learned(now, showings.tobytes(), fields, source, start, time, rank))
+    if rows:
+        showings = _shown(bandit, list(rows.values()), now)
+        bandit.record(Learned(now, showings.tobytes(), showings["context"].shape[1]))
+        archive.add_showings(list(rows))
         bandit.needs_snapshot = True
-    return len(new)
+    return len(rows)
 
 
-def _shown(bandit: LockedBandit, rows: list[Showing]) -> NDArray[np.void]:
+def _shown(bandit: LockedBandit, rows: list[Showing], now: float) -> NDArray[np.void]:
     """Give each person their doses, in order, and note what each showing met."""
     state, arrays, keeps = bandit.state, bandit.state.ledger.arrays, bandit.state.keeps_people
     hashes = [bandit.person_hash.of(row.person) if row.person and keeps else None for row in rows]
     bandit.people.load(hashes)
     arms, seen = [state.numbers[row.arm] for row in rows], []
     for row, arm, hashed in zip(rows, arms, hashes, strict=True):
-        person = bandit.people.get(hashed, row.time) if hashed else None
+        person = bandit.people.get(hashed, state.recovered_by) if hashed else None
         arrays.doses.load(person.record if person else b"")
         seen.append(arrays.doses.show(arm, row.time, row.place, row.reward, bool(person)))
         if person and hashed:
             person.record, recovered = arrays.doses.dump()
-            person.until = max(person.until, recovered)
+            # One who has recovered by now may yet have rows in a later part of the history.
+            person.until = max(person.until, recovered, now)
             person.showings.append((row.time, state.first_numbers[arm]))
-            count_for_caps(state, person, row.time)
-            bandit.people.put(hashed, person, row.time)
+            count_for_caps(state, person)
+            bandit.people.put(hashed, person, state.recovered_by)
 
     width = max(len(row.context) for row in rows)
     showings = np.zeros(len(rows), showing_type(width // FIELD_BYTES))
@@ -161,12 +166,3 @@ def _shown(bandit: LockedBandit, rows: list[Showing]) -> NDArray[np.void]:
     contexts = b"".join([row.context.ljust(width, b"\0") for row in rows])
     showings["context"] = np.frombuffer(contexts).reshape(showings["context"].shape)
     return showings
-
-
-def in_parts(rows: Iterable[Showing]) -> Iterator[tuple[int, list[Showing]]]:
-    """Each part that `learn` takes in one transaction, with its `rank`."""
-    rows, time, rank = iter(rows), math.nan, 0
-    while part := list(islice(rows, LARGEST_BATCH)):
-        yield (rank if part[0].time == time else 0), part
-        rank = sum(row.time == part[-1].time for row in part) + rank * (part[-1].time == time)
-        time = part[-1].time

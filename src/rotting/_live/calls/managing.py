@@ -54,11 +54,11 @@ def change_policy(bandit: LockedBandit, policy: Policy) -> None:
     records, state.rebuilt_doses, doses = state.rebuilt_doses, {}, state.ledger.arrays.doses
     bandit.people.load(records)
     for hashed, record in records.items():
-        if not (person := bandit.people.get(hashed, now)).record:
+        if not (person := bandit.people.get(hashed, state.recovered_by)).record:
             doses.load(record)
             person.record, recovered = doses.dump()
             person.until = max(person.until, recovered)
-            bandit.people.put(hashed, person, now)
+            bandit.people.put(hashed, person, state.recovered_by)
 
 
 def use_visits(bandit: LockedBandit) -> None:

@@ -38,7 +38,7 @@ def reward(bandit: LockedBandit, item: tuple[str, Any, str | None]) -> Answer:
     if has_outcome and (answer := _repeated(state, id, number, slot, value, part)):
         return answer
     if value > 0 and recent.has_visits:
-        note_reward(state, bandit.people, number, slot, value, now)
+        note_reward(state, bandit.people, number, slot, value)
     state.applying = True
     state.ledger.take_outcome(number, slot, window, value, part, now)
     state.applying = False

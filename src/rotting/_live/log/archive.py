@@ -1,10 +1,11 @@
-"""What a bandit finds outside its state: used keys, and decisions that have left its ring."""
+"""What a bandit finds outside its state: used keys, old decisions, and its histories' rows."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from rotting._live.log.events import Decided, Event, Learned
+from rotting._live.persons.packing import PackedRows
 
 
 class Keyed(NamedTuple):
@@ -31,6 +32,7 @@ class Archive:
 
     def __init__(self) -> None:
         self.keys: OrderedDict[int, Keyed] = OrderedDict()  # The oldest first.
+        self._showings = PackedRows()
 
     def load_keys(self, keys: Iterable[int | None]) -> None:
         """Due before `keys` is read for these."""
@@ -59,6 +61,14 @@ class Archive:
     def between(self, first: int, end: int) -> list[Past]:
         """Those of these decisions that have not been pruned, in order."""
         return []
+
+    def known_showings(self, hashes: list[int]) -> set[int]:
+        """Those of these rows of a history that have been learned."""
+        return {each for each in hashes if self._showings.get(each) is not None}
+
+    def add_showings(self, hashes: list[int]) -> None:
+        for each in hashes:
+            self._showings.put(each, b"")
 
     def histories(self, decision: int) -> Iterator[Learned]:
         """The latest histories that were learned since the decision before this one."""

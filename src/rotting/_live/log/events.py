@@ -99,6 +99,15 @@ class TooLate(NamedTuple):
     reward: float
 
 
+class Timed(NamedTuple):
+    """A clock has told something new. The marks are those of a `Timeline`."""
+
+    time: float
+    is_behind: float  # 1 or 0.
+    marks: Sequence[Sequence[float]]
+    behind: Sequence[Sequence[float]] = ()
+
+
 class Due(NamedTuple):
     """The policy learns all before `decision`, with the default reward where none has come."""
 
@@ -129,10 +138,11 @@ class Learned(NamedTuple):
     time: float
     showings: bytes  # An array of `showing_type(fields)`.
     fields: int
-    source: int  # The keyed hash of the history's key.
-    start: float  # The times of the first and last rows that are now covered,
-    end: float
-    at_end: int  # and how many rows of the last time are.
+    # Before format 3, repeats were told by the span of time that a history had covered:
+    source: int | None = None  # the keyed hash of its key,
+    start: float = 0.0  # the times of its first and last rows,
+    end: float = 0.0
+    at_end: int = 0  # and how many rows had the last.
 
 
 def showing_type(fields: int) -> np.dtype[np.void]:
@@ -159,6 +169,7 @@ Event = (
     | Rewarded
     | Cancelled
     | TooLate
+    | Timed
     | Due
     | Expired
     | Forgotten
@@ -177,6 +188,7 @@ KINDS: dict[type[Any], str] = {
     Rewarded: "reward",
     Cancelled: "cancel",
     TooLate: "late",
+    Timed: "clock",
     Due: "due",
     Expired: "expire",
     Forgotten: "forget",
@@ -187,14 +199,20 @@ LASTING = (Created, Configured, PolicyChanged, ArmsAdded, ArmSet, ArmReset)
 OUTCOMES = (Rewarded, Cancelled, TooLate)
 
 COLUMNS = ("time", "decision", "arm", "value", "person", "key", "data", "kind", "detail")
-_COLUMN_OF = {"probability": "value", "reward": "value", "seen": "data", "showings": "data"}
+_COLUMN_OF = {
+    "is_behind": "value",
+    "probability": "value",
+    "reward": "value",
+    "seen": "data",
+    "showings": "data",
+}
 
 to_json: Callable[[Any], str] = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 # For what most decisions have, since each call of the encoder takes as long as a choice.
 _QUICK_JSON: dict[type, Callable[[Any], str]] = {
     int: str,
     bool: lambda flag: "true" if flag else "false",
-    tuple: "[%d,%d]".__mod__,  # A `keyed`.
+    tuple: "[%d,%d]".__mod__,  # Only a `keyed` is one.
     Context: attrgetter("json"),
 }
 

@@ -44,25 +44,25 @@ class People:
     def load(self, persons: Iterable[int | None]) -> None:
         """Read these in one query, where each `get` would make its own."""
 
-    def get(self, person: int, now: float) -> Person:
+    def get(self, person: int, recovered_by: float) -> Person:
         """A row past its time reads as no row, so that it does not matter when it is swept away."""
         if (row := self._row(person)) is not None:
             until, length, compared = _HEAD.unpack_from(row)
-            if until > now:
+            if until > recovered_by:
                 end = _HEAD.size + length
                 showings = list(_SHOWING.iter_unpack(row[end:])) if end < len(row) else []
                 return Person(until, row[_HEAD.size : end], showings, compared)
-        return Person(now, b"", [], False)
+        return Person(recovered_by, b"", [], False)
 
-    def put(self, hashed: int, person: Person, now: float) -> None:
+    def put(self, hashed: int, person: Person, recovered_by: float) -> None:
         self._rows.put(hashed, person.as_row())
-        if self._rows.count > self._most or now - self._swept_at > DAY:
-            self.sweep(now)
+        if self._rows.count > self._most or recovered_by - self._swept_at > DAY:
+            self.sweep(recovered_by)
 
-    def sweep(self, now: float) -> None:
+    def sweep(self, recovered_by: float) -> None:
         """Drop the persons who have wholly recovered."""
-        self._rows.keep_only(lambda row: kept_until(row) > now)
-        self._most, self._swept_at = max(_FEWEST_TO_SWEEP, 2 * self._rows.count), now
+        self._rows.keep_only(lambda row: kept_until(row) > recovered_by)
+        self._most, self._swept_at = max(_FEWEST_TO_SWEEP, 2 * self._rows.count), recovered_by
 
     def forget(self, person: int) -> list[int]:
         """Remove all trace of a person. Returns their decisions in the log."""

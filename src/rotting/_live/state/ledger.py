@@ -49,6 +49,7 @@ class Ledger:
         self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.
         self.compared = np.zeros((0, 0))  # The holdout's sums, once there are any.
         self.room_until = 0  # The decision before which `turn_over` is due.
+        self.passed = 0.0  # A time that has surely passed.
         self.has_stored_news = True  # `final_before` may have moved.
         self.ended_early = self._most_parts = 0
 
@@ -76,7 +77,9 @@ class Ledger:
         age, window = now - keyed.time, self.windows.of(keyed.first)
         is_held = self.archive.has_log or keyed.first >= self.arrays.recent.first
         is_open = keyed.first >= window.open_from
-        return is_held and age < (window.terms.key_life if is_open else limits.KEY_LIFE)
+        if is_open:
+            return is_held and age < window.terms.key_life
+        return is_held and -limits.KEY_LIFE < age < limits.KEY_LIFE
 
     def slot_of(self, decision: int) -> int | None:
         """None if it is no longer kept. A slot outside the ring holds only until the next call."""
@@ -283,7 +286,9 @@ class Ledger:
                 self.ended_early += max(0, end - window.open_from)
                 self.close(window, end)
             self.learn_before(least, now)
-        keyed = self.archive.oldest_key(lambda each: self.remembers(each, now))
+        keyed = self.archive.oldest_key(
+            lambda each: self.remembers(each, min(now, max(each.time, self.passed)))
+        )
         first = min(
             self.needed_from, decided - RETAINED_DECISIONS, keyed.first if keyed else decided
         )

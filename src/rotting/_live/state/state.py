@@ -26,6 +26,7 @@ from rotting._live.log.events import (
     PolicyChanged,
     Requested,
     Rewarded,
+    Timed,
     TooLate,
 )
 from rotting._live.log.ids import decision_id
@@ -38,6 +39,7 @@ from rotting._live.state.delays import FIRST_ARM
 from rotting._live.state.ledger import Ledger, has_visit
 from rotting._live.state.recent import TOO_LATE, without_person
 from rotting._live.state.schedule import Schedule
+from rotting._live.state.timeline import Mark, Timeline
 from rotting._live.state.windows import Windows
 from rotting.policies._catalogue import policy_from_record
 
@@ -60,14 +62,17 @@ class Visitor(Protocol):
 class BanditState:
     """Lists by arm are by its number. An arm that was reset has several, and the last counts."""
 
-    def __init__(self, origin: Origin, settings: Settings, names: list[str]) -> None:
+    def __init__(self, origin: Origin, settings: Settings, names: list[str], time: float) -> None:
         self.origin, self.settings, self.names = origin, settings, list(names)
         self.states: list[ArmState] = ["active"] * len(names)
         arrays = Arrays(origin.policy, len(names), int(keys(origin.seed, 0, 1)[0]))
         self.ledger = Ledger(arrays, Windows())
         self.ledger.windows.begin(0, settings.terms(origin.policy))
         self.schedule = Schedule()
-        self.learned_spans: list[list[Any]] = []  # The source, start, end and at_end of each.
+        # After a cap has grown: the time by which rows were dropped then, and until when it stays.
+        self.rows_held = (0.0, 0.0)
+        self._set_timeline(Timeline((Mark(time, 0),)))
+        self.learned_spans: list[list[Any]] = []  # Of the histories from before format 3.
         self.held_out = self.too_late = 0
         self.rebuilt_doses: dict[int, bytes] = {}  # By the latest change of policy.
         self.applying = False  # Still true after an interrupt, until `rebuild`.
@@ -78,7 +83,7 @@ class BanditState:
         if not isinstance(created, Created):
             raise ValueError("Its log does not begin with its creation.")
         origin = Origin.from_record(created.origin)
-        return cls(origin, Settings.from_record(created.settings), created.arms)
+        return cls(origin, Settings.from_record(created.settings), created.arms, created.time)
 
     @property
     def reads_visits(self) -> bool:
@@ -195,6 +200,8 @@ class BanditState:
             "room": arrays.learner.room,
             "taught": arrays.taught,
             "windows": windows,
+            "timeline": self.timeline,
+            "rows_held": self.rows_held,
             "learned_at": self.schedule.learned_at,
             "learned_spans": self.learned_spans,
             "held_out": self.held_out,
@@ -207,7 +214,7 @@ class BanditState:
     def from_snapshot(cls, facts: dict[str, Any], named: Named) -> tuple[Self, bool]:
         """The state, which `restore_visits` completes, and whether its policy has its memory."""
         origin = Origin.from_record(facts["origin"])
-        state = cls(origin, Settings.from_record(facts["settings"]), facts["arms"])
+        state = cls(origin, Settings.from_record(facts["settings"]), facts["arms"], 0.0)
         ledger, same_version = (
             state.ledger,
             facts["memory_version"] == origin.policy._memory_version,
@@ -216,6 +223,8 @@ class BanditState:
         state.states, state.learned_spans = facts["states"], facts["learned_spans"]
         state.held_out, state.too_late = facts["held_out"], facts["too_late"]
         ledger.arrays.taught, ledger.ended_early = facts["taught"], facts["ended_early"]
+        state.rows_held = tuple(facts["rows_held"])
+        state._set_timeline(Timeline.from_record(*facts["timeline"]))
         ledger.windows = Windows.restored(facts["windows"], named)
         ledger.compared, state.schedule.learned_at = named["compared"], facts["learned_at"]
         for decision, part, reward in named["parts"].tolist():
@@ -236,6 +245,13 @@ class BanditState:
         ledger.windows.begin(ledger.arrays.decided, self.settings.terms(origin.policy))
         self.ledger, self.origin = ledger, origin
         self.offer()
+
+    def _set_timeline(self, timeline: Timeline) -> None:
+        self.timeline, self.ledger.passed = timeline, timeline.passed
+        held_at, held_until = self.rows_held
+        # A person whose row is kept until no later than this is new.
+        self.recovered_by = held_at if held_at <= timeline.passed < held_until else timeline.passed
+        self.schedule.look_again()
 
     def _index_arms(self) -> None:
         self.numbers = {name: arm for arm, name in enumerate(self.names)}
@@ -296,20 +312,27 @@ class BanditState:
         if ledger.unlearned >= ledger.evicted:  # Else they are read a few at a time, when `Due`.
             ledger.learn_before(ledger.windows.first_open, event.time)
 
+    def _timed(self, event: Timed) -> None:
+        self._set_timeline(Timeline.from_record(event.marks, event.behind))
+
     def _due(self, event: Due) -> None:
         self.ledger.learn_before(event.decision, event.time)
         self.schedule.learned_at = event.time
 
     def _forgotten(self, event: Forgotten) -> None:
-        recent = self.ledger.arrays.recent
+        recent, learner = self.ledger.arrays.recent, self.ledger.arrays.learner
+        learner.policy._forget(learner.state)
         if recent.has_visits:
             slots = [each & recent.mask for each in event.decisions if each >= recent.first]
             recent.columns.person[slots] = recent.columns.context[slots] = 0
             recent.columns.seen[slots] = without_person(recent.columns.seen[slots])
 
     def _learned(self, event: Learned) -> None:
-        others = [span for span in self.learned_spans if span[:2] != [event.source, event.start]]
-        self.learned_spans = [*others, [event.source, event.start, event.end, event.at_end]]
+        if event.source is not None:
+            others = [
+                each for each in self.learned_spans if each[:2] != [event.source, event.start]
+            ]
+            self.learned_spans = [*others, [event.source, event.start, event.end, event.at_end]]
         teaching.teach_history(self.ledger, event)
 
     def _arms_changed(self, event: ArmsAdded | ArmSet | ArmReset) -> None:
@@ -322,7 +345,10 @@ class BanditState:
             self.rebuild()
 
     def _configured(self, event: Configured) -> None:
-        self.settings, windows = Settings.from_record(event.settings), self.ledger.windows
+        reach, windows = self.settings.cap_reach, self.ledger.windows
+        self.settings = Settings.from_record(event.settings)
+        if 0 < reach < self.settings.cap_reach:  # Rows were stored to last for the shorter cap.
+            self.rows_held = self.recovered_by, event.time + self.settings.cap_reach
         terms = self.settings.terms(self.origin.policy)
         for window in windows if event.first is None else ():
             window.terms = terms._replace(holdout=window.terms.holdout)
@@ -345,6 +371,7 @@ _APPLY: dict[type, Callable[[BanditState, Any], None]] = {
     Cancelled: BanditState._cancelled,
     TooLate: BanditState._came_too_late,
     Expired: BanditState._expired,
+    Timed: BanditState._timed,
     Due: BanditState._due,
     Forgotten: BanditState._forgotten,
     Learned: BanditState._learned,

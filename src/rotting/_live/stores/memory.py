@@ -49,7 +49,8 @@ class MemoryStore(Store):
     def prune(self, name: str, before: float) -> int:
         with self._lock:
             bandit = self._bandits[name]
-            bandit.people.sweep(bandit.now())
+            bandit.now()
+            bandit.people.sweep(bandit.state.recovered_by)
         return 0
 
     def delete(self, name: str) -> None:

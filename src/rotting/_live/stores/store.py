@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from itertools import islice
 from typing import Any, NoReturn, TypeVar
 
 from rotting._errors import InputError, check_whole, quoted
 from rotting._live.calls import history, managing
 from rotting._live.calls.history import Showing
 from rotting._live.errors import NotFoundError, StoreError
-from rotting._live.limits import check_arms, check_name, is_name
+from rotting._live.limits import LARGEST_BATCH, check_arms, check_name, is_name
 from rotting._live.locked import Clock, LockedBandit
 from rotting._live.log.outcomes import Log
 from rotting._live.results import RowsLearned
@@ -76,7 +77,7 @@ class Store(ABC):
             changes = {key: getattr(first, key) for key in changes}  # `caps` may be an iterator.
             origin = Origin.new(chosen, seed)
             compile_steps(origin.policy)
-            if self._add(name, BanditState(origin, first, listed)):
+            if self._add(name, BanditState(origin, first, listed, self._clock())):
                 return
         self.run(name, partial(managing.reopen, policy=chosen, changes=changes), listed)
 
@@ -124,24 +125,33 @@ class Store(ABC):
         self.run(name, managing.forget, person)
 
     def learn(
-        self, name: str, rows: Iterable[Showing], key: str | None = None
+        self,
+        name: str,
+        rows: Iterable[Showing],
+        key: str | None = None,
+        span_key: str | None = None,
     ) -> tuple[RowsLearned, list[str]]:
         """Learn a history, whose rows are in order of time and can be gone through twice.
 
         All are checked first. They are then learned a part at a time, while other calls go on.
+        `span_key` is the key under which a store of format 2 would have covered their time.
         Returns what became of them, and warnings.
         """
+        key = None if key is None else check_name("A key", key)
         with self.transaction([name]) as locked:
-            bandit = locked[name]
-            source = 0 if key is None else bandit.key_hash.of(check_name("A key", key))
-            arms, settings, now = set(bandit.state.numbers), bandit.state.settings, bandit.clock()
-            earlier = list(bandit.state.learned_spans)
-        outline, learned = history.check(rows, arms, settings.max_reward, now), 0
-        for rank, part in history.in_parts(row for row in rows if row.arm in arms):
-            learned += self.run(
-                name, partial(history.learn, source=source, start=outline.span[0], rank=rank), part
-            )
-        doubts = history.doubts(outline, learned, is_repeat=[source, *outline.span] in earlier)
+            bandit, state = locked[name], locked[name].state
+            source = bandit.key_hash.of(named) if (named := key or span_key) else 0
+            spans = [span[1:] for span in state.learned_spans if span[0] == source]
+            arms, now = set(state.numbers), max(bandit.clock(), state.timeline.latest)
+        outline = history.check(rows, arms, state.settings.max_reward, now)
+        spans = [
+            each for each in spans if each[0] <= outline.span[1] and each[1] >= outline.span[0]
+        ]
+        fresh = history.identified((row for row in rows if row.arm in arms), key, spans)
+        learned, covered = 0, outline.known
+        while part := list(islice(fresh, LARGEST_BATCH)):
+            learned, covered = learned + self.run(name, history.learn, part), covered - len(part)
+        doubts = history.doubts(outline, 0 if outline.span in spans else covered)
         return RowsLearned(learned, outline.known - learned, outline.strangers.total()), doubts
 
     def lane(self, name: str) -> str:

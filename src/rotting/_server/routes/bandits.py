@@ -104,9 +104,10 @@ async def learn_from(request: Request, name: BanditName, body: schemas.History) 
         for row in body.rows
     ]
     rows.sort(key=lambda row: (row.time, row.person or ""))
-    # A long history comes in parts, whose times may overlap. So by default each stands alone.
-    key = body.key or hashlib.sha256(ascii(rows).encode()).hexdigest()
-    learned, _ = await committer_of(request).alone(lambda store: store.learn(name, rows, key))
+    digest = hashlib.sha256(ascii(rows).encode()).hexdigest()
+    learned, _ = await committer_of(request).alone(
+        lambda store: store.learn(name, rows, body.key, digest)
+    )
     return as_json(learned)
 
 

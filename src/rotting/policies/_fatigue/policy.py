@@ -5,6 +5,7 @@ from rotting._kernels.people.visit import Visit, draw_arm
 from rotting._kernels.tally import Tally
 from rotting.policies._fatigue.choosing import Scores, new_scores, weigh_arms
 from rotting.policies._fatigue.constants import Constants
+from rotting.policies._fatigue.forgetting import forget_numbers
 from rotting.policies._fatigue.learning import Model, learn_reward, new_model
 from rotting.policies._fatigue.summary import arm_estimate, personal_wear
 from rotting.policies._policy import ArmEstimate, PersonalWear, Policy
@@ -55,6 +56,9 @@ class Fatigue(Policy):
         if tally.received[arm] == 0:
             return None
         return arm_estimate(state.model, arm, int(tally.pulls[arm]), int(tally.received[arm]))
+
+    def _forget(self, state: FatigueState) -> None:
+        forget_numbers(state.model.cells.scale)
 
     def _personal_wear(self, state: FatigueState, arm: int) -> PersonalWear | None:
         return personal_wear(state.model, arm)

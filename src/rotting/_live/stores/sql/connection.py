@@ -143,6 +143,9 @@ class Connection(ABC):
     def put_people(self, rows: RowValues) -> None:
         self._with_values(PUT_PEOPLE, rows, len(rows[0]))
 
+    def add_learned(self, rows: RowValues) -> None:
+        self._with_values("INSERT INTO rotting_learned (bandit, showing) {}", rows, 2)
+
     @abstractmethod
     def begin(self) -> None: ...
 

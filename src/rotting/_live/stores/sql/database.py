@@ -32,7 +32,7 @@ from rotting._live.stores.sql.loading import caught_up
 from rotting._live.stores.sql.people import StoredPeople
 from rotting._live.stores.sql.pool import Pool
 from rotting._live.stores.sql.reading import StoredArchive, StoredLog
-from rotting._live.stores.sql.tables import bandits, log, people, states
+from rotting._live.stores.sql.tables import bandits, learned, log, people, states
 from rotting._live.stores.store import Address, LockedBandits, Result, Store, no_such_bandit
 
 _NAMED = select(bandits).where(bandits.c.name.in_(bindparam("names", expanding=True)))
@@ -84,7 +84,9 @@ class DatabaseStore(Store):
             with self._locked([name]) as (connection, held, _):
                 for loaded in held:
                     step = retention.STEP
-                    person = retention.sweep_people(connection, loaded.row.id, person, step, now)
+                    person = retention.sweep_people(
+                        connection, loaded.row.id, person, step, loaded.bandit.state.recovered_by
+                    )
             if person is None or not held:
                 return removed
 
@@ -101,7 +103,7 @@ class DatabaseStore(Store):
             rows = self._attempt(connection, partial(self._begin, connection, [name]))
             with connection.guarded(_UNSURE):
                 for row in rows:
-                    for table in (log, people, states):
+                    for table in (log, people, learned, states):
                         connection.run(table.delete().where(table.c.bandit == row.id))
                     connection.run(bandits.delete().where(bandits.c.id == row.id))
                 connection.commit()
@@ -133,7 +135,9 @@ class DatabaseStore(Store):
 
     def _add(self, name: str, state: BanditState) -> bool:
         origin, settings = state.origin, state.settings
-        created = Created(self._clock(), origin.to_record(), state.names, settings.to_record())
+        created = Created(
+            state.timeline.latest, origin.to_record(), state.names, settings.to_record()
+        )
         with self._pool.connection([name]) as connection:
             with connection.guarded("Open the bandit again."):
                 dialect = sqlite if connection.connected.dialect.name == "sqlite" else postgresql

@@ -71,6 +71,7 @@ def _from_format_2(connection: Connection) -> None:
     # First, because it waits for the old release's transactions, and makes all later ones fail.
     connection.sql("ALTER TABLE rotting_bandits RENAME COLUMN saved_first TO needed_from")
     by_decision.create(connection.connected)
+    metadata.create_all(connection.connected)
 
 
 def _convert_snapshots(connection: Connection) -> None:

@@ -58,8 +58,12 @@ def from_version_2(facts: dict[str, Any], old: Named) -> tuple[dict[str, Any], N
     arrays["recent.checksum"] = np.fromiter(map(id_checksum, *made), np.uint32)
     wait = settings["wait"]
     terms = [wait, max(KEY_LIFE, wait), settings["default_reward"], settings.get("holdout", 0.0)]
-    return facts | {
+    last_decided = arrays["counts.bin_time"][(decided - 1) >> arrays["counts.decision_shift"][0]]
+    new = {
         "windows": [[first, terms, first, []]],
+        "timeline": [[[float(last_decided), decided]], []],
+        "rows_held": [0.0, 0.0],
         "learned_at": 0.0,
         "too_late": 0,
-    }, arrays
+    }
+    return facts | new, arrays

@@ -28,8 +28,8 @@ class StoredPeople(People):
             where, some = f"bandit = {self._bandit} AND person", wanted[first:][:LARGEST_BATCH]
             self._found.update(self._connection.look_up("person, data", people.name, where, some))
 
-    def put(self, hashed: int, person: Person, now: float) -> None:
-        if person.until > now or self._found.get(hashed):
+    def put(self, hashed: int, person: Person, recovered_by: float) -> None:
+        if person.until > recovered_by or self._found.get(hashed):
             self._found[hashed] = self._changed[hashed] = person.as_row()
 
     def forget(self, person: int) -> list[int]:

@@ -21,7 +21,7 @@ from rotting._live.log.events import (
 from rotting._live.log.outcomes import Period
 from rotting._live.state.windows import Windows
 from rotting._live.stores.sql.connection import Connection
-from rotting._live.stores.sql.tables import BANDIT_OF_DECISION, bandits, log
+from rotting._live.stores.sql.tables import BANDIT_OF_DECISION, bandits, learned, log
 
 PAGE = 10_000
 # A blank policy learns from so many of the latest parts of histories, of up to 10,000 rows each.
@@ -155,6 +155,13 @@ class StoredArchive(Archive):
             given = {"id": self._bandit, "first": first, "end": end}
             self._keep(range(first, end), self._connection.rows(_OF_DECISIONS, given))
         return [past for decision in range(first, end) if (past := self.find(decision))]
+
+    def known_showings(self, hashes: list[int]) -> set[int]:
+        where = f"bandit = {self._bandit} AND showing"
+        return {row[0] for row in self._connection.look_up("showing", learned.name, where, hashes)}
+
+    def add_showings(self, hashes: list[int]) -> None:
+        self._connection.add_learned([(self._bandit, each) for each in sorted(hashes)])
 
     def histories(self, decision: int) -> Iterator[Learned]:
         given = {"id": self._bandit, "first": decision - 1, "end": decision}

@@ -84,6 +84,15 @@ people = Table(
     sqlite_with_rowid=False,
 )
 
+# The keyed hash of each row of a history that a bandit has learned, so that a repeat is known.
+learned = Table(
+    "rotting_learned",
+    metadata,
+    Column("bandit", Integer, primary_key=True),
+    Column("showing", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
 # Each bandit's latest snapshot. Once its log is pruned, nothing else can rebuild it.
 states = Table(
     "rotting_states",
