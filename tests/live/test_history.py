@@ -133,3 +133,19 @@ def test_a_history_after_a_long_pause_revives_nobody(open_bandit, database):
         ]
 
     assert play(database) == play(None)
+
+
+def test_an_export_is_learned_only_with_real_ids_and_closed_windows(open_bandit, clock, tmp_path):
+    old = open_bandit(policy="rotation", store=tmp_path / "old.db", wait=DAY)
+    made = old.choose_each({"person": n} for n in range(4))
+    clock.now += 2 * DAY
+    made += old.choose_each({"person": n} for n in range(4, 6))
+    old.export(path := tmp_path / "log.csv")
+    new = open_bandit(policy="rotation", caps=[Cap(1, days=7, per="person")])
+    with pytest.raises(rotting.InputError, match="hashes, which match nobody"):
+        new.learn_from(path)
+    ids = {decision.id: str(person) for person, decision in enumerate(made)}
+    with pytest.warns(UserWarning, match="pending"):
+        learned = new.learn_from(pl.read_csv(path).with_columns(person=pl.col("id").replace(ids)))
+    assert learned == RowsLearned(4, 0, 0)
+    assert new.choose_each({"person": n} for n in range(4)) == [None] * 4

@@ -65,10 +65,11 @@ def test_a_store_that_is_pruned_by_age_stops_growing(open_bandit, database, cloc
         play_days(bandit, clock, 8)
         sizes.append(count(database, "events"))
     assert len(set(sizes)) == 1
-    assert exported(bandit, tmp_path)["timestamp"].min() == day(20)
+    # A log is kept 26 hours longer, in case the latest clock was ahead.
+    assert exported(bandit, tmp_path)["timestamp"].min() == day(19)
     open_bandit([], policy=None, store=database, keep_days=0)
     play_days(bandit, clock, 8)
-    assert exported(bandit, tmp_path)["timestamp"].min() == day(20)
+    assert exported(bandit, tmp_path)["timestamp"].min() == day(19)
 
 
 def test_a_clock_that_was_wrong_does_not_stop_pruning(open_bandit, database, clock):

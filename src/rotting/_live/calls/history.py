@@ -38,6 +38,13 @@ class LogShowings:
     """The rows of a log that was read from a file. They can be gone through more than once."""
 
     def __init__(self, log: "Log") -> None:
+        if log.has_hashed_persons:
+            raise InputError(
+                "This log is a bandit's export. Its persons are hashes, which match nobody, so "
+                "their doses and caps would be lost. To go on with another policy, call "
+                "change_policy. To start another bandit, first put your own ids in the column "
+                "'person', by joining on 'id'."
+            )
         self._log = log
 
     def __iter__(self) -> Iterator[Showing]:
