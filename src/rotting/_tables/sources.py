@@ -5,9 +5,6 @@ import io
 import itertools
 import math
 import os
-import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,23 +13,21 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import charset_normalizer
-import fastexcel
 import polars as pl
 
 from rotting._errors import InputError, import_extra, quoted
+from rotting._tables import unpacking
+from rotting._tables.isolation import Step, Unpacker
 from rotting._tables.notes import ChoiceError, Question
 from rotting._tables.table import Table
+from rotting._tables.unpacking import FORMS, SAMPLE_COLUMNS, SAMPLE_ROWS, SMALLER, check_size
 from rotting._words import counted
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 10_000_000
-MAX_SHEET_CELLS = 30_000_000
 _HEADER_WITHIN = 100
 _LONGEST_LINE = 1_000_000
 _BATCH = 2_000
-_SAMPLE_ROWS, _SAMPLE_COLUMNS = 20_000, 200
-_FORMS = "Give a CSV, TSV, xlsx or Parquet file."
-_SMALLER = "Export fewer days or columns, or leave out breakdowns."
 _WHICH_ENCODING = Question(
     "encoding",
     ("utf-8", "utf-16", "utf-16-le", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "cp949"),
@@ -69,16 +64,21 @@ def open_tables(
     each = [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
     if not each:
         raise InputError("There is nothing to read. Give at least one file.")
-    limits = most_bytes or MAX_BYTES, most_rows or MAX_ROWS
-    return [table for source in each for table in _open(source, layout, encoding, *limits)]
+    with Unpacker(most_bytes or MAX_BYTES) as unpacker:
+        return [
+            table
+            for source in each
+            for table in _open(source, layout, encoding, most_rows or MAX_ROWS, unpacker)
+        ]
 
 
 def _open(
-    source: Any, layout: Layout, encoding: str | None, limit: int, most_rows: int
+    source: Any, layout: Layout, encoding: str | None, most_rows: int, unpacker: Unpacker
 ) -> list[Table]:
+    limit = unpacker.limit
     is_path = isinstance(source, str | os.PathLike)
     if not is_path and (not callable(getattr(source, "read", None))):
-        return [_from_columns(to_polars(source).lazy(), "the frame", layout, "", most_rows)]
+        return [_from_columns(to_polars(source).lazy(), "the frame", layout, most_rows, unpacker)]
     name = str(source if is_path else getattr(source, "name", None) or "the file")
     name = name if name.isprintable() else quoted(name, 200)
     try:
@@ -87,22 +87,22 @@ def _open(
         raise
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise InputError(f"Cannot read {name}: {cause}. {_FORMS}") from error
+        raise InputError(f"Cannot read {name}: {cause}. {FORMS}") from error
     if isinstance(data, str):
         data, encoding = data.encode(errors="replace"), "utf-8"
-    _check_size(name, len(data), limit)
+    check_size(name, len(data), limit)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _from_workbook(data, name, layout, limit)
+        return _from_workbook(data, name, layout, unpacker)
     if data.startswith(b"PAR1"):
-        return [_from_parquet(data, name, layout, most_rows)]
+        return [_from_columns(data, name, layout, most_rows, unpacker)]
     if data.startswith((b"\x1f\x8b", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")):
-        raise InputError(f"{name} is an archive, a PDF or a picture. {_FORMS}")
+        raise InputError(f"{name} is an archive, a PDF or a picture. {FORMS}")
     _check_rows(name, max(data.count(b"\n"), data.count(b"\r")) - _HEADER_WITHIN, most_rows)
     return [_from_text(data, name, layout, encoding)]
 
 
 def _bytes_at(path: Path, name: str, limit: int) -> Any:
-    _check_size(name, path.stat().st_size, limit)
+    check_size(name, path.stat().st_size, limit)
     with path.open("rb") as file:
         return file.read() if path.is_file() else _all(file, limit)
 
@@ -117,14 +117,9 @@ def _all(file: Any, limit: int) -> Any:
     return parts[0][:0].join(parts)
 
 
-def _check_size(name: str, size: int, limit: int, verb: str = "is") -> None:
-    if size > limit:
-        raise InputError(f"{name} {verb} over the limit of {limit // 10**6:,} MB. {_SMALLER}")
-
-
 def _check_rows(name: str, rows: int, limit: int) -> None:
     if rows > limit:
-        raise InputError(f"{name} is over the limit of {limit:,} rows. {_SMALLER}")
+        raise InputError(f"{name} is over the limit of {limit:,} rows. {SMALLER}")
 
 
 def _likeness(row: Sequence[str], layout: Layout) -> tuple[int, int]:
@@ -139,16 +134,6 @@ def _positions(
     if not any(cell.strip() for cell in header):
         raise InputError(f"{name} is empty. Export it again.")
     return layout.find(name, header, below) | {"lead": 0}
-
-
-def _sample(frame: pl.LazyFrame) -> pl.DataFrame:
-    kinds = frame.collect_schema().dtypes()[:_SAMPLE_COLUMNS]
-    kept = [pl.nth(at).alias(str(at)) for at, kind in enumerate(kinds) if _is_simple(kind)]
-    return frame.head(_SAMPLE_ROWS).select(kept).with_row_index("line", 1).collect()
-
-
-def _is_simple(kind: pl.DataType) -> bool:
-    return not kind.is_nested() and kind not in (pl.Object, pl.Binary, pl.Duration, pl.Time)
 
 
 def _from_text(data: bytes, name: str, layout: Layout, encoding: str | None) -> Table:
@@ -200,7 +185,7 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
     pick, width = itemgetter(*found.values()), len(header)
     schema = dict.fromkeys(found, pl.String)
     numbers, short = [above], []
-    sampled = [str(at) for at in range(min(width, _SAMPLE_COLUMNS))]
+    sampled = [str(at) for at in range(min(width, SAMPLE_COLUMNS))]
     first_rows: list[list[str]] = []
 
     def records() -> Iterator[tuple[str, ...]]:
@@ -214,7 +199,7 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
                     f"{name}, line {numbers[-1]}: {len(row)} cells under a header of {width}. "
                     f"Put quotes around names and numbers that hold {quoted(separator)}."
                 )
-            if len(first_rows) < _SAMPLE_ROWS:
+            if len(first_rows) < SAMPLE_ROWS:
                 first_rows.append(row[: len(sampled)])
             yield pick(row)
 
@@ -236,73 +221,26 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
     return Table(name, cells, header, found, sample, separator=separator, titles=titles)
 
 
-def _checked_xlsx(data: bytes, name: str, limit: int) -> bytes:
-    """The workbook with its error cells as text, since fastexcel would show them as empty.
-
-    One that would fill memory is refused first: fastexcel holds a sheet whole, gaps and all.
-    """
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _check_size(name, sum(part.file_size for part in archive.infolist()), limit, "unpacks to")
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(f"{name} is an archive, but not an xlsx workbook. {_FORMS}")
-        # Reading to the stated size fails the checksum of a part that is larger than it claims.
-        parts = {
-            part.filename: archive.open(part).read(part.file_size + 1)
-            for part in archive.infolist()
-        }
-    for xml in parts.values():
-        height = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
-        far = {found[1] for found in re.finditer(rb'c r="([A-Z]{2,4})\d+"[^>/]{0,99}>', xml)}
-        widths = [sum((at - 64) * 26**n for n, at in enumerate(each[::-1])) for each in far]
-        if height * max(widths, default=26) > MAX_SHEET_CELLS:
-            raise InputError(
-                f"{name} has a sheet that spans over {MAX_SHEET_CELLS:,} cells, the limit. "
-                "Delete stray cells far from the table, or save the sheet as CSV."
-            )
-    if not any(b' t="e"' in xml for xml in parts.values()):
-        return data
-    mended = io.BytesIO()
-    with zipfile.ZipFile(mended, "w") as archive:
-        for path, xml in parts.items():
-            archive.writestr(path, re.sub(rb' t="e"(?=[^<>]{0,99}>)', b' t="str"', xml))
-    return mended.getvalue()
-
-
-def _from_workbook(data: bytes, name: str, layout: Layout, limit: int) -> list[Table]:
+def _from_workbook(data: bytes, name: str, layout: Layout, unpacker: Unpacker) -> list[Table]:
     tables, refusals, skipped = [], [], []
-    try:
-        book = fastexcel.read_excel(
-            _checked_xlsx(data, name, limit) if data.startswith(b"PK") else data
-        )
-        for title in book.sheet_names:
-            source = name if len(book.sheet_names) == 1 else f"{name}, sheet {quoted(title)}"
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            cells = sheet.to_polars()
-            top = [[cell or "" for cell in row] for row in cells.head(_HEADER_WITHIN).rows()]
-            header = max(top, key=lambda row: _likeness(row, layout), default=[])
-            above = top.index(header) if top else 0
-            try:
-                found = _positions(source, header, layout, top[above + 1 :].copy)
-            except InputError as error:
-                refusals.append((_likeness(header, layout), error))
-                skipped.append(title)
-                continue
-            sample = _sample(cells.lazy()).slice(above + 1)
-            cells = cells.select(pl.nth(at).alias(role) for role, at in found.items())
-            cells = cells.with_columns(line=pl.int_range(1, pl.len() + 1))
-            cells = cells.slice(above + 1)
-            lines = [" ".join(row) for row in top[:above]]
-            tables.append(Table(source, cells, header, found, sample, "workbook", titles=lines))
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-    ) as error:
-        raise InputError(
-            f"{name} is damaged, locked by a password or not a workbook. Export it again."
-        ) from error
+    names, *sheets = unpacker.run(unpacking.sheets, data, name, limit=unpacker.limit)
+    for title, cells in zip(names["title"], sheets, strict=True):
+        source = name if len(sheets) == 1 else f"{name}, sheet {quoted(title)}"
+        top = [[cell or "" for cell in row] for row in cells.head(_HEADER_WITHIN).rows()]
+        header = max(top, key=lambda row: _likeness(row, layout), default=[])
+        above = top.index(header) if top else 0
+        try:
+            found = _positions(source, header, layout, top[above + 1 :].copy)
+        except InputError as error:
+            refusals.append((_likeness(header, layout), error))
+            skipped.append(title)
+            continue
+        sample = unpacking.sample_of(cells.lazy()).slice(above + 1)
+        cells = cells.select(pl.nth(at).alias(role) for role, at in found.items())
+        cells = cells.with_columns(line=pl.int_range(1, pl.len() + 1))
+        cells = cells.slice(above + 1)
+        lines = [" ".join(row) for row in top[:above]]
+        tables.append(Table(source, cells, header, found, sample, "workbook", titles=lines))
     if not tables:
         empty = ((0, 0), InputError(f"{name} is empty. Export it again."))
         raise max(refusals, key=itemgetter(0), default=empty)[1]
@@ -314,43 +252,29 @@ def _from_workbook(data: bytes, name: str, layout: Layout, limit: int) -> list[T
     return tables
 
 
-def _from_parquet(data: bytes, name: str, layout: Layout, most_rows: int) -> Table:
-    try:
-        return _from_columns(pl.scan_parquet(io.BytesIO(data)), name, layout, "Parquet", most_rows)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
-
-
 def _from_columns(
-    frame: pl.LazyFrame, name: str, layout: Layout, form: str, most_rows: int
+    source: unpacking.Columnar, name: str, layout: Layout, most_rows: int, unpacker: Unpacker
 ) -> Table:
-    header = frame.collect_schema().names()
+    def run(step: Step, **options: Any) -> list[pl.DataFrame]:
+        if isinstance(source, bytes):
+            return unpacker.run(step, source, name, **options)
+        return step(source, name, **options)
 
-    def below() -> list[list[str]]:
-        rows = frame.head(_HEADER_WITHIN).collect().rows()
-        return [["" if cell is None else str(cell) for cell in row] for row in rows]
-
-    found = _positions(name, header, layout, below)
-    _check_rows(name, frame.select(pl.len()).collect().item(), most_rows)
-    del found["lead"]
-    cells = frame.select(pl.nth(at).alias(role) for role, at in found.items()).collect()
-    cells = cells.with_columns(
-        pl.Series(
-            role, [None if cell is None else str(cell) for cell in cells[role].to_list()], pl.String
-        )
-        for role, kind in cells.schema.items()
-        if layout.optional(role) and not _is_simple(kind)
+    names, height = run(unpacking.outline)
+    header = names["name"].to_list()
+    found = _positions(
+        name, header, layout, lambda: run(unpacking.first_rows, count=_HEADER_WITHIN)[0].rows()
     )
-    return replace(typed_table(name, cells, header, found), sample=_sample(frame), form=form)
+    _check_rows(name, height.item(), most_rows)
+    del found["lead"]
+    optional = [role for role in found if layout.optional(role)]
+    cells, sample = run(unpacking.columns, positions=found, optional=optional)
+    form = "Parquet" if isinstance(source, bytes) else ""
+    return replace(typed_table(name, cells, header, found), sample=sample, form=form)
 
 
 def typed_table(name: str, cells: pl.DataFrame, header: list[str], found: dict[str, int]) -> Table:
-    for role, kind in cells.schema.items():
-        if not _is_simple(kind):
-            raise InputError(
-                f"{name}: {quoted(header[found[role]])} holds {kind.base_type()} values. "
-                "Make them numbers, dates or text."
-            )
+    unpacking.check_simple(name, cells, header, found)
     cells = cells.with_columns(line=pl.int_range(1, pl.len() + 1))
     return Table(name, cells, header, found, sample=cells.select("line").clear())
 
