@@ -16,6 +16,7 @@ _FRONT_PAGES = ("/", "/docs")
 _LOCAL_HOST = re.compile(
     rb"((.+\.)?localhost\.?|127(\.\d{1,3}){3}|\[::1\]|0\.0\.0\.0)(:\d+)?", re.IGNORECASE
 )
+_PORT = re.compile(rb":\d+$")
 
 Headers = dict[bytes, bytes]
 
@@ -87,10 +88,20 @@ def _challenge(scope: Scope, headers: Headers) -> dict[str, str]:
 
 def _from_another_site(scope: Scope, headers: Headers) -> bool:
     """Browsers name the origin of every request that can write. Other clients name none."""
+    site = headers.get(b"sec-fetch-site")
+    # The browser's own word holds behind any proxy, whatever that makes of the Host header.
+    if site == b"same-origin":
+        return False
     origin = headers.get(b"origin")
-    if origin is not None and origin.partition(b"://")[2] != headers.get(b"host"):
+    if origin is not None and not _is_own(origin, headers):
         return True
-    if headers.get(b"sec-fetch-site", b"none") in (b"none", b"same-origin"):
+    if site in (None, b"none"):
         return False
     follows_link = scope["method"] == "GET" and headers.get(b"sec-fetch-dest") == b"document"
     return not (follows_link and scope["path"] in _FRONT_PAGES)
+
+
+def _is_own(origin: bytes, headers: Headers) -> bool:
+    """nginx's usual `Host $host` drops the port, so a Host that has none matches any port."""
+    own = origin.partition(b"://")[2]
+    return headers.get(b"host") in (own, _PORT.sub(b"", own))
