@@ -74,11 +74,10 @@ def test_bernoulli_sigma_is_the_largest_deviation(start):
     [
         SAMPLE.read_bytes(),
         TEXT.encode("utf-8-sig"),
-        TEXT.encode("utf-16"),
-        TEXT.replace("\n", "\r\n").encode("cp1252"),
+        TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("half_life", "Half-Life").replace("power-law", "Power Law").encode(),
     ],
-    ids=["frozen", "marked", "utf-16", "windows", "spelling"],
+    ids=["frozen", "marked", "windows", "spelling"],
 )
 def test_reads_the_frozen_sample_however_it_was_saved(data, tmp_path):
     (tmp_path / "mine.TOML").write_bytes(data)
@@ -103,12 +102,22 @@ def test_reads_the_frozen_sample_however_it_was_saved(data, tmp_path):
         ("floor = 0.1", "floor = 2", "Arm 'cliff': The mean rises at pull 41"),
         ("half_life = 30", "", "needs half_life"),
         ('"slope"', '"cliff"', "Two arms are named"),
+        ("level = 0.3", 'level = "0.3"', "'level' is the text '0.3'. Leave out the quotes"),
+        ("[[curves]]", "[curves]", r"Start each with \[\[curves"),
+        ("[[arms]]", "[[curves]]", "It lists no arms"),
     ],
     ids=lambda value: value[:20],
 )
 def test_a_broken_file_gets_cause_and_remedy(old, new, message, tmp_path):
     (tmp_path / "mine.toml").write_text(TEXT.replace(old, new), "utf-8")
     with pytest.raises(InputError, match=rf"mine\.toml: .*{message}"):
+        as_scenario(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1250"])
+def test_another_encoding_is_not_guessed(encoding, tmp_path):
+    (tmp_path / "mine.toml").write_text(TEXT.replace("café", "čaj"), encoding)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
         as_scenario(tmp_path / "mine.toml")
 
 

@@ -1,11 +1,16 @@
-"""Users' own scenarios, as TOML."""
+"""Users' own scenarios and audiences, as TOML.
+
+pydantic checks a file's keys and tables. Its values are checked by the classes that take them, so
+that a file and a call in Python get the same answer.
+"""
 
 import tomllib
 from dataclasses import MISSING, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, cast
 
-from charset_normalizer import from_bytes
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, create_model
 
 from rotting._curves import Curve, curve_from_record
 from rotting._errors import InputError, check_whole, quoted, unknown
@@ -17,18 +22,24 @@ from rotting._simulation.scenario import Scenario, naming_arm
 FORMAT_VERSION = 2
 LARGEST_FILE = 20_000_000
 _NOISE_KEYS = ("noise", "sigma", "size")
-_KEYS = ("version", "name", "description", "horizon", *_NOISE_KEYS, "arms", "curves", "changes")
 _TEXT_KEYS = ("name", "description", "noise", "shape", "kind", "arm")
+
+Table = dict[str, Any]
 
 
 def read_scenario(path: Path) -> Scenario | Audience:
     try:
-        return _scenario(_document(path), default_name=path.stem)
+        document = {"name": path.stem, "description": ""} | _with_plain_keys(_document(path))
+        version = check_whole("version", document.pop("version", 1), at_least=1)
+        if version > FORMAT_VERSION:
+            raise InputError(f"It has format version {version}. Upgrade rotting.")
+        document.update(name=str(document["name"]), description=str(document["description"]))
+        return _audience(document) if document.keys() & {"people", "days"} else _scenario(document)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _document(path: Path) -> dict[str, Any]:
+def _document(path: Path) -> Table:
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE + 1)
@@ -36,18 +47,17 @@ def _document(path: Path) -> dict[str, Any]:
         raise InputError(f"{error.strerror}. Check the path.") from None
     if len(data) > LARGEST_FILE:
         raise InputError(f"It is over {LARGEST_FILE // 10**6} MB. Use Scenario.from_means instead.")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError("It is not text. Save it as UTF-8.")
     try:
-        return tomllib.loads(str(text))
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeError:
+        raise InputError("It is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except ValueError as error:
         raise InputError(f"It is not valid TOML: {error}. Correct that line.") from None
     except RecursionError:
         raise InputError("Its brackets nest too deeply. A scenario needs three levels.") from None
 
 
-def _with_plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _with_plain_keys(table: Table) -> Table:
     plain = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(plain) < len(table):
         raise InputError(f"Two of the keys {quoted(list(table))} mean the same. Keep one.")
@@ -57,66 +67,81 @@ def _with_plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def _scenario(document: dict[str, Any], default_name: str) -> Scenario | Audience:
-    document = _with_plain_keys(document)
-    if check_whole("version", document.get("version", 1), at_least=1) > FORMAT_VERSION:
-        raise InputError(f"It has format version {document['version']}. Upgrade rotting.")
-    if document.keys() & {"people", "days"}:
-        return _audience(document, default_name)
-    for key in document:
-        if key not in _KEYS:
-            raise unknown("key", key, _KEYS)
-    if "horizon" not in document:
-        raise InputError("It has no horizon. Put a line such as horizon = 10000 at the top.")
+Tables = Annotated[list[Annotated[Table, AfterValidator(_with_plain_keys)]], Field(fail_fast=True)]
+
+
+class _ScenarioFile(BaseModel, extra="forbid"):
+    """A field's description is what the user is told when it is missing or of the wrong form."""
+
+    name: str
+    description: str
+    horizon: Any = Field(description="It has no horizon. Put horizon = 10000, say, at the top.")
+    noise: Any = None
+    sigma: Any = None
+    size: Any = None
+    arms: Tables = Field(min_length=1, description="It lists no arms. Start each with [[arms]].")
+    curves: Tables = Field([], description="It lists no curves. Start each with [[curves]].")
+    changes: Tables = Field([], description="It lists no changes. Start each with [[changes]].")
+
+
+@cache
+def _arguments_of(kind: type, called: str) -> type[BaseModel]:
+    """The model of a table that holds a dataclass's arguments."""
+    keys: dict[str, Any] = {
+        each.name: (Any, Field(description=f"{called} needs {each.name}. Add it."))
+        if each.default is MISSING and each.default_factory is MISSING
+        else (Any, None)
+        for each in fields(kind)
+    }
+    return create_model(kind.__name__, __config__={"extra": "forbid"}, **keys)
+
+
+def _checked(model: type[BaseModel], table: Table, key_is: str) -> Table:
+    """The table, if it fits the model. A misspelt key is named before the key that it lacks."""
+    try:
+        checked = model.model_validate(table)
+    except ValidationError as error:
+        fault = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")
+        key, known = str(fault["loc"][0]), model.model_fields
+        if key not in known:
+            raise unknown(key_is, key, known) from None
+        raise InputError(fault.get("ctx", {}).get("error", known[key].description)) from None
+    return {key: getattr(checked, key) for key in table}
+
+
+def _scenario(document: Table) -> Scenario:
+    document = _checked(_ScenarioFile, document, "key")
     arms: dict[str, Curve] = {}
     noises: list[Noise] = []
-    for position, record in enumerate(_tables(document, "arms")):
+    for position, record in enumerate(document["arms"]):
         name = str(record.pop("name", position))
         if name in arms:
             raise InputError(f"Two arms are named {quoted(name)}. Rename one.")
         own = {key: record.pop(key) for key in _NOISE_KEYS if key in record}
         noises.append(naming_arm(name, _noise, own) if own else _noise(document))
         arms[name] = naming_arm(name, curve_from_record, record)
-    changes = _tables(document, "changes") if "changes" in document else []
-    family = _tables(document, "curves") if "curves" in document else []
     return Scenario(
         arms,
         horizon=document["horizon"],
         noise=noises,
-        changes=[_change(position, record) for position, record in enumerate(changes, 1)],
-        curves=[curve_from_record(record) for record in family] or None,
-        name=str(document.get("name", default_name)),
-        description=str(document.get("description", "")),
+        changes=[_change(*each) for each in enumerate(document.get("changes", []), 1)],
+        curves=[curve_from_record(record) for record in document.get("curves", [])] or None,
+        name=document["name"],
+        description=document["description"],
     )
 
 
-def _audience(document: dict[str, Any], default_name: str) -> Audience:
-    settings: dict[str, Any] = {"name": default_name, "description": "", **document}
-    settings.pop("version", None)
+def _audience(document: Table) -> Audience:
+    settings = _checked(_arguments_of(Audience, "An audience"), document, "key of an audience")
     if isinstance(context := settings.get("context"), dict):
         settings["context"] = {
             name: _with_plain_keys(field) if isinstance(field, dict) else field
             for name, field in context.items()
         }
-    known = [each.name for each in fields(Audience)]
-    for key in settings:
-        if key not in known:
-            raise unknown("key of an audience", key, known)
-    for key in ("arms", "people", "days"):
-        if key not in settings:
-            raise InputError(f"An audience needs {key}. Put a line such as {key} = 30 at the top.")
-    settings.update(name=str(settings["name"]), description=str(settings["description"]))
     return Audience(**settings)
 
 
-def _tables(document: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    tables = document.get(key)
-    if not tables or not isinstance(tables, list) or not all(type(t) is dict for t in tables):
-        raise InputError(f"It lists no {key}. Start each with a line [[{key}]].")
-    return [_with_plain_keys(table) for table in tables]
-
-
-def _noise(table: dict[str, Any]) -> Noise:
+def _noise(table: Table) -> Noise:
     kind = str(table.get("noise", "jackpot" if "size" in table else "gaussian")).strip().lower()
     parameters = {"gaussian": "sigma", "bernoulli": None, "jackpot": "size"}
     if kind not in parameters:
@@ -135,19 +160,13 @@ def _noise(table: dict[str, Any]) -> Noise:
     return Gaussian(table["sigma"])
 
 
-def _change(position: int, record: dict[str, Any]) -> Change:
+def _change(position: int, record: Table) -> Change:
     try:
         if "kind" not in record:
             raise InputError(f"It has no kind. Add kind = one of {', '.join(KINDS)}.")
         if (kind := str(record.pop("kind")).strip().lower()) not in KINDS:
             raise unknown("kind", kind, KINDS)
-        defaults = {each.name: each.default for each in fields(KINDS[kind])}
-        for key in record:
-            if key not in defaults:
-                raise unknown(f"{kind} parameter", key, defaults)
-        for key, default in defaults.items():
-            if default is MISSING and key not in record:
-                raise InputError(f"A {kind} needs {key}. Add it.")
-        return KINDS[kind](**record)
+        model = _arguments_of(cast(type, KINDS[kind]), f"A {kind}")
+        return KINDS[kind](**_checked(model, record, f"{kind} parameter"))
     except InputError as error:
         raise InputError(f"Change {position}: {error}") from None
