@@ -7,14 +7,14 @@ import json
 import sys
 from pathlib import Path
 
-from rotting._reports.document import Rows
+from rotting._reports.document import TextTable
 from rotting._reports.leaderboards import leaderboard
 from rotting._reports.page import svg
 
 START, END = "<!-- Written by benchmarks/draw_leaderboard.py -->", "<!-- End of what it writes -->"
 
 
-def markdown(table: Rows) -> str:
+def markdown(table: TextTable) -> str:
     rule = ["---" if place < table.text_columns else "--:" for place in range(len(table.header))]
     return "\n".join(f"| {' | '.join(row)} |" for row in [table.header, rule, *table.rows])
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from rotting._reports.document import Plot, Rows, to_page
+from rotting._reports.document import Plot, TextTable, to_page
 from rotting._reports.page import colour
 from tests.browser import DESKTOP, PHONE, check_readable, column, page, tab_to  # noqa: F401
 
@@ -34,7 +34,7 @@ def test_a_plot_is_readable_on_a_phone_and_in_the_dark(page):
 
 
 def test_a_table_is_sorted_and_searched_by_keyboard(page):
-    page.set_content(to_page("Tables", [Rows(["Name", "Figure"], ROWS)]))
+    page.set_content(to_page("Tables", [TextTable(["Name", "Figure"], ROWS)]))
     table = page.get_by_role("table")
     tab_to(page, page.get_by_role("button", name="Figure"))
     page.keyboard.press("Enter")
@@ -52,7 +52,7 @@ def test_a_table_is_sorted_and_searched_by_keyboard(page):
 
 
 def test_a_column_filters(page):
-    text = to_page("Tables", [Rows(["Name", "Figure"], ROWS)])
+    text = to_page("Tables", [TextTable(["Name", "Figure"], ROWS)])
     page.set_content(text.replace('<th class="number">', '<th class="number" data-filter>'))
     page.get_by_label("Figure").select_option("30%")
     assert column(page.get_by_role("table"), 1) == ["Tea 4"]
@@ -60,7 +60,7 @@ def test_a_column_filters(page):
 
 def test_a_wide_table_shows_that_it_scrolls_and_prints_whole(page):
     page.set_viewport_size(DESKTOP)
-    page.set_content(to_page("Wide", [Rows(["Scenario"] * 20, [["1,234 ± 56"] * 20])]))
+    page.set_content(to_page("Wide", [TextTable(["Scenario"] * 20, [["1,234 ± 56"] * 20])]))
     expect(page.locator(".scroll")).to_have_class("scroll overflows")
     tab_to(page, page.locator(".scroll"))
     page.pdf(format="A4")

@@ -1,5 +1,5 @@
 import rotting
-from rotting._reports.document import Rows, to_page
+from rotting._reports.document import TextTable, to_page
 from rotting._reports.papers import grid_search
 from rotting._studies.papers.grid_search import run_grid_search
 
@@ -17,6 +17,6 @@ def test_our_picks_stand_beside_the_papers():
     assert fresh == {policy: regret.mean() for policy, regret in again.regret.items()}
 
     blocks = grid_search.blocks(searches)
-    tables = [block for block in blocks if isinstance(block, Rows)]
+    tables = [block for block in blocks if isinstance(block, TextTable)]
     assert [table.rows[1][4] for table in tables] == ["4000", "8000", "16000"]
     assert to_page(grid_search.TITLE, blocks).count("<figure") == 3

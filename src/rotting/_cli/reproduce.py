@@ -78,12 +78,12 @@ def reproduce(
 
 
 def _list_studies(as_json: bool) -> None:
-    from rotting._reports.document import Paragraph, Rows
+    from rotting._reports.document import Paragraph, TextTable
 
     deliver(
         "Studies",
         [
-            Rows(["Name", "What it redoes"], list(STUDIES.items()), text_columns=2),
+            TextTable(["Name", "What it redoes"], list(STUDIES.items()), text_columns=2),
             Paragraph("Run one with: rotting reproduce NAME"),
         ],
         lambda: {"studies": [{"name": name, "summary": text} for name, text in STUDIES.items()]},

@@ -21,7 +21,7 @@ from rotting._planning.model.lag import Lags
 from rotting._planning.model.outlook import Outlook
 from rotting._planning.model.panel import WEEK, Panel
 from rotting._planning.reading import check_history
-from rotting._planning.record.backtest import Progress, Record, all_origins, origins_for_a_plan
+from rotting._planning.record.backtest import Progress, TrackRecord, all_origins, origins_for_a_plan
 from rotting._planning.results import Backtest, Goal, Plan
 from rotting._words import counted
 
@@ -78,7 +78,7 @@ class Model:
         self._posterior = estimate(self._panel)
         keys = (self._ads.labels["id"], self._ads.names)
         self._numbers = {key: number for each in keys for number, key in enumerate(each)}
-        self._planning: tuple[Planner, Record] | None = None
+        self._planning: tuple[Planner, TrackRecord] | None = None
 
     @cached_property
     def goals(self) -> tuple[Goal, ...]:
@@ -193,8 +193,8 @@ class Model:
                 "to forecast. Export the clicks too."
             )
 
-    def _record(self, origins: range, progress: Progress | None) -> Record:
-        record = Record(self._ads, self._panel, Lags.of(self._ads, self._panel.days))
+    def _record(self, origins: range, progress: Progress | None) -> TrackRecord:
+        record = TrackRecord(self._ads, self._panel, Lags.of(self._ads, self._panel.days))
         for done, origin in enumerate(origins, start=1):
             record.add_week(origin)
             if progress:

@@ -27,7 +27,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Rows:
+class TextTable:
     """A table. Its first `text_columns` columns are set to the left, and the rest as numbers."""
 
     header: Sequence[str]
@@ -45,7 +45,7 @@ class Plot:
     height: float = 3.6
 
 
-Block = Heading | Paragraph | Rows | Plot
+Block = Heading | Paragraph | TextTable | Plot
 
 
 def to_terminal(title: str, blocks: Sequence[Block]) -> Iterator[RenderableType]:
@@ -55,7 +55,7 @@ def to_terminal(title: str, blocks: Sequence[Block]) -> Iterator[RenderableType]
             yield Text(f"\n{printable(block.text)}", style="bold")
         elif isinstance(block, Paragraph):
             yield Text(printable(block.text))
-        elif isinstance(block, Rows) and not block.page_only:
+        elif isinstance(block, TextTable) and not block.page_only:
             table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
             for position, name in enumerate(block.header):
                 is_text = position < block.text_columns

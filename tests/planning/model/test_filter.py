@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from rotting._planning.model.kalman import SWING_KEPT, Rows, run_filter, smooth
+from rotting._planning.model.kalman import SWING_KEPT, Observations, run_filter, smooth
 
 
 def test_the_filter_conditions_as_a_dense_gaussian_does():
@@ -17,7 +17,7 @@ def test_the_filter_conditions_as_a_dense_gaussian_does():
     prior = np.array([0.5, 0, 0.3, 0.2])
     # The first arm has no rows, and the third repeats the second.
     gap = np.diff(day, prepend=0)
-    rows = Rows(np.array([0, 0, size, 2 * size]), *map(twice, (gap, binomial, loading)))
+    rows = Observations(np.array([0, 0, size, 2 * size]), *map(twice, (gap, binomial, loading)))
     filtered = run_filter(rows, twice(values), np.tile(variances, (3, 1)), prior)
 
     level = prior[0] + drift * np.minimum.outer(day, day)

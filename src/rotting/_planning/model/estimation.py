@@ -15,7 +15,7 @@ from rotting._planning.model.kalman import (
     LEVEL,
     WEAR,
     Filtered,
-    Rows,
+    Observations,
     run_filter,
     smooth,
 )
@@ -48,7 +48,7 @@ _MEAN_WEAR, _MEAN_CROWDING, _HEIGHTS = 1, 2, 3
 
 class _Regression(NamedTuple):
     shape: WearShape
-    rows: Rows
+    rows: Observations
     regressors: Floats
     filtered: Filtered
     information: Floats
@@ -71,7 +71,7 @@ def estimate(panel: Panel) -> Posterior:
         shape = WearShape(typical, knee * typical)
         ones = np.ones_like(values)
         loading = np.column_stack([ones, ones, -shape(panel.age), -crowding.rows])
-        rows = Rows(panel.starts, panel.gap, variance, loading)
+        rows = Observations(panel.starts, panel.gap, variance, loading)
         regressors = np.column_stack([loading[:, _POOLED], market.basis[panel.day]])
         filtered = run_filter(rows, np.column_stack([values, regressors]), variances, prior)
         return _Regression(shape, rows, regressors, filtered, *_solve(filtered, market))
@@ -156,7 +156,7 @@ def _day_effect(panel: Panel, values: Floats, variance: Floats) -> tuple[Floats,
     return shared * others / (1 + shared * others_weight), shared
 
 
-def _variances(rows: Rows, values: Floats, prior: Floats) -> Floats:
+def _variances(rows: Observations, values: Floats, prior: Floats) -> Floats:
     """Each arm's variances of drift, swing and noise: the account's, unless it shows its own."""
     arms = len(rows.starts) - 1
     arm = np.repeat(np.arange(arms), np.diff(rows.starts))

@@ -19,7 +19,7 @@ SWING_KEPT = 0.75  # From one day to the next.
 DRIFT_VARIANCE, SWING_VARIANCE, NOISE_VARIANCE = range(3)
 
 
-class Rows(NamedTuple):
+class Observations(NamedTuple):
     starts: Ints
     gap: Floats
     variance: Floats  # Binomial.
@@ -35,7 +35,7 @@ class Filtered(NamedTuple):
     log_scale: Floats  # [arm]: the sum of the logs of those standard deviations.
 
 
-def run_filter(rows: Rows, columns: Floats, variances: Floats, prior: Floats) -> Filtered:
+def run_filter(rows: Observations, columns: Floats, variances: Floats, prior: Floats) -> Filtered:
     """`variances` are each arm's of drift, swing and noise; `prior` each part's on day one."""
     arms = len(variances)
     covariance = np.tile(np.diag(prior), (arms, 1, 1))

@@ -40,7 +40,7 @@ def origins_for_a_plan(panel: Panel) -> range:
 
 
 @dataclass(eq=False)
-class Record:
+class TrackRecord:
     """Grows a week at a time, so that each week leans only on the record of those before it."""
 
     ads: Ads

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, figure, with_95, with_margin
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import regret_record
@@ -79,7 +79,7 @@ def _river_note(board: LeaderboardJson) -> str:
     )
 
 
-def ranking(board: LeaderboardJson) -> Rows:
+def ranking(board: LeaderboardJson) -> TextTable:
     rows = []
     for rank, entry in enumerate(board["policies"], 1):
         name, worst = max(entry["scenarios"].items(), key=lambda item: item[1]["ratio"])
@@ -96,7 +96,7 @@ def ranking(board: LeaderboardJson) -> Rows:
             ]
         )
     header = ["#", "Policy", "Ratio", "95% interval", "Worst", "Where", "Runs"]
-    return Rows(header, rows, text_columns=2)
+    return TextTable(header, rows, text_columns=2)
 
 
 def mean_cell(cell: LeaderboardJson) -> str:
@@ -112,7 +112,7 @@ def by_scenario(
     board: LeaderboardJson,
     text: Callable[[LeaderboardJson], str],
     width: int = _SCENARIOS_IN_A_TABLE,
-) -> Iterator[Rows]:
+) -> Iterator[TextTable]:
     """Policies against scenarios, in as many tables as keep each to `width` scenarios."""
     entries = board["policies"]
     scenarios = list(entries[0]["scenarios"])
@@ -122,7 +122,7 @@ def by_scenario(
             [entry["policy"], *(text(entry["scenarios"][name]) for name in names)]
             for entry in entries
         ]
-        yield Rows(["Policy", *names], rows)
+        yield TextTable(["Policy", *names], rows)
 
 
 def plot(board: LeaderboardJson) -> Plot:

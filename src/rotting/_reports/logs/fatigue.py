@@ -10,7 +10,7 @@ from rotting._logs.analysis.findings import FEWEST_REWARDS, Findings
 from rotting._logs.analysis.replay import CAP_DAYS, Gains
 from rotting._logs.analysis.terms import MOST_CONTEXT_FIELDS
 from rotting._logs.log import NOBODY, Log
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, figure
 from rotting._reports.logs.plots import band_name, draw_bands, draw_gains, draw_recovery
 from rotting._words import counted
@@ -85,7 +85,7 @@ def _wear(findings: Findings) -> Iterator[Block]:
     if not findings.bands:
         return
     yield Heading("By earlier showings")
-    yield Rows(
+    yield TextTable(
         ["Seen before", "Showings", "Same person", "Plain average"],
         [
             [
@@ -149,7 +149,7 @@ def _gains(gains: Gains) -> Iterator[Block]:
         "its showings to anyone, and the log cannot say how fast it would with more of them."
     )
     rules = _rules(gains)
-    yield Rows(["Rule", "Reward"], [[name, _with_span(gain)] for name, gain in rules.items()])
+    yield TextTable(["Rule", "Reward"], [[name, _with_span(gain)] for name, gain in rules.items()])
     caption = "The change in total reward from that of the log, with 95% intervals."
     yield Plot(partial(draw_gains, rules), caption, height=3)
 
@@ -173,7 +173,7 @@ def _arms(log: Log, findings: Findings) -> Iterator[Block]:
     if long := len(rows) > _ARMS_IN_A_TERMINAL:
         yield Paragraph("The table of arms is in the page of --report, and in --json.")
     header = ["Arm", "Showings", "Mean reward", "A repeat", "Falls for all"]
-    yield Rows(header, rows, page_only=long)
+    yield TextTable(header, rows, page_only=long)
 
 
 def _what_was_read(log: Log) -> Iterator[str]:

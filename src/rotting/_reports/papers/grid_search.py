@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, margin_note, p_text
 from rotting._reports.simulation import tuning
 from rotting._reports.simulation.comparison import mean_text
@@ -35,7 +35,7 @@ def blocks(searches: Sequence[Search]) -> list[Block]:
         scenario = members[0].tuning.search.scenario
         found += [
             Heading(f"{scenario.name}: {scenario.description}"),
-            Rows(
+            TextTable(
                 ["Policy", "Tuned", "Our pick", "Regret", "Paper's pick", "Regret", "p"],
                 [_row(search) for search in members],
                 text_columns=2,

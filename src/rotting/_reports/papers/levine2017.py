@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import margin_note, p_text, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import mean_text, regret_record, setting
@@ -41,7 +41,7 @@ def _experiment(experiment: Experiment) -> Iterator[Block]:
     result = experiment.result
     yield Heading(f"{result.scenario.name}: {result.scenario.description}")
     yield Paragraph(setting(result))
-    yield Rows(
+    yield TextTable(
         ["Policy", "Mean regret", "Paper", "Difference"],
         [
             [
@@ -58,7 +58,7 @@ def _experiment(experiment: Experiment) -> Iterator[Block]:
         f"Our mean regret so far{with_95('bands', result.runs)}. Diamonds mark the paper's final "
         "regret.",
     )
-    yield Rows(
+    yield TextTable(
         ["Policy", "Against", "Wins", "Paper", "p", "Paper's p"],
         [
             [

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, margin_note, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import mean_text, regret_record, setting
@@ -51,8 +51,8 @@ def blocks(experiments: Experiments) -> list[Block]:
     ]
 
 
-def _beside_the_authors(experiments: Sequence[Experiment]) -> Rows:
-    return Rows(
+def _beside_the_authors(experiments: Sequence[Experiment]) -> TextTable:
+    return TextTable(
         ["Problem", "Policy", "Mean regret", "Authors", "Difference"],
         [_row(experiment, policy) for experiment in experiments for policy in POLICIES],
         text_columns=2,

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rotting._planning.reading import Reading
 from rotting._planning.results import Backtest
 from rotting._reports import document
-from rotting._reports.document import Block, Paragraph, Rows
+from rotting._reports.document import Block, Paragraph, TextTable
 from rotting._reports.figures import NONE
 from rotting._reports.page import render, svg
 from rotting._reports.planning.data import backtest_csv as to_csv
@@ -47,7 +47,7 @@ def to_page(backtest: Backtest, reading: Reading) -> str:
         "planning/backtest.html",
         title=TITLE,
         check=section(backtest),
-        scores=[("Rows", rows) for rows in _scores(backtest)],
+        scores=[("TextTable", rows) for rows in _scores(backtest)],
         plot=backtest.cases and svg(partial(plot_backtest, backtest), width=4.0, height=3.2),
         legend=_LEGEND,
         reading=reading,
@@ -103,8 +103,8 @@ def _method(backtest: Backtest) -> str:
     )
 
 
-def _scores(backtest: Backtest) -> list[Rows]:
-    def table(name: str, last_week: float, *rows: tuple[str, float, float | None]) -> Rows:
+def _scores(backtest: Backtest) -> list[TextTable]:
+    def table(name: str, last_week: float, *rows: tuple[str, float, float | None]) -> TextTable:
         cells = [
             (
                 label,
@@ -114,7 +114,7 @@ def _scores(backtest: Backtest) -> list[Rows]:
             )
             for label, error, held in rows
         ]
-        return Rows([name, "Error", "Ratio", "In likely range"], cells)
+        return TextTable([name, "Error", "Ratio", "In likely range"], cells)
 
     tables = []
     if results := backtest.results:

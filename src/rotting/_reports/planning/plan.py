@@ -11,7 +11,7 @@ from rotting._planning import formats
 from rotting._planning.reading import Reading
 from rotting._planning.results import Plan
 from rotting._reports import document
-from rotting._reports.document import Block, Heading, Paragraph, Rows
+from rotting._reports.document import Block, Heading, Paragraph, TextTable
 from rotting._reports.figures import NONE
 from rotting._reports.page import printable
 from rotting._reports.planning import review, text
@@ -69,7 +69,7 @@ def notebook_table(plan: Plan) -> str:
     blocks: list[Block] = [Paragraph(sentence) for sentence in sentences]
     if plan.actions:
         actions = [(action.text, action.reason) for action in plan.actions]
-        blocks.append(Rows(["What to change", "Why"], actions, text_columns=2))
+        blocks.append(TextTable(["What to change", "Why"], actions, text_columns=2))
     blocks += [Paragraph(gain.text) for gain in plan.gains]
     successes = "clicks" if any(ad.unit == "clicks" for ad in plan.arms) else "successes"
     blocks += map(Paragraph, _review(plan, successes))
@@ -137,11 +137,11 @@ def _ads(plan: Plan, successes: str) -> list[Block]:
         )
         blocks += [
             Heading(heading + f", in {currency}" * bool(currency and not plan.currency)),
-            Rows(
+            TextTable(
                 list(columns), list(zip(*columns.values(), strict=True)), 2 + ("Trend" in columns)
             ),
         ]
-    shown = {name for block in blocks if isinstance(block, Rows) for name in block.header}
+    shown = {name for block in blocks if isinstance(block, TextTable) for name in block.header}
     money = f", in {plan.currency}" if plan.currency else ""
     legend = [
         *[f"Rate is the {text.rate_name(successes)} now."] * ("Rate" in shown),

@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterator
 
 from rotting._planning import formats
 from rotting._planning.results import Plan, WeekFigures, WeekOnWeek
-from rotting._reports.document import Rows
+from rotting._reports.document import TextTable
 from rotting._reports.figures import NONE
 from rotting._reports.planning import text
 
 MOST_KINDS = 6
 
 
-def tables(plan: Plan, successes: str) -> list[tuple[str, Rows]]:
+def tables(plan: Plan, successes: str) -> list[tuple[str, TextTable]]:
     """One for each kind of result, under a heading where there are several."""
     found = []
     for heading, weeks in _headed(plan):
         spans = [text.span(week) for week in (weeks.last_week, weeks.week_before) if week]
         header = ["", *spans, *["Change"] * (len(spans) - 1)]
         rows = [row[: len(header)] for row in _rows(weeks, successes)]
-        found.append((heading, Rows(header, rows)))
+        found.append((heading, TextTable(header, rows)))
     return found
 
 

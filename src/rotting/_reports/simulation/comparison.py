@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._noise import Gaussian, prize
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable, to_fragment
 from rotting._reports.figures import NONE, figure, margin_note, p_text, with_95, with_margin
 from rotting._reports.simulation.audience_plots import draw_shares, draw_wear
 from rotting._reports.simulation.plots import (
@@ -101,7 +101,7 @@ def mean_text(result: "SimulationResult", policy: str) -> str:
     return with_margin(float(result.regret[policy].mean()), (high - low) / 2)
 
 
-def ranking(result: "SimulationResult", *, most: int | None = None) -> Rows:
+def ranking(result: "SimulationResult", *, most: int | None = None) -> TextTable:
     ranked = result._ranked()
     rows = [
         [
@@ -124,7 +124,7 @@ def ranking(result: "SimulationResult", *, most: int | None = None) -> Rows:
             )
             row[3:4] = [NONE if math.isnan(share) else f"{share:.2f}" for share in shares]
     columns = len(header) if len(ranked) > 1 else len(header) - 2
-    return Rows(header[:columns], [row[:columns] for row in rows[:most]], text_columns=2)
+    return TextTable(header[:columns], [row[:columns] for row in rows[:most]], text_columns=2)
 
 
 def legend(result: "SimulationResult") -> str:
@@ -194,11 +194,11 @@ def _wins(result: "SimulationResult") -> list[Block]:
     ]
     meaning = f"Runs, of {result.runs:,}, in which the row had less regret than the column"
     if len(ranked) > _MOST_WINS_IN_A_TERMINAL:
-        return [Rows(["#", meaning, *numbers], rows, text_columns=2, page_only=True)]
+        return [TextTable(["#", meaning, *numbers], rows, text_columns=2, page_only=True)]
     return [
         Heading("Wins"),
         Paragraph(f"{meaning}."),
-        Rows(["#", "Policy", *numbers], rows, text_columns=2),
+        TextTable(["#", "Policy", *numbers], rows, text_columns=2),
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from rotting._reports.document import Block, Paragraph, Rows
+from rotting._reports.document import Block, Paragraph, TextTable
 from rotting._reports.simulation.comparison import noise_text, scenario_record
 from rotting._simulation.built_in import SUITE
 from rotting._simulation.environment import Environment
@@ -46,7 +46,7 @@ def policies_blocks(records: Sequence[dict[str, Any]]) -> list[Block]:
         for record in records
     ]
     return [
-        Rows(["Name", "Parameters", "Rule"], rows, text_columns=3),
+        TextTable(["Name", "Parameters", "Rule"], rows, text_columns=3),
         Paragraph(f"{_NEEDED} The default policy is {DEFAULT_POLICY}."),
         Paragraph("Write name or name:key=value,key=value. For more: rotting policies NAME"),
     ]
@@ -72,7 +72,7 @@ def scenarios_blocks(scenarios: Sequence[Environment]) -> list[Block]:
         for scenario in scenarios
     ]
     return [
-        Rows(["Name", "Means", "Arms", "Rounds", "Noise"], rows, text_columns=2),
+        TextTable(["Name", "Means", "Arms", "Rounds", "Noise"], rows, text_columns=2),
         Paragraph("A TOML file or an ad export serves as a scenario too."),
     ]
 

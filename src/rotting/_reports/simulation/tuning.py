@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows, to_fragment
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable, to_fragment
 from rotting._reports.figures import figure, margin_note, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation import comparison
@@ -78,13 +78,13 @@ def _blocks_of_several(result: TuningResult) -> list[Block]:
             f"{counted(fresh.runs, 'simulated run')} of each scenario, with seed "
             f"{result.search.seed}.{shown}"
         ),
-        Rows(["#", "Policy", score], rows[:_MOST_ROWS], text_columns=2),
+        TextTable(["#", "Policy", score], rows[:_MOST_ROWS], text_columns=2),
         Heading(f"The winner, {result.best}, on fresh runs"),
         Paragraph(
             "A search flatters its winner, so quote these mean regrets. They are from new runs, "
             f"with seed {fresh.seed}.{margin_note(fresh.runs)}"
         ),
-        Rows(
+        TextTable(
             ["Scenario", *fresh.regret],
             [
                 [each.scenario.name, *(comparison.mean_text(each, label) for label in each.regret)]

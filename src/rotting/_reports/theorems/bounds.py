@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotting._noise import Gaussian
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, figure, with_95
 from rotting._reports.page import colour
 from rotting._reports.simulation.comparison import introduction, mean_text, scenario_record
@@ -45,7 +45,7 @@ def title(result: Bounds) -> str:
 def blocks(result: Bounds) -> list[Block]:
     return [
         *introduction(result.results[-1]),
-        Rows(
+        TextTable(
             ["Policy", "Guarantee", "Here", "Bound", "Mean regret"],
             [_summary(result, theorem) for theorem in result.theorems],
             text_columns=3,
@@ -93,7 +93,7 @@ def _legend(result: Bounds) -> Iterator[str]:
 def _theorem(result: Bounds, theorem: Theorem) -> Iterator[Block]:
     yield Heading(f"{theorem.name}: {theorem.source}")
     yield Paragraph(" ".join(_conclusion(result, theorem)))
-    yield Rows(
+    yield TextTable(
         ["Assumption", "Here", "Why"],
         [[name, verdict.status, verdict.reason] for name, verdict in theorem.assumptions.items()],
         text_columns=3,
@@ -140,7 +140,7 @@ def _conclusion(result: Bounds, theorem: Theorem) -> Iterator[str]:
 def _windows(result: Bounds) -> Iterator[Block]:
     choices = {"The default, as measured": result.default_window, "Least bound": result.best_window}
     yield Heading("The window of swa")
-    yield Rows(
+    yield TextTable(
         ["Choice of α", "α", "Window M", "Radius q", "Bound"],
         [
             [name, figure(row.alpha), _count(row.window), figure(row.radius), _bound(row.bound)]
@@ -162,7 +162,7 @@ def _family(facts: FamilyFacts) -> Iterator[Block]:
         return [name, _count(found.bound), " to ".join(seen)]
 
     yield Heading(f"The family of {counted(len(facts.curves), 'curve')}")
-    yield Rows(
+    yield TextTable(
         ["Pulls needed", "Proved enough", "Estimated"],
         [
             detection("m*, by sums", facts.by_sums),

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rotting._reports.document import Block, Heading, Paragraph, Plot, Rows
+from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, figure
 from rotting._reports.page import colour
 from rotting._reports.simulation.plots import log_ticks
@@ -38,7 +38,7 @@ def _experiment(experiment: Experiment) -> Iterator[Block]:
     yield Heading(f"{experiment.source}: {'passes' if experiment.passed else 'FAILS'}")
     yield Paragraph(f"Claim: {experiment.claim}")
     yield Paragraph(f"Experiment: {experiment.method}")
-    yield Rows(
+    yield TextTable(
         ["Quantity", "Claimed", "Observed", "Allowance", "Result"],
         [
             [
