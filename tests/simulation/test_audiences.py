@@ -1,5 +1,6 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +101,7 @@ def test_the_world_earns_what_its_factors_multiply_to():
         half_life=2,
         context={"device": {"values": 2}, "streak": {}},
         audience_wear=True,
+        taste_spread=0.3,
         places=(1, 0.5),
     )
     run = AudienceRun(audience, 3, 0, np.array([audience.horizon - 2, audience.horizon]))
@@ -113,6 +115,7 @@ def test_the_world_earns_what_its_factors_multiply_to():
         fit += run.true_arms.fit[2, arm] * visit.context["streak"]
         pulls[arm] += 1
         factors = [curves[arm]._at(np.array([pulls[arm]]))[0], run.visits.factor[number // 2]]
+        factors.append(run.true_arms.taste[visit.person, arm])
         total += math.prod(factors) * math.exp(fit) * (1, 0.5)[visit.place] / (1 + 0.4 * dose)
         shown.append((visit.person, arm, visit.day))
     assert earned == pytest.approx(total, rel=1e-4)
@@ -181,3 +184,30 @@ def test_the_commands_give_shares_and_refuse_bounds(command, tmp_path):
     tuned = command("tune", SAMPLE, "--policy", "recency", "--grid", "skip=0,1", "--runs", 2)
     assert "Worst run" in tuned.out
     assert "is an audience" in command("bounds", "feed").refusal
+
+
+def visits_of(audience):
+    return AudienceRun(audience, 0, 0, np.array([audience.horizon])).visits
+
+
+def test_newcomers_join_on_any_day_stay_a_month_and_respond_most_at_first():
+    visits = visits_of(replace(as_scenario("newcomers"), people=600, swing=0))
+    spells = [np.flatnonzero(visits.person == person) for person in range(600)]
+    whole = [rows for rows in spells if len(rows) and 1 < visits.day[rows[0]] < 59]
+    assert len({int(visits.day[rows[0]]) for rows in whole}) == 58
+    for rows in whole:
+        assert np.diff(visits.day[rows]) == pytest.approx(np.ones(29))
+        assert visits.factor[rows[0]] / visits.factor[rows[7:]] == pytest.approx(3)
+
+
+@pytest.mark.parametrize("people", [1, 400])
+@pytest.mark.parametrize("count", [None, 5000])
+@pytest.mark.parametrize("longer", [1, 7])
+def test_people_who_leave_early_still_fill_the_horizon(people, count, longer):
+    audience = Audience(3, people=people, days=30, visits=count, stay=(1, 40))
+    audience = audience._with_horizon(audience.horizon * longer)
+    visits = visits_of(audience)
+    assert len(visits.day) == audience.horizon
+    assert np.all(np.diff(visits.day, prepend=0) >= 0)
+    if people > 1:
+        assert visits.day[-1] == pytest.approx(30 * longer, rel=0.15)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rotting._curves import Constant, Curve, Exponential
+from rotting._curves import Constant, Curve, Exponential, Floats
 from rotting._errors import InputError, check_number, check_whole, quoted, unknown
 from rotting._kernels.people.context import check_context
 from rotting._noise import Bernoulli
@@ -32,9 +32,10 @@ class Audience(Environment):
     """Simulated people, who tire of an arm as they see it and recover while they do not.
 
     The chance of a reward is `rate` times a factor for each of: the arm, the arm in this context,
-    the person, the market, the place, the person's dose of the arm, and the arm's pulls. A *dose*
-    is the person's showings, each fading with time. A *spread* is the deviation of a factor's log.
-    Each run draws its own people and arms, and a pair is a range from which each arm draws.
+    the person, their taste for the arm, their days since joining, the market, the place, their dose
+    of the arm, and the arm's pulls. A *dose* is the person's showings, each fading with time. A
+    *spread* is the deviation of a factor's log. Each run draws its own people and arms, and a pair
+    is a range from which each arm draws.
 
     Args:
         arms: How many are on offer at a time.
@@ -52,7 +53,11 @@ class Audience(Environment):
             `per` ("visit" or "person").
         arm_spread: Of the arms.
         person_spread: Of the people. The keen also come more often.
+        taste_spread: Of each person's taste for each arm.
         visit_spread: Of how often people come.
+        stay: With it, people join on any day, some before the first, and leave after so many days.
+            From a pair each person draws their own, most of them a short one.
+        novelty: The factor on the day of joining. It falls to 1 in a week.
         swing: The market's rise and fall in a day. Weekends and a slow walk go with it.
         audience_wear: Whether arms also wear by their pulls in all, as in the scenario "ads".
         keen_arms: How many arms only the keener half of the people may be shown.
@@ -79,7 +84,10 @@ class Audience(Environment):
     context: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     arm_spread: float = 0.2
     person_spread: float = 0.5
+    taste_spread: float = 0.0
     visit_spread: float = 1.0
+    stay: Range | None = None
+    novelty: float = 1.0
     swing: float = 0.3
     audience_wear: bool = False
     keen_arms: int = 0
@@ -101,8 +109,11 @@ class Audience(Environment):
         self.half_life = _checked_range("half_life", self.half_life, at_least=1e-6, at_most=1e9)
         self.recovery = check_shape("recovery", self.recovery, list(RECOVERY_SHAPES))
         self.context = _checked_fields(self.context)
-        for name in ("arm_spread", "person_spread", "visit_spread", "sale_spread"):
+        for name in ("arm_spread", "person_spread", "taste_spread", "visit_spread", "sale_spread"):
             setattr(self, name, _checked_spread(name, getattr(self, name)))
+        if self.stay is not None:
+            self.stay = _checked_range("stay", self.stay, at_least=1, at_most=10_000)
+        self.novelty = check_number("novelty", self.novelty, above=0, at_most=100)
         self.swing = check_number("swing", self.swing, at_least=0, at_most=1)
         if not isinstance(self.audience_wear, bool):
             raise InputError(
@@ -141,7 +152,21 @@ class Audience(Environment):
         )
 
     def _visits_a_day(self) -> float:
-        return self.people if self.visits is None else self.visits / self.days
+        if self.visits is not None:
+            return self.visits / self.days
+        if self.stay is None:
+            return self.people
+        return float(self._stays().sum()) / self._days_of_joining()
+
+    def _stays(self) -> Floats:
+        """Whole days for each person, spread evenly over the logs of the range."""
+        ranks = (np.arange(self.people) + 0.5) / self.people
+        return np.asarray(np.exp(np.interp(ranks, (0, 1), np.log(self.stay or 1))).round())
+
+    def _days_of_joining(self) -> int:
+        """Joining starts a stay before the first day, so that the traffic is even. In a longer run
+        each person joins again after so many days."""
+        return math.ceil(self.days + float(np.max(self.stay or 0)))
 
     def _days_played(self) -> float:
         """Another horizon keeps the traffic, and so changes the days."""

@@ -21,6 +21,7 @@ _KEEN_COME_MORE = 0.5
 _WEEKEND_FALL, _WALK = 2 / 3, 0.1
 # The mean sale, and its spread by arm.
 _SALE, _ARM_SALE_SPREAD = 40.0, 0.2
+_DAYS_OF_NOVELTY = 7.0
 
 
 class Visits(NamedTuple):
@@ -38,6 +39,7 @@ class Visits(NamedTuple):
 class Arms(NamedTuple):
     means: Means
     fit: Floats  # [value, arm]: the log of a context's factor.
+    taste: Floats  # [person, arm]: a factor. It has no rows where people have no tastes.
     wear: Floats  # [arm]: a table by dose.
     fading: Floats  # [arm, part]: the rate a day at which each part of a dose fades,
     parts: Floats  # and each part's weight.
@@ -98,6 +100,8 @@ def true_chance(world: AudienceWorld, decision: int, arm: int, pull: int) -> flo
         * world.places[place]
         * wear_at(arms.wear[arm], _dose(world, visit, arm))
     )
+    if len(arms.taste):
+        chance *= arms.taste[visits.person[visit], arm]
     fit = 0.0
     for field in range(visits.value.shape[1]):
         fit += visits.weight[visit, field] * arms.fit[visits.value[visit, field], arm]
@@ -139,8 +143,10 @@ def draw_arms(audience: Audience, means: Means, generator: Generator) -> Arms:
     # An arm takes the place of the one that came `arms` before it.
     weeks = np.maximum(0, (np.arange(count) - audience.arms) // max(1, audience.weekly_arms) + 1)
     sales = _SALE * generator.lognormal(0, _ARM_SALE_SPREAD, count)
+    with_tastes = audience.people if audience.taste_spread else 0
     return Arms(
         means=means,
+        taste=generator.lognormal(0, audience.taste_spread, (with_tastes, count)),
         fit=np.concatenate([np.zeros((0, count)), *fits]),
         wear=np.array([wear_table(wear, strength) for strength in strengths]),
         fading=rates / half_lives[:, None],
@@ -155,20 +161,46 @@ def draw_arms(audience: Audience, means: Means, generator: Generator) -> Arms:
 def draw_visits(audience: Audience, generator: Generator) -> Visits:
     count, people = -(-audience.horizon // len(audience.places)), audience.people
     keenness, habit = generator.standard_normal((2, people))
-    if audience.visits is None:  # Each at their own hour.
-        whole_days, person = np.divmod(np.arange(count), people)
-        day = whole_days + (person + 0.5) / people
+    habit = _KEEN_COME_MORE * keenness + math.sqrt(1 - _KEEN_COME_MORE**2) * habit
+    rates = np.exp(audience.visit_spread * habit)
+    if audience.stay is not None:
+        person, day, tenure = _passing_visits(audience, count, rates, generator)
+    elif audience.visits is None:  # Each at their own hour.
+        tenure, person = np.divmod(np.arange(count), people)
+        day = tenure + (person + 0.5) / people
     else:
-        habit = _KEEN_COME_MORE * keenness + math.sqrt(1 - _KEEN_COME_MORE**2) * habit
-        rates = np.exp(audience.visit_spread * habit)
         person = np.repeat(np.arange(people), generator.multinomial(count, rates / rates.sum()))
         generator.shuffle(person)
-        day = np.sort(generator.uniform(0, audience._days_played(), count))
+        day = tenure = np.sort(generator.uniform(0, audience._days_played(), count))
     factor = np.exp(audience.person_spread * keenness)[person]
+    factor *= 1 + (audience.novelty - 1) * np.maximum(0, 1 - tenure / _DAYS_OF_NOVELTY) ** 2
     factor *= _market(day, audience.swing, generator)
     return Visits(
         person, day, factor, keenness[person] > 0, *_contexts(audience, person, generator)
     )
+
+
+def _passing_visits(
+    audience: Audience, count: int, rates: Floats, generator: Generator
+) -> tuple[Ints, Floats, Floats]:
+    """Of people who join and leave: who comes, when, and how many days after they joined."""
+    people, cycle, end = audience.people, audience._days_of_joining(), audience._days_played()
+    # A cycle to spare, since chance may leave daily visits a little short by the last day.
+    cycles = np.arange(-1, math.ceil(end / cycle) + 1)
+    joined = (cycle * (cycles[:, None] + generator.permutation(people) / people)).ravel()
+    stays = np.tile(generator.permutation(audience._stays()), len(cycles))
+    if audience.visits is None:
+        spell = np.repeat(np.arange(len(joined)), stays.astype(np.int64))
+        day = joined[spell] + np.arange(len(spell)) - (stays.cumsum() - stays)[spell]
+    else:
+        first, last = joined.clip(0, end), (joined + stays).clip(0, end)
+        if not (last > first).any():  # So few people that nobody is there.
+            last[people] = first[people] + end
+        weights = np.tile(rates, len(cycles)) * (last - first)
+        spell = generator.choice(len(joined), count, p=weights / weights.sum())
+        day = generator.uniform(first[spell], last[spell])
+    order = np.argsort(day, kind="stable")[np.count_nonzero(day < 0) :][:count]
+    return spell[order] % people, day[order], day[order] - joined[spell[order]]
 
 
 def _market(day: Floats, swing: float, generator: Generator) -> Floats:
