@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import polars as pl
 import pytest
 
 from rotting._tables import ChoiceError
@@ -18,6 +19,8 @@ from rotting._tables import ChoiceError
         ("Meta", "KRW", "일,광고 이름,노출,링크 클릭,지출 금액 (KRW),구매"),
         ("Meta", "USD", "报告开始日期,广告名称,展示次数,链接点击量,已花费金额 (USD),购物次数"),
         ("Meta", "TWD", "天數,廣告名稱,曝光次數,連結點擊次數,花費金額 (TWD),成果"),
+        (None, None, "日付,広告名,インプレッション,クリック数,消化額,CV数"),
+        (None, None, '일별,소재,노출수,클릭수,"총비용(VAT포함,원)",구매완료 전환수'),
         ("Google", None, "日,キャンペーン,表示回数,クリック数,費用,コンバージョン"),
         ("TikTok", None, "日別,広告名,インプレッション,クリック（誘導先）,コスト,コンバージョン"),
         (
@@ -42,7 +45,7 @@ def test_headers(read, platform, currency, header):
         45,
         3,
     ]
-    assert (row["exported_from"], row.get("currency")) == (platform, currency)
+    assert (row.get("exported_from"), row.get("currency")) == (platform, currency)
 
 
 UNKNOWN = "Päivä,Mainos,Näytöt,Klikit,Kulut\n" + "".join(
@@ -124,3 +127,81 @@ def test_a_second_paste_may_have_late_results_and_a_breakdown_is_none(read):
 
 def test_without_clicks_results_that_cannot_be_read_are_a_refusal(refusal):
     assert "is not a number" in refusal("Day,Ad,Impressions,Results\n2026-03-02,A,900,about 5\n")
+
+
+def by_platform(reading):
+    return dict(reading.history.group_by("exported_from").agg(pl.sum("impressions")).rows())
+
+
+def warehouse(*sources, column="Source"):
+    rows = [f"2026-03-02,{source},Sale,{100 * n},5,9\n" for n, source in enumerate(sources, 1)]
+    return f"Date,{column},Campaign,Impressions,Link clicks,Spend\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        (["Facebook Ads", "google_ads", "instagram"], {"Meta": 400, "Google": 200}),
+        (["TikTok", "Bing", "Our site"], {"TikTok": 100, "Microsoft": 200, "Our site": 300}),
+        (["facebook", "audience_network", "unknown"], {"Meta": 600}),
+        (["facebook", "a new app"], {"Meta": 300}),
+        (["TikTok"], {"TikTok": 100}),
+    ],
+)
+def test_a_column_may_name_each_rows_platform(read, sources, expected):
+    assert by_platform(read(warehouse(*sources))) == expected
+
+
+def test_files_that_differ_only_in_their_platform_do_not_overlap(read):
+    reading = read(warehouse("Meta", column="platform"), warehouse("TikTok", column="platform"))
+    assert by_platform(reading) == {"Meta": 100, "TikTok": 100}
+
+
+def test_each_platform_in_a_file_has_its_own_level_or_no_impressions(read):
+    reading = read(
+        "Date,Channel,Campaign,Ad,Impressions,Clicks\n2026-03-02,Meta,Sale,Film,100,5\n"
+        "2026-03-02,Google,Brand,,200,5\n2026-03-02,Email,News,,,5\n"
+    )
+    assert set(reading.history.select("arm", "level").rows()) == {
+        ("Film", "ad"),
+        ("Brand", "campaign"),
+    }
+    assert "Left out the rows of 'Email'" in reading.doubts[0]
+
+
+def test_a_logs_source_of_visitors_is_no_platform(read):
+    log = "timestamp,source,variant,click\n2026-03-02,google,A,1\n2026-03-02,facebook,A,0\n"
+    assert read(log).history.select("arm", "impressions").rows() == [("A", 2)]
+
+
+def test_metas_workbook_has_a_pivot_and_the_same_rows_again(read):
+    header = ["Ad name", "Day", "Platform", "Placement", "Impressions", "Link clicks"]
+    raw = [
+        ["Film", "All", "All", "All", 700, 7],
+        ["Film", "2026-03-02", "All", "All", 700, 7],
+        ["Film", "2026-03-02", "facebook", "All", 300, 3],
+        ["Film", "2026-03-02", "facebook", "Feed", 300, 3],
+        ["Film", "2026-03-02", "instagram", "All", 400, 4],
+        ["Film", "2026-03-02", "instagram", "Feed", 150, 1],
+        ["Film", "2026-03-02", "instagram", "Reels", 250, 3],
+    ]
+    pivot = [raw[0], *(["", *row[1:]] for row in raw[1:])]
+    reading = read({"Formatted Report": [header, *pivot], "Raw Data Report": [header, *raw]})
+    assert reading.history["impressions"].to_list() == [700]
+    assert not reading.doubts
+
+
+@pytest.mark.parametrize("nothing", ["-", "~", ""])
+def test_a_mark_for_no_attribution_setting_is_none(read, nothing):
+    reading = read(
+        "Day,Ad,Impressions,Clicks,Attribution setting\n"
+        f"2026-03-02,A,900,20,7-day click\n2026-03-03,A,0,0,{nothing}\n"
+    )
+    assert set(reading.history["attribution"]) == {"7-day click"}
+
+
+@pytest.mark.parametrize(("column", "is_pasted"), [("Device", 0), ("Shop", 0), ("Device", 1)])
+def test_equal_figures_far_down_a_breakdown_are_no_paste(read, column, is_pasted):
+    rows = [f"2026-03-02,Ad {ad},{part},500,5\n" for ad in range(10_050) for part in "xy"]
+    reading = read(f"Day,Ad,{column},Impressions,Clicks\n" + "".join(rows + rows[-9:] * is_pasted))
+    assert set(reading.history["impressions"]) == {1_000}

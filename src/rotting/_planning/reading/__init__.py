@@ -1,12 +1,12 @@
 """From ad platforms' exports to one row for each arm and day.
 
 `columns` says what the headers mean, by the table in `names`. `layout` gives each role its column,
-with proposals from their `contents`, and `choice` picks among rivals. `rows` types the cells, with
-`totals`, `repeats`, `money` and `delivery`, and `unused` asks about what was passed over. `history`
-joins the files, with `arms` telling the ads apart and `kinds` what they buy.
+with proposals from their `contents`. `platforms` sorts the tables, and `choice` picks among rival
+columns. `rows` types the cells, with `totals`, `repeats`, `money` and `delivery`, and `unused` asks
+about what was passed over. `history` joins the files, with `arms` telling the ads apart and `kinds`
+what they buy.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,11 +15,12 @@ import polars as pl
 from rotting._errors import quoted
 from rotting._planning.reading import unused
 from rotting._planning.reading.choice import choose_columns, meaning
-from rotting._planning.reading.columns import OPTIONS, SUMS, is_among, platform_of
+from rotting._planning.reading.columns import OPTIONS, SUMS, is_among
 from rotting._planning.reading.history import Account, check_history, combine, finish, side_by_side
 from rotting._planning.reading.layout import ExportLayout
 from rotting._planning.reading.money import by_currency
 from rotting._planning.reading.names import ANY_RESULTS, CLICKS
+from rotting._planning.reading.platforms import by_platform
 from rotting._planning.reading.rows import level_of, read_rows
 from rotting._tables import (
     ChoiceError,
@@ -158,7 +159,9 @@ def read_with_notes(
     _check_named(tables, named)
     notes: list[Note] = []
     sources, histories = [], {}
-    for platform, own in _by_platform(tables).items():
+    platforms = by_platform(tables)
+    is_alone = sum(map(len, platforms.values())) == 1
+    for platform, own in platforms.items():
         own = choose_columns(own)
         level = _common_level(own)
         exports = [read_rows(table, date_order, named, platform) for table in own]
@@ -169,7 +172,7 @@ def read_with_notes(
                 unused.note_unread(table)
             sources.append(_source(table, rows, platform))
             notes.append(Note(_summary(sources[-1])))
-            where = f"{table.source}: " if len(tables) > 1 else ""
+            where = "" if is_alone else f"{table.source}: "
             notes += [
                 replace(note, cause=where + note.cause) for note in dict.fromkeys(table.notes)
             ]
@@ -197,17 +200,6 @@ def _check_named(tables: list[Table], named: dict[str, str]) -> None:
     for role, name in named.items():
         if plain(name) not in used:
             raise not_found(OPTIONS[role], name, tables[0].header, tables[0].source)
-
-
-def _by_platform(tables: list[Table]) -> dict[str | None, list[Table]]:
-    """A file that shows no platform goes with the others, unless they are from several."""
-    platforms = [platform_of(table.header) for table in tables]
-    known = set(filter(None, platforms))
-    otherwise = "Other" if len(known) > 1 else min(known, default=None)
-    grouped = defaultdict(list)
-    for table, platform in zip(tables, platforms, strict=True):
-        grouped[platform or otherwise].append(table)
-    return grouped
 
 
 def _common_level(tables: list[Table]) -> str:

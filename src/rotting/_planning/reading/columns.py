@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from rotting._planning.reading.names import NAMES, PLATFORMS
-from rotting._tables import plain
+from rotting._tables import Table, plain
 
 LEVELS = ("campaign", "ad_set", "ad")
 LABELS = tuple(role for level in LEVELS for role in (level, f"{level}_id"))
@@ -30,6 +30,8 @@ WHAT = {"day": "the day", "ad": "the ad's name", "successes": "clicks"}
 BY_DAY = "Export the report again with a breakdown by day (Meta: Breakdown; Google Ads: Segment)."
 # Other columns that could fill one of these roles are kept too, as "results~1" and so on.
 CONTESTED, MOST_RIVALS = ("ad", *SUMS), 8
+# Columns that are known to split an ad's day are kept as "breakdown 0" and so on.
+BREAKDOWN, MOST_BREAKDOWNS = "breakdown", 8
 
 _CURRENCY = re.compile(
     r"\s*[(\[]\s*(?:in )?([A-Za-z]{3}|[A-Z]{0,2}[$€£¥₹₩]|[円원元])\s*[)\]]$"
@@ -85,6 +87,10 @@ def role_of(header: str) -> tuple[str, int]:
         return _KNOWN[_bare(header)]
     role, rank = _KNOWN.get(_bare(split_currency(header)[0]), ("", 0))
     return (role, rank) if role in ("spend", "revenue", "mean_value", *BUDGETS) else ("", 0)
+
+
+def breakdowns(table: Table) -> list[str]:
+    return [role for role in table.positions if role.startswith(BREAKDOWN)]
 
 
 def has_ad_sets(header: Sequence[str]) -> bool:

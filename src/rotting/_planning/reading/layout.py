@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rotting._planning.reading.columns import (
+    BREAKDOWN,
     CONTESTED,
     LABELS,
+    MOST_BREAKDOWNS,
     MOST_RIVALS,
     NEEDED,
     OPTIONS,
@@ -14,7 +16,7 @@ from rotting._planning.reading.columns import (
     role_of,
 )
 from rotting._planning.reading.contents import propose_columns
-from rotting._planning.reading.names import OUTCOMES, TIMES
+from rotting._planning.reading.names import BREAKDOWNS, OUTCOMES, TIMES
 from rotting._tables import not_found, position_of
 from rotting._tables.sources import FirstRows
 
@@ -41,7 +43,12 @@ class ExportLayout:
             twins = [at for at, cell in enumerate(header) if cell == header[found[role]]]
             if len(twins) > 1:
                 found[f"{role}_twin"] = twins[-1]
-        return found
+        splitting = [
+            at
+            for at, name in enumerate(header)
+            if "impressions" in found and at not in found.values() and is_among(name, BREAKDOWNS)
+        ]
+        return found | {f"{BREAKDOWN} {n}": at for n, at in enumerate(splitting[:MOST_BREAKDOWNS])}
 
     def _match(self, header: Sequence[str]) -> dict[str, int]:
         """The position of each role in a header. Columns that the user named come first."""

@@ -37,6 +37,7 @@ PURCHASES = """purchases, compras, käufe, achats, acquisti, aankopen, website p
     complete payment, complete payments, payments completed, total complete payment, checkouts,
     total checkout, total conversions (checkout), conversion purchases, pago completado,
     pagamento concluído, 購入, 購入数, ウェブサイトでの購入, 구매, 구매수, 웹사이트 구매,
+    구매완료 전환수, 網站購買,
     购物次数, 网站购物, 購買次數, 網站購買次數"""
 LEADS = """leads, lead, clientes potenciales, cadastros, prospects, contatti, website leads,
     on-facebook leads, meta leads, leads (form), one click leads, actions lead, total lead,
@@ -116,9 +117,10 @@ NAMES = {
         ausgaben insgesamt, total dépensé, total des dépenses, dépenses totales, totale speso,
         spesa totale, totaal besteed, totaal uitgegeven, 消化金額, 費用, コスト, ご利用金額,
         지출 금액, 비용, 총비용, 광고비, 已花费金额, 花费金额, 花费, 费用, 消耗, 总消耗,
-        花費金額""",
+        花費金額, 消化額, 広告費, 利用金額, 총비용(VAT포함 원), 총비용(VAT포함), 소진액,
+        montante gasto, cantidad gastada, costs, media spend, media cost""",
     "results": f"""{ANY_RESULTS}, {CONVERSIONS}, {PURCHASES}, {LEADS}, all conversions, all conv,
-        {ACTIONS}""",
+        すべてのコンバージョン, 모든 전환, {ACTIONS}""",
     "result_kind": """result type, result indicator, result kind, ergebnistyp, ergebnisindikator,
         tipo de resultado, indicador de resultado, indicador de resultados, type de résultat,
         indicateur de résultats, tipo di risultato, indicatore di risultato, resultaattype,
@@ -146,11 +148,13 @@ NAMES = {
         conversiewaarde aankopen, omzet, valor da compra, 購入のコンバージョン値,
         購入コンバージョン値, コンバージョン値, コンバージョン価値, 売上, 구매 전환값, 전환 가치,
         전환매출액, 购物转化价值, 转化价值, 購買轉換值, 轉換價值, all conversions value,
-        all conv. value, all revenue, {ACTION_VALUES}""",
+        all conv. value, all revenue, 総コンバージョン値, すべてのコンバージョン値,
+        구매완료 전환매출액, 총 전환매출액, 모든 전환 가치, {ACTION_VALUES}""",
     # Revenue is worked out from one of the next two where the export has no sum.
     "mean_value": """average purchases conversion value, average purchase conversion value,
         valor de conversión de compras promedio, valor de conversão médio das compras,
-        valeur de conversion moyenne des achats, value / conv., value per conversion,
+        valeur de conversion moyenne des achats, 평균 구매 전환값,
+        value / conv., value per conversion,
         revenue per conversion, average order value, aov""",
     "roas": """roas, purchase roas (return on ad spend), purchase roas, return on ad spend,
         website purchase roas (return on ad spend), total return on advertising spend (roas),
@@ -212,7 +216,8 @@ NAMES = {
         veiculação do anúncio, status de veiculação, status do anúncio,
         diffusion de la publicité, état de l'annonce, pubblicazione dell'inserzione,
         stato dell'annuncio, advertentiestatus, 広告の配信, 広告のステータス, 광고 게재,
-        광고 상태, 广告投放, 广告状态, 廣告投遞, 廣告狀態""",
+        광고 상태, 广告投放, 广告状态, 廣告投遞, 廣告狀態, 投遞狀態, 投放状态, 配信ステータス,
+        게재 상태""",
     "ad_set_status": """ad set delivery, ad set status, ad set run status, ad group status,
         ad group state, auslieferung der anzeigengruppe, anzeigengruppenstatus,
         entrega del conjunto de anuncios, estado del grupo de anuncios,
@@ -259,12 +264,33 @@ NOT_DAILY = (
 PERIODS = """week, month, quarter, year, woche, monat, semana, mes, mês, semaine, mois,
     settimana, mese, maand, 週, 月, 주, 월, 周, week start, week starting, week of"""
 
+# Columns that may name each row's platform, and what their cells call it, with or without "Ads".
+PLATFORM_COLUMNS = """platform, ad platform, publisher platform, source, data source, channel,
+    ad network, media source, plattform, kanal, plataforma, canal, fuente, fonte, plateforme,
+    piattaforma, canale, kanaal, 媒体, プラットフォーム, 매체, 플랫폼, 平台"""
+PLATFORM_NAMES = {
+    "Meta": "meta, facebook, fb, instagram, ig, audience network, messenger, threads, whatsapp",
+    "Google": "google, google adwords, adwords, youtube",
+    "Microsoft": "microsoft, microsoft advertising, bing",
+    "X": "x, twitter",
+    **{
+        name: name
+        for name in (
+            *("Amazon", "Criteo", "Kakao", "LinkedIn", "Naver", "Outbrain", "Pinterest"),
+            *("Reddit", "Snapchat", "Taboola", "TikTok", "Yahoo"),
+        )
+    },
+}
+UNKNOWN_PLATFORM = "unknown, not set, n/a"
+
 # Columns that split an ad's day, and are surely not the ad.
-BREAKDOWNS = """age, gender, country, region, device, placement, platform, publisher platform,
+BREAKDOWNS = f"""{PLATFORM_COLUMNS}, age, gender, country, region, device, placement,
     platform position, impression device, device platform, device type, network, ad network type,
     network (with search partners), ad distribution, hour, hour of day, alter, geschlecht, land,
-    gerät, platzierung, plattform, edad, sexo, país, dispositivo, ubicación, plataforma, idade,
-    gênero, posicionamento, âge, genre, pays, appareil, età, genere, paese, leeftijd, geslacht"""
+    gerät, platzierung, edad, sexo, país, dispositivo, ubicación, idade,
+    gênero, posicionamento, âge, genre, pays, appareil, età, genere, paese, leeftijd, geslacht,
+    keyword, search keyword, search term, customer search term, targeting, match type, 年齢, 性別,
+    デバイス, 配置, 연령, 성별, 기기, 노출 위치, 검색어, 키워드, 年龄, 性别, 版位, 年齡"""
 
 # The first platform with one of its names in the header. Names joined by + must all be there.
 PLATFORMS = {
@@ -282,7 +308,8 @@ PLATFORMS = {
     "Microsoft": "time period, gregorian date, ad distribution, impr. + spend",
     "Meta": """amount spent, link clicks, inline link clicks, reporting starts, date stop,
         ausgegebener betrag, importe gastado, valor usado, montant dépensé, importo speso,
-        besteed bedrag, clicks (all), 消化金額, 지출 금액, 已花费金额, 花費金額""",
+        besteed bedrag, valor gasto, montante gasto, clicks (all),
+        消化金額, 지출 금액, 已花费金额, 花費金額""",
     "Google": """impr., segments.date, metrics.impressions, cost micros, vertoningen + kosten,
         währungscode, código de moneda, código da moeda, code de la devise, codice valuta,
         表示回数 + 費用, 노출수 + 통화 코드, 展示次数 + 费用, 曝光 + 費用""",

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rotting._planning.reading import totals, unused
-from rotting._planning.reading.columns import LABELS, NEEDED, role_of
+from rotting._planning.reading.columns import LABELS, NEEDED, breakdowns, role_of
 from rotting._tables import Table
 from rotting._words import counted
 
@@ -19,7 +19,7 @@ def without_repeats(
         return rows
     # Under a breakdown, a repeated header may be a page break in the middle of an ad's day.
     rows = _without_pastes(table, rows.with_columns(section=pl.lit(0, pl.UInt32)), key)
-    is_total = totals.breakdown_totals(rows, key)
+    is_total = totals.breakdown_totals(rows, key, breakdowns(table))
     summed.append(rows.filter(is_total))
     rows = rows.filter(~is_total)
     if rows.n_unique(key) < rows.height:
@@ -38,8 +38,14 @@ def _without_pastes(table: Table, rows: pl.DataFrame, key: list[str]) -> pl.Data
         if not role_of(name)[0] and cells.str.contains(r"\p{L}|\d[-+]").any()
     }
     breakdown = table.sample.select(pl.col("line").cast(pl.Int64)).with_columns(**parts)
-    same = pl.struct(*key, *(role for role in NEEDED if role in rows.columns), *parts)
-    marked = rows.join(breakdown, on="line", how="left", maintain_order="left")
+    known = [*key, *breakdowns(table)]
+    marked = rows.join(breakdown.with_columns(seen=True), "line", "left", maintain_order="left")
+    # Only the first rows of unused columns are at hand. If those tell rows apart, later ones might.
+    seen = marked.filter("seen")
+    is_split = seen.height > 0 and seen.n_unique([*known, *parts]) > seen.n_unique(known)
+    unseen = pl.when(pl.col("seen").is_null()).then("line")
+    figures = [role for role in NEEDED if role in rows.columns]
+    same = pl.struct(*known, *figures, *([pl.struct(*parts, unseen)] if is_split else []))
     copies = marked.filter(~same.is_first_distinct(), pl.col("impressions") > _NO_CHANCE)
     if copies.height == 1:
         table.note(
@@ -50,7 +56,7 @@ def _without_pastes(table: Table, rows: pl.DataFrame, key: list[str]) -> pl.Data
     if copies.height <= 1:
         return rows
     is_pasted = ~same.is_last_distinct() & pl.col("day").is_in(copies["day"].implode())
-    kept = marked.filter(~is_pasted).drop(*parts)
+    kept = marked.filter(~is_pasted).drop(*parts, "seen")
     table.note(
         f"{counted(rows.height - kept.height, 'row')} seem to be pasted twice "
         f"({table.places(copies)}), and were counted once.",

@@ -41,6 +41,8 @@ NOUNS = {"ad": "an ad", "ad_set": "an ad set", "campaign": "a campaign"}
 # Past this share of the rows, gaps are merged cells or a wrong column, and not stray rows.
 _STRAY = 0.1
 _ROUNDED = r"(?i)^\d(?:[.,]\d+)?e\+?\d\d$"
+# An ad may be named "?". Where English has "-" for no setting, Korean has "~".
+_EMPTY = dict.fromkeys(LABELS, NOTHING) | dict.fromkeys(["shared_budget", "attribution"], r"^\W*$")
 
 
 def tidy(cells: pl.DataFrame) -> pl.DataFrame:
@@ -83,8 +85,8 @@ def read_rows(
     _check_twins(table)
     rows = _without_text(table, tidy(table.cells))
     rows = rows.with_columns(
-        pl.when(~totals.matches(rows, [role], NOTHING)).then(role).alias(role)
-        for role in (*LABELS, "shared_budget", "attribution")
+        pl.when(~totals.matches(rows, [role], empty)).then(role).alias(role)
+        for role, empty in _EMPTY.items()
         if role in rows.columns
     )
     level = level_of(table)

@@ -32,6 +32,11 @@ def matches(rows: pl.DataFrame, roles: list[str], pattern: str) -> pl.Expr:
     return pl.any_horizontal(hits)
 
 
+def is_all(rows: pl.DataFrame, role: str) -> pl.Expr:
+    """Whether a cell says "All" or "Total", and nothing else."""
+    return matches(rows, [role], _ALONE)
+
+
 def says_total(rows: pl.DataFrame) -> pl.Expr:
     """For rows without a day, where a word is evidence enough."""
     return matches(rows, ["day", "lead", *LABELS], _WITHIN)
@@ -58,8 +63,12 @@ def dated_totals(rows: pl.DataFrame, own: list[str]) -> pl.Series:
     return marked.select(pl.col("certain") | (pl.col("suspect") & is_total)).to_series()
 
 
-def breakdown_totals(rows: pl.DataFrame, key: list[str]) -> pl.Series:
-    """Pivot tables put an "All" row above the parts of each ad's day, in a column not read here."""
+def breakdown_totals(rows: pl.DataFrame, key: list[str], breakdowns: list[str]) -> pl.Series:
+    """Pivot tables put an "All" row above the parts of each ad's day, and of each of those."""
+    sums = [is_all(rows, role) & (~is_all(rows, role)).any().over(key) for role in breakdowns]
+    if sums and (named := rows.select(pl.any_horizontal(sums)).to_series()).any():
+        return named
+    # Under a breakdown of unknown name, only the figures show them.
     size = pl.col("impressions")
     marked = rows.select(
         parts=pl.len().over(key),

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from rotting._planning.reading.columns import OPTIONS, OTHER_RESULTS, is_among, role_of
+from rotting._planning.reading.columns import OPTIONS, OTHER_RESULTS, breakdowns, is_among, role_of
 from rotting._planning.reading.contents import likely_columns
 from rotting._planning.reading.names import BREAKDOWNS
 from rotting._tables import Note, Question, Table, as_text
@@ -13,7 +13,8 @@ from rotting._tables.notes import flag
 from rotting._words import counted
 
 MOST_NAMED = 5
-_NUMBER = r"^\P{L}*\d\P{L}*$|^\D{0,4}[\d.,' ]+\D{0,4}$"
+# A figure, or a list of figures from Meta's API.
+_NUMBER = r"^\[\{|^\P{L}*\d\P{L}*$|^\D{0,4}[\d.,' ]+\D{0,4}$"
 _COUNT = r"^\[?\d{1,3}(?:[.,' ]?\d{3}){0,2}(?:[.,]\d+)?\]?$"
 _ROWS_TO_JUDGE_BY = 200
 _RATIO = re.compile(
@@ -27,7 +28,8 @@ _FRACTION = r"[.,]\d*[1-9]"
 
 
 def unused_cells(table: Table) -> dict[str, pl.Series]:
-    used = {at for role, at in table.positions.items() if role not in ("lead", *OTHER_RESULTS)}
+    aside = ("lead", *OTHER_RESULTS, *breakdowns(table))
+    used = {at for role, at in table.positions.items() if role not in aside}
     return {
         table.header[int(at)].strip(): as_text(table.sample[at])
         for at in table.sample.columns
