@@ -43,7 +43,8 @@ def test_pages_in_a_browser(plan, reading, page):
 
     page.set_viewport_size(PHONE)
     headings = page.locator(".ads th:visible").all_inner_texts()
-    assert headings == ["Ad", "Advice", "Trend", "Cost per result"]
+    assert headings == ["Ad", "Advice", "Cost per result"]
+    assert page.locator(".ads").get_by_text("wearing").locator("visible=true").count() == 2
     page.get_by_role("searchbox").fill("alert")
     (summary,) = page.locator(".ads summary:visible").all()
     summary.click()

@@ -81,6 +81,8 @@ class ArmPlan:
     creative: str | None = None
     """Its name without its ad set's, or the mark of a copy."""
     misses_target: bool = False
+    untracked: bool = False
+    """A tracking alert covers it, so it is kept without being judged."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ import pytest
 
 import rotting
 from rotting._planning.reading import read_with_notes
+from rotting._reports.planning import text
 from tests.planning.plans import advice, check, moves
 
 EXPORTS = Path(__file__).parents[1] / "reading" / "exports" / "advice"
@@ -54,7 +55,6 @@ def test_budgets_move(name, expected):
         ("young-halved", "Too early to tell"),
         ("campaign-budget", "the budget is taken to be the campaign's"),
         ("shared-budget", "Brand, Generic and Other share one budget"),
-        ("two-currencies", "Each currency is planned apart"),
         ("leads-and-conversions", "conversions and leads"),
         ("already-paused", "Of 2 running ads"),
     ],
@@ -110,15 +110,25 @@ def test_without_clicks_no_rate_is_made_up():
 def test_each_currency_has_its_own_total():
     found = plan("two-currencies")
     assert {(each.name, each.currency, each.next_week_spend) for each in found.arms} == {
-        ("Kettle", "USD", 2_100),
-        ("Teapot", "USD", 350),
+        ("Kettle", "USD", 1_995),
+        ("Teapot", "USD", 420),
         ("Pot", "EUR", 700),
     }
     assert (found.currency, found.budget) == (None, None)
+    assert "Each currency is planned apart" in found.warnings[-1]
     model = rotting.fit(reading("two-currencies").history)
     with pytest.raises(rotting.InputError, match="several currencies"):
         model.plan(budget=500)
     assert model.plan(budget=560, campaigns="DE").goal.endswith("560.00 EUR next week.")
+
+
+def test_a_large_dear_budget_pays_for_a_small_cheap_one():
+    assert moves(plan("two-currencies")) == {"Gifts": 0.2, "Cooks": -0.05}
+
+
+def test_an_ad_under_a_tracking_alert_is_not_shown_as_sound():
+    labels = {each.name: text.advice(each)[0] for each in plan("shared-stop").arms}
+    assert labels == dict.fromkeys(["Jug", "Cup", "Mug"], "Check tracking") | {"Kettle": "Keep"}
 
 
 def test_untested_advice_is_not_to_be_relied_on():

@@ -48,6 +48,12 @@ def test_a_move_with_one_cause_is_all_put_down_to_it(ad, change, cause, measure)
     assert shift.parts[cause] == pytest.approx(shift.now - shift.before)
 
 
+def test_a_fall_that_last_week_turned_round_is_no_news(ad):
+    cpm = np.repeat([20, 20, 20, 8, 11], 7)
+    shifts = plan_of(*(ad(name, days=35, cpm=cpm) for name in "ab")).shifts
+    assert all(shift.now > shift.before for shift in shifts)
+
+
 def test_a_shift_of_spend_to_a_dear_ad_is_the_mix_and_names_it(ad):
     dear = ad("dear", conversion=0.02, impressions=step(5_000, 60_000))
     (shift,) = plan_of(ad("a"), ad("b"), dear).shifts

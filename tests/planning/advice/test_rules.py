@@ -143,3 +143,12 @@ def test_a_campaign_for_reach_is_neither_a_loss_nor_an_alert(steady):
     plan = plan_of(rotting.read_export(both))
     assert not plan.actions
     assert "tracking" not in " ".join(plan.warnings)
+
+
+@pytest.mark.parametrize(("worth", "is_apart"), [(30, False), (0, True)])
+def test_results_that_most_clicks_bring_are_sales_if_they_are_worth_as_much(
+    steady, worth, is_apart
+):
+    easy = steady("easy", spend=100, results=60, revenue=60 * worth, ad_set="easy")
+    plan = plan_of(easy, steady("hard", spend=100, results=10, revenue=300, ad_set="hard"))
+    assert any("look like another kind" in each for each in plan.warnings) == is_apart

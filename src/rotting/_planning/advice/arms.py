@@ -96,6 +96,7 @@ def arm_plans(
             if labels["level"][arm] == "ad"
             else None,
             misses_target=misses,
+            untracked=bool(running and situation.untracked[arm]),
         )
 
     order = np.lexsort((-outlook.panel.shown, -findings.pace))

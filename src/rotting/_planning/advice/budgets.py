@@ -240,14 +240,20 @@ class Budgets:
             net = float(np.clip(wanted, -room_down, room_up))
             added = min(room_up, room_down + net)
             parts = [(each, added / room_up, up[each]) for each in raised]
-            parts += [(each, (net - added) / room_down, down[each]) for each in cut]
+            # A large budget pays for a small one's raise by its smallest cut, if that is more.
+            for each in cut:
+                depth = (added - net) / room_down
+                if depth and raises and not is_asked:
+                    depth = max(depth, self.smallest_share[each] / LARGEST_MOVE)
+                parts.append((each, -depth, down[each]))
+            net = sum(part * LARGEST_MOVE * cost[at] for at, part, _ in parts)
             moves = [
                 self.move(at, part * LARGEST_MOVE, abs(part) * full) for at, part, full in parts
             ]
             # Each further action must earn its place.
             value = sum(move.worth - self.least / 5 for move in moves) - abs(wanted - net)
             if value > best[0] and all(
-                abs(move.share) >= self.smallest_share[move.holder] for move in moves
+                abs(move.share) >= self.smallest_share[move.holder] - 1e-9 for move in moves
             ):
                 best = value, moves
         return best[1]

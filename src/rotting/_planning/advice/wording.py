@@ -90,6 +90,8 @@ class Wording:
         since = spoken(self.panel.date(alert.last_day))
         if alert.places:
             return f"No {results} have been counted for {first_few(alert.places)} since {since}."
+        if alert.kind.apart:
+            return f"No results have been counted for {alert.kind.apart} since {since}."
         return f"No {results} at all have been counted since {since}."
 
     def goal(self, impressions: int, budget: float | None) -> str:

@@ -95,6 +95,11 @@ class Weeks:
         for week in (1, 2):
             if week < len(returns) and returns[0] and returns[week] and self._is_news(week):
                 found[week] = abs(np.log(returns[0] / returns[week]))
+        # A fall over two weeks is stale news if the last of them brought a rise.
+        if 2 in found and returns[1]:
+            latest = np.log(returns[0] / returns[1]) * np.sign(returns[0] - returns[2])
+            if latest < -LEAST_MOVE:
+                del found[2]
         return next(
             (week for week, size in found.items() if size > 0.8 * max(found.values())), None
         )

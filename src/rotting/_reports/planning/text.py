@@ -73,8 +73,8 @@ def advice(ad: ArmPlan) -> tuple[str, str]:
     """A label and its tone. An ad that stays is not simply kept if its budget moves."""
     if ad.budget_change and ad.advice in ("keep", "too_early"):
         return ("Raise budget", "good") if ad.budget_change > 0 else ("Lower budget", "warn")
-    if ad.misses_target:
-        return "Misses target", "warn"
+    if doubt := _kept_in_doubt(ad):
+        return capital(doubt), "warn"
     tones = {"pause": "bad", "replace": "warn", "keep": "good"}
     return capital(ADVICE[ad.advice]), tones.get(ad.advice, "")
 
@@ -90,14 +90,19 @@ def short_advice(ad: ArmPlan) -> str:
         return f"replace {short_day(ad.replace_by)}"
     if ad.budget_change and ad.advice != "pause":
         return f"budget {change(ad.budget_change)}"
-    return "misses target" if ad.misses_target else ADVICE[ad.advice]
+    return _kept_in_doubt(ad) or ADVICE[ad.advice]
+
+
+def _kept_in_doubt(ad: ArmPlan) -> str:
+    if ad.untracked and ad.advice in ("keep", "too_early"):
+        return "check tracking"
+    return "misses target" if ad.misses_target else ""
 
 
 def standing_detail(creative: Creative) -> str:
     if creative.spend_needed:
-        return (
-            f"needs {whole(creative.spend_needed)} more{' impressions' * (creative.spend is None)}"
-        )
+        what = "impressions" if creative.spend is None else "spend"
+        return f"needs {whole(creative.spend_needed)} more {what}"
     is_clear = creative.verdict != "average"
     return change(creative.lead.value - 1) if creative.lead and is_clear else ""
 
