@@ -145,10 +145,21 @@ def test_a_campaign_for_reach_is_neither_a_loss_nor_an_alert(steady):
     assert "tracking" not in " ".join(plan.warnings)
 
 
-@pytest.mark.parametrize(("worth", "is_apart"), [(30, False), (0, True)])
-def test_results_that_most_clicks_bring_are_sales_if_they_are_worth_as_much(
-    steady, worth, is_apart
+@pytest.mark.parametrize(("column", "is_apart"), [("Orders", False), ("Conversions", True)])
+def test_results_that_most_clicks_bring_are_of_another_kind_unless_named_sales(
+    steady, column, is_apart
 ):
-    easy = steady("easy", spend=100, results=60, revenue=60 * worth, ad_set="easy")
-    plan = plan_of(easy, steady("hard", spend=100, results=10, revenue=300, ad_set="hard"))
+    both = pl.concat(
+        steady(name, spend=100, campaign=name, **{column: results})
+        for name, results in [("easy", 60), ("hard", 10)]
+    )
+    plan = plan_of(rotting.read_export(both.drop("arm").rename({"successes": "clicks"})))
     assert any("look like another kind" in each for each in plan.warnings) == is_apart
+
+
+@pytest.mark.parametrize(("platform", "cause"), [("Meta", "rounded"), ("TikTok", "least budget")])
+def test_what_is_left_of_a_small_budget_has_its_own_cause(steady, platform, cause):
+    ads = [steady(name, spend=100, results=10, ad_set=name) for name in "abc"]
+    plan = plan_of(pl.concat(ads).with_columns(exported_from=pl.lit(platform)), budget=270)
+    (warning,) = (each for each in plan.warnings if "unspent" in each)
+    assert cause in warning

@@ -166,6 +166,10 @@ def _on_the_size(proposal: Proposal, asked: Size) -> Iterator[str]:
 
 def _why_unspent(proposal: Proposal) -> list[str]:
     situation, holders = proposal.situation, proposal.situation.ads.holders
+    if any(not stop.spent for stop in proposal.stops):
+        return ["what is paused cannot run on less than the platform's least budget"]
+    if any(move.share < 0 and move.why in ("size", "even") for move in proposal.moves):
+        return ["the cuts are rounded to amounts that can be typed in"]
     moved = np.isin(np.arange(len(holders.names)), [move.holder for move in proposal.moves])
     left = (holders.total(proposal.cost) > 0) & ~moved
     raises = [move for move in proposal.moves if move.share > 0]

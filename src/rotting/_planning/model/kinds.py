@@ -36,8 +36,6 @@ _STEPS = {"adds to cart", "landing page views", "link clicks", "video plays", "e
 _STEPS |= {"profile visits", "reach"}
 PLENTIFUL = 0.25
 OTHER_COST = 2.5  # Times. Campaigns this far apart, whose results are not named, buy other things.
-OTHER_VALUE = 3  # Times.
-NOMINAL_VALUE = 2  # What is not sold often has a value of 1.
 SOME_RESULTS = 10
 
 
@@ -137,14 +135,12 @@ def _of_other_objectives(ads: Ads, unnamed: Flags) -> dict[int, str]:
 def _plentiful(ads: Ads, unnamed: Flags) -> dict[int, str]:
     """An export may not say what its results are. Where most clicks give one, as with visits or
     views, they are not what is counted where few do, as with leads or sales."""
-    results, successes, revenue = (
-        ads.sets.total(ads.total(each) * unnamed) for each in ("results", "exposure", "revenue")
+    unnamed = unnamed & np.array([each is not False for each in ads.labels["results_differ"]])
+    results, successes = (
+        ads.sets.total(ads.total(each) * unnamed) for each in ("results", "exposure")
     )
     per_success = divide(results + 1, successes, np.inf)
     plentiful = (per_success > 2 * PLENTIFUL) & (results >= LEAST_RESULTS)
-    # What is worth about as much as the others' results is a sale too, however easily it comes.
-    worth = divide(revenue[~plentiful].sum(), results[~plentiful].sum())
-    plentiful &= (worth <= NOMINAL_VALUE) | (OTHER_VALUE * revenue < worth * results)
     if (plentiful.any() and (per_success < PLENTIFUL).any()) or (per_success[plentiful] > 2).any():
         arms = np.flatnonzero(plentiful[ads.sets.of] & unnamed).tolist()
         return {arm: name for arm in arms if (name := ads.sets.names[ads.sets.of[arm]])}
@@ -159,10 +155,7 @@ def _without_value(ads: Ads, unnamed: Flags) -> dict[int, str]:
         for name, each in totals.items()
         if each.results >= LEAST_RESULTS and each.revenue <= 1.01 * each.results
     ]
-    sells = any(
-        each.results >= LEAST_RESULTS and each.revenue > NOMINAL_VALUE * each.results
-        for each in totals.values()
-    )
+    sells = any(each.revenue > 2 * each.results >= 2 * LEAST_RESULTS for each in totals.values())
     return _together(worthless, totals) if sells else {}
 
 

@@ -182,6 +182,8 @@ def read_with_notes(
             platform == "TikTok" and meaning(results) == "results"
         ):
             about["results_differ"] = pl.lit(True)  # Each campaign counts what it was set to buy.
+        elif meaning(results) == "purchases":
+            about["results_differ"] = pl.lit(False)
         for currency, parts in by_currency(exports).items():
             rows = combine(parts, level, results.lower(), notes)
             histories[Account(platform, currency)] = rows.with_columns(**about)
