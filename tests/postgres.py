@@ -1,14 +1,18 @@
-"""A real PostgreSQL server of the tests' own, on a free port of this machine."""
+"""A real PostgreSQL server and PgBouncer of the tests' own, on free ports of this machine."""
 
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
 import pytest
+
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 def _programs():
@@ -19,8 +23,21 @@ def _programs():
     return found and Path(found).resolve().parent
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Postgres:
-    """`with Postgres() as server:` runs it, and then removes it."""
+    """`with Postgres() as server:` runs it, and then removes it. Given a primary, as a standby."""
+
+    def __init__(self, primary=None):
+        self._primary = primary
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="rotting-postgres-"))
@@ -29,11 +46,15 @@ class Postgres:
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(self._folder, self._user)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = _free_port()
+        self.url = f"postgresql://rotting@127.0.0.1:{self.port}/postgres"
         try:
-            self._run("initdb", "-D", "data", "-U", "rotting", "-A", "trust", "-E", "UTF8",
-                      "--no-locale", "--no-sync")  # fmt: skip
+            if self._primary:
+                self._run("pg_basebackup", "-D", "data", "-d", self._primary.url, "-R", "-c",
+                          "fast", "--no-sync")  # fmt: skip
+            else:
+                self._run("initdb", "-D", "data", "-U", "rotting", "-A", "trust", "-E", "UTF8",
+                          "--no-locale", "--no-sync")  # fmt: skip
             self.start()
         except BaseException:
             shutil.rmtree(self._folder)
@@ -46,10 +67,9 @@ class Postgres:
 
     def emptied(self):
         """The URL of its database, with nothing in it."""
-        url = f"postgresql://rotting@127.0.0.1:{self.port}/postgres"
-        with psycopg.connect(url) as connection:
+        with psycopg.connect(self.url) as connection:
             connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        return url
+        return self.url
 
     def start(self):
         if not self._running:
@@ -67,6 +87,28 @@ class Postgres:
     def restart(self):
         self.stop()
         self.start()
+
+    def promote(self):
+        self._run("pg_ctl", "promote", "-D", "data", "-w")
+
+    @contextmanager
+    def pooled(self, sessions):
+        """The URL of PgBouncer in transaction mode, with so many sessions for all its clients."""
+        port = _free_port()
+        (settings := self._folder / f"{port}.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self.port} user=rotting\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = any\npool_mode = transaction\ndefault_pool_size = {sessions}\n"
+            "server_round_robin = 1\n"
+        )
+        with subprocess.Popen([PGBOUNCER, "-q", settings], user=self._user) as process:
+            try:
+                while not _listens(port):
+                    assert process.poll() is None
+                    time.sleep(0.02)
+                yield f"postgresql://rotting@127.0.0.1:{port}/postgres"
+            finally:
+                process.kill()
 
     def _run(self, program, *arguments):
         done = subprocess.run(

@@ -132,7 +132,7 @@ def test_checkpoints_are_made_while_no_one_can_write(open_bandit, tmp_path, monk
         bandit.choose()
     assert 5 < len(checks) < 50
     assert (tmp_path / "bandits.db-wal").stat().st_size < 150_000
-    assert bandit._store._pool._idle[0].sql("PRAGMA wal_autocheckpoint").scalar() == 0
+    assert bandit._store._pool._shared.idle[0].sql("PRAGMA wal_autocheckpoint").scalar() == 0
 
 
 def test_an_old_sqlite_is_named(open_bandit, tmp_path, monkeypatch):

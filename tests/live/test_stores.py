@@ -1,7 +1,6 @@
 """What a database adds: a bandit that outlives its process, and is shared with others."""
 
 import os
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -150,7 +149,7 @@ def test_a_log_that_cannot_be_read_stops_only_its_own_bandit(open_bandit, tmp_pa
 def test_a_full_disk_refuses_the_call_and_the_bandit_recovers(open_bandit, tmp_path):
     bandit = open_bandit(store=tmp_path / "bandits.db")
     first = bandit.choose()
-    pragma = bandit._store._pool._idle[0].sql
+    pragma = bandit._store._pool._shared.idle[0].sql
     assert pragma("PRAGMA synchronous").scalar() == 2  # FULL
     pragma("PRAGMA max_page_count = 1").close()
     with pytest.raises(rotting.StoreError, match="disk is full"):
@@ -204,14 +203,6 @@ def test_a_bandit_outlasts_a_restart_of_postgresql(open_bandit, postgres):
         postgres.start()
     assert "secret" not in f"{error.value} {bandit}"
     assert bandit.reward(first.id, 1) == "accepted"
-
-
-def test_a_back_up_taken_while_in_use_opens(open_bandit, tmp_path):
-    bandit = open_bandit(store=tmp_path / "bandits.db")
-    bandit.reward(bandit.choose().id, 1)
-    with closing(sqlite3.connect(tmp_path / "bandits.db")) as connection:
-        connection.execute("VACUUM INTO ?", [str(tmp_path / "copy.db")])
-    assert open_bandit(store=tmp_path / "copy.db").status() == bandit.status()
 
 
 @pytest.mark.parametrize("path", ["no folder/bandits.db", ".", "ads.csv"])

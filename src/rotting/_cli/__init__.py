@@ -24,6 +24,7 @@ COMMANDS = (
     "policies",
     "scenarios",
     "serve",
+    "backup",
 )
 
 _commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -433,6 +433,19 @@ class Bandit:
         period = check_period(since, until)
         return export(self._store.log(self._name), period, path)
 
+    def backup(self, to: str | os.PathLike[str]) -> None:
+        """Copy the whole store, with all its bandits, as it is now. Other calls go on meanwhile.
+
+        Args:
+            to: A new SQLite file, or the URL of an empty PostgreSQL database. It opens as a store.
+
+        >>> import rotting, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     with rotting.Bandit(["sale"], store=f"{folder}/bandits.db") as bandit:
+        ...         bandit.backup(f"{folder}/monday.db")
+        """
+        self._store.back_up(to)
+
     def forget(self, person: str | int) -> None:
         """Remove a person's doses and caps, and take them and their contexts out of the log.
 
@@ -469,7 +482,7 @@ class Bandit:
         self._store.delete(self._name)
 
     def close(self) -> None:
-        """Let go of the store's connection. A later call connects again.
+        """Let go of the store's connections, unless other bandits use them. Calls connect again.
 
         >>> import rotting
         >>> rotting.Bandit(["sale"], policy="round-robin").close()

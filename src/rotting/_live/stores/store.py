@@ -158,6 +158,9 @@ class Store(ABC):
         """Bandits of one lane take turns, so they may as well share a transaction."""
         return ""
 
+    def back_up(self, address: Address) -> None:
+        raise InputError("A bandit in memory has no store. Make it with store='bandits.db'.")
+
     def stop_waiting(self) -> None:  # noqa: B027
         """From now on, a call that waits for another process's lock soon fails."""
 

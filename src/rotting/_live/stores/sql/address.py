@@ -14,8 +14,11 @@ _FORMS = "Give the path of a SQLite file, or postgresql://user@host/database."
 _POSTGRESQL_DEFAULTS = {
     "client_encoding": "utf8",
     "connect_timeout": "10",
+    "target_session_attrs": "read-write",  # Of several hosts, the primary.
     "tcp_user_timeout": "60000",
 }
+# A pooler such as PgBouncer gives each transaction another session, without its statements.
+_UNPREPARED = {"prepare_threshold": None}
 _KEYWORDS = re.compile(
     r"\s*(host|hostaddr|port|dbname|user|service|server|sslmode)\s*=|.*\b(password|pwd)\s*=", re.I
 )
@@ -45,8 +48,8 @@ def target_of(address: str | os.PathLike[str]) -> Target:
         if (kind := url.get_backend_name().lower()) in ("postgres", "postgresql"):
             _driver()
             shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
-            query = _POSTGRESQL_DEFAULTS | url.query
-            return Target(url.set(drivername="postgresql+psycopg", query=query), {}, str(shown))
+            url = url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_DEFAULTS | url.query)
+            return Target(url, _UNPREPARED, str(shown))
         if kind != "sqlite":
             raise InputError(f"A store cannot be in {quoted(kind)}. {_FORMS}")
         text = url.database or ""
@@ -80,4 +83,6 @@ def _read_by_libpq(text: str) -> Target:
         raise InputError(f"Cannot read the store's connection string. {_FORMS}")
     safe = (f"{key}={given[key]}" for key in ("host", "port", "dbname", "service") if key in given)
     shown = f"PostgreSQL ({' '.join(safe)})"
-    return Target(URL.create("postgresql+psycopg"), _POSTGRESQL_DEFAULTS | given, shown)
+    return Target(
+        URL.create("postgresql+psycopg"), _POSTGRESQL_DEFAULTS | given | _UNPREPARED, shown
+    )

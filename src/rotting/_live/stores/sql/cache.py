@@ -18,13 +18,14 @@ class Loaded:
     row: Row[Any]  # As it was last read.
     applied: int  # How many of the log's events it has.
     size: int = 0
+    incarnation: str | None = None  # Of the database, when the bandit was last locked.
 
 
 class Cache:
     def __init__(self, most: int) -> None:
         self._most, self._size = most, 0
         self._held: OrderedDict[str, Loaded] = OrderedDict()
-        self._lock = threading.RLock()  # Only taken with a connection, so never at a fork.
+        self._lock = threading.RLock()  # Only taken in the pool's turn, so never at a fork.
 
     def __len__(self) -> int:
         return len(self._held)

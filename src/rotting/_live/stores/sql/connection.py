@@ -34,27 +34,33 @@ Result = TypeVar("Result")
 RowValues = Sequence[tuple[Any, ...]]
 
 
+def engine_for(target: Target) -> sqlalchemy.Engine:
+    return create_engine(
+        target.url,
+        poolclass=NullPool,
+        isolation_level="AUTOCOMMIT",  # Transactions are begun and ended in SQL.
+        connect_args=target.options,
+    )
+
+
+def reason_of(error: BaseException) -> str:
+    cause = error.orig if isinstance(error, DBAPIError) else getattr(error, "strerror", error)
+    return str(cause).strip().partition("\n")[0].rstrip(".")
+
+
 class Connection(ABC):
     """Connects on first use, and again after `close`. One thread uses it at a time."""
 
     placeholder: str
     row_lock = ""
+    incarnation: str  # SQL whose value changes if the database may have gone back in time.
     _connection: sqlalchemy.Connection | None = None
 
-    def __init__(
-        self,
-        target: Target,
-        set_up: Callable[["Connection"], None],
-        stopping: threading.Event,
-    ) -> None:
-        self.address, self._set_up, self._stopping = target.shown, set_up, stopping
+    def __init__(self, target: Target, set_up: Callable[["Connection"], None]) -> None:
+        self.address, self._set_up = target.shown, set_up
+        self.stopping = threading.Event()  # Its borrower's.
         self.lock_timeout = ATTEMPT_SECONDS
-        self._engine = create_engine(
-            target.url,
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",  # Transactions are begun and ended in SQL.
-            connect_args=target.options,
-        )
+        self._engine = engine_for(target)
         self._errors = (SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error)
 
     @property
@@ -67,6 +73,13 @@ class Connection(ABC):
                 self.close()
                 raise
         return self._connection
+
+    def open_anew(self) -> None:
+        """Meet the database as a new connection would: its tables may have been dropped."""
+        if self._connection is None:
+            _ = self.connected
+        else:
+            self._set_up(self)
 
     def run(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
         return self.connected.execute(statement, parameters)
@@ -87,7 +100,7 @@ class Connection(ABC):
             try:
                 return action()
             except DBAPIError as error:
-                over = self._stopping.is_set() or time.monotonic() > give_up
+                over = self.stopping.is_set() or time.monotonic() > give_up
                 if over or not self._is_locked_out(error.orig):
                     raise
                 self._roll_back()
@@ -103,16 +116,18 @@ class Connection(ABC):
             if not isinstance(error, self._errors):
                 raise
             cause = error.orig if isinstance(error, DBAPIError) else error
-            reason = str(cause).strip().partition("\n")[0].rstrip(".")
-            advice = (
-                "Another process holds it: try again."
-                if self._is_locked_out(cause)
-                else "Check its address, that it can be reached and written, and that its disk "
-                "has room."
-            )
+            if self._is_read_only(cause):
+                self.close()
             raise StoreError(
-                f"Cannot use the store {self.address}: {reason}. {remedy} {advice}"
+                f"Cannot use the store {self.address}: {reason_of(error)}. {remedy} "
+                f"{self._advice(cause)}"
             ) from error
+
+    def was_lost(self, error: BaseException | None) -> bool:
+        """Whether a new connection may succeed where this one failed."""
+        return isinstance(error, DBAPIError) and (
+            error.connection_invalidated or self._is_read_only(error.orig)
+        )
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -126,7 +141,8 @@ class Connection(ABC):
     def locked_bandits(self, names: list[str]) -> Sequence[Any]:
         """In one order for all, so that two transactions never wait for each other."""
         marks = ", ".join([self.placeholder] * len(names)) or "NULL"
-        query = f"SELECT {_BANDIT} FROM rotting_bandits WHERE name IN ({marks}) ORDER BY name"
+        columns = f"{_BANDIT}, {self.incarnation} AS incarnation"
+        query = f"SELECT {columns} FROM rotting_bandits WHERE name IN ({marks}) ORDER BY name"
         return self.sql(f"{query} {self.row_lock}", tuple(names)).all()
 
     def advance(self, counts_and_ids: list[tuple[int, int]]) -> None:
@@ -146,6 +162,10 @@ class Connection(ABC):
     def add_learned(self, rows: RowValues) -> None:
         self._with_values("INSERT INTO rotting_learned (bandit, showing) {}", rows, 2)
 
+    def insert(self, table: sqlalchemy.Table, rows: RowValues) -> None:
+        statement = f"INSERT INTO {table.name} ({', '.join(table.c.keys())}) {{}}"
+        self._with_values(statement, rows, len(table.c))
+
     @abstractmethod
     def begin(self) -> None: ...
 
@@ -163,11 +183,23 @@ class Connection(ABC):
     def scrub(self) -> None:  # noqa: B027
         """The same for all rows ever deleted, which may take long."""
 
+    def make_private(self) -> None:  # noqa: B027
+        """Keep the machine's other users from reading the database, where that is up to us."""
+
     @abstractmethod
     def _start(self) -> None: ...
 
     @abstractmethod
     def _is_locked_out(self, error: BaseException | None) -> bool: ...
+
+    def _is_read_only(self, error: BaseException | None) -> bool:
+        """Whether the server has become a standby."""
+        return False
+
+    def _advice(self, error: BaseException | None) -> str:
+        if self._is_locked_out(error):
+            return "Another process holds it: try again."
+        return "Check its address, that it can be reached and written, and that its disk has room."
 
     def _insert_events(self, columns: dict[str, list[Any]]) -> None:
         statement = f"INSERT INTO rotting_events ({', '.join(columns)}) {{}}"

@@ -12,7 +12,6 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, func, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import DBAPIError
 
 from rotting._errors import quoted
 from rotting._live.errors import StoreError
@@ -25,7 +24,7 @@ from rotting._live.persons.people import People
 from rotting._live.state.arrays import NotCompiledError
 from rotting._live.state.state import BanditState
 from rotting._live.stores.forking import pause_at_fork
-from rotting._live.stores.sql import retention, writing
+from rotting._live.stores.sql import backup, retention, writing
 from rotting._live.stores.sql.cache import Cache, Loaded
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.loading import caught_up
@@ -47,7 +46,8 @@ class DatabaseStore(Store):
         self._pool = Pool(address)
         self.address, self._cache = self._pool.address, Cache(cached)
         pause_at_fork(self)
-        self._has("")  # A store that cannot be used is refused now.
+        with self._pool.connection() as connection:  # One that cannot be used is refused now.
+            self._attempt(connection, connection.open_anew)
 
     @property
     def loaded(self) -> int:
@@ -112,15 +112,14 @@ class DatabaseStore(Store):
         if not rows:
             raise no_such_bandit(name)
 
+    def back_up(self, address: Address) -> None:
+        backup.back_up(self._pool.target, address)
+
     def stop_waiting(self) -> None:
         self._pool.stopping.set()
 
     def close(self) -> None:
-        self._pool.pause()
-        try:
-            self._cache.clear()
-        finally:
-            self._pool.resume()
+        self._pool.close(then=self._cache.clear)
 
     def pause(self) -> None:
         self._pool.pause()
@@ -139,10 +138,10 @@ class DatabaseStore(Store):
             state.timeline.latest, origin.to_record(), state.names, settings.to_record()
         )
         with self._pool.connection([name]) as connection:
+            self._attempt(connection, partial(self._begin, connection, []))
             with connection.guarded("Open the bandit again."):
                 dialect = sqlite if connection.connected.dialect.name == "sqlite" else postgresql
                 claim = dialect.insert(bandits).on_conflict_do_nothing().returning(bandits)
-                connection.retry_while_locked(connection.begin)
                 rows = connection.rows(claim, {"name": name, "logged": 1, "token": origin.token})
                 for row in rows:
                     connection.append_events([row.id], [0], [encode(created)])
@@ -202,11 +201,7 @@ class DatabaseStore(Store):
             with connection.guarded():
                 return action()
         except StoreError as error:
-            cause = error.__cause__
-            lost = isinstance(cause, DBAPIError) and cause.connection_invalidated
-            if lost or isinstance(cause, FileNotFoundError):
-                self._cache.clear()  # The database may come back from a back-up.
-            if not lost:
+            if not connection.was_lost(error.__cause__):
                 raise
         with connection.guarded():
             return action()
@@ -244,6 +239,12 @@ class DatabaseStore(Store):
         if absent := [name for name in names if not found[name]]:
             list(up_to_date(connection.rows(_NAMED, {"names": absent})))
             locked.unreadable.clear()
-        held = list(up_to_date(self._begin(connection, names)))
+        rows = self._begin(connection, names)
+        for row in rows:  # A failover or a restore may have undone what this process holds.
+            if (kept := found.get(row.name)) and kept.incarnation not in (None, row.incarnation):
+                found[row.name] = None
+        held = list(up_to_date(rows))
+        for loaded in held:
+            loaded.incarnation = loaded.row.incarnation
         locked.update((loaded.bandit.name, loaded.bandit) for loaded in held)
         return held, locked

@@ -43,6 +43,8 @@ def set_up(connection: Connection) -> None:
     def bring_up_to_date() -> tuple[int, bool]:
         connection.begin_alone()
         version, had_keys = stored_format(), False  # Another process may have been first.
+        if (version or 0) < FORMAT:
+            connection.make_private()
         if version is None:
             metadata.create_all(connection.connected)
             connection.run(formats.insert(), {"version": FORMAT})

@@ -1,7 +1,14 @@
-"""A connection to PostgreSQL."""
+"""A connection to PostgreSQL.
 
-from collections.abc import Iterable, Sequence
+Nothing outlasts a transaction, since a pooler may then hand the session to another application.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+
+from sqlalchemy import CursorResult, Executable
 
 from rotting._live.stores.sql.connection import (
     EVENT_COLUMNS,
@@ -11,27 +18,36 @@ from rotting._live.stores.sql.connection import (
 )
 
 _SET_UP_LOCK = int.from_bytes(b"rotting")
-_LOCK_NOT_AVAILABLE = "55P03"
+_LOCK_NOT_AVAILABLE, _READ_ONLY = "55P03", "25006"
 _FEW_ROWS = 16
 _EVENT_TYPES = "int4 int8 float8 int8 int4 float8 int8 int8 bytea text text".split()  # noqa: SIM905
-_SESSION = (
+_SETTINGS = (
     # A frozen process must not keep a bandit from the others.
-    "SET idle_in_transaction_session_timeout = '120s'",
-    "SET extra_float_digits = 3",
-    # Every query has an index. A plan made while a table was small would outlive that.
-    "SET enable_seqscan = off",
-    "SET jit = off",
-    "SELECT set_config('synchronous_commit', 'on', false)"
+    "SET LOCAL idle_in_transaction_session_timeout = '120s'",
+    "SET LOCAL extra_float_digits = 3",
+    # Every query has an index, which a planner without statistics may pass over.
+    "SET LOCAL enable_seqscan = off",
+    "SET LOCAL jit = off",
+    "SELECT set_config('synchronous_commit', 'on', true)"
     " WHERE current_setting('synchronous_commit') = 'off'",
 )
+# A refusal to connect comes without a SQLSTATE.
+_NONE_TO_SPARE = re.compile("too many c|connection slots|no more connections")
 
 
 class PostgresqlConnection(Connection):
     placeholder, row_lock = "%s", "FOR UPDATE"
+    # Another server, or restored tables. Behind a pooler, neither ends our connection.
+    incarnation = "concat(extract(epoch FROM pg_postmaster_start_time()), ' ', tableoid)"
 
     def begin(self) -> None:
         """Takes no lock: each bandit's row is locked when it is read."""
-        self.sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+        timeout = f"SET LOCAL lock_timeout = '{self.lock_timeout}s'"
+        self.sql("; ".join(["BEGIN ISOLATION LEVEL READ COMMITTED", timeout, *_SETTINGS]))
+
+    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
+        with self._in_a_transaction():
+            return super().run(statement, parameters)
 
     def begin_alone(self) -> None:
         self.begin()
@@ -55,26 +71,47 @@ class PostgresqlConnection(Connection):
             "SELECT found.* FROM unnest(%s::int8[]) AS wanted, "
             f"LATERAL (SELECT {columns} FROM {table} WHERE {where} = wanted OFFSET 0) AS found"
         )
-        return self.sql(query, (_array(map(str, numbers)),)).all()
+        with self._in_a_transaction():
+            return self.sql(query, (_array(map(str, numbers)),)).all()
+
+    @property
+    def _driver(self) -> Any:
+        return self.connected.connection.driver_connection
+
+    @contextmanager
+    def _in_a_transaction(self) -> Iterator[None]:
+        """A query outside a transaction needs the settings too. `guarded` ends one that fails."""
+        if is_alone := self._driver.info.transaction_status.name == "IDLE":
+            self.begin()
+        yield
+        if is_alone:
+            self.sql("COMMIT")
 
     def _insert_events(self, columns: dict[str, list[Any]]) -> None:
         if len(columns["position"]) <= _FEW_ROWS:
             super()._insert_events(columns)
             return
-        driver: Any = self.connected.connection.driver_connection
         statement = f"COPY rotting_events ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+        with self._driver.cursor() as cursor, cursor.copy(statement) as copy:
             copy.set_types([_EVENT_TYPES[EVENT_COLUMNS.index(name)] for name in columns])
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
 
     def _start(self) -> None:
-        for statement in (f"SET lock_timeout = '{self.lock_timeout}s'", *_SESSION):
-            self.sql(statement)
         self._set_up(self)
 
     def _is_locked_out(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == _LOCK_NOT_AVAILABLE
+
+    def _is_read_only(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlstate", None) == _READ_ONLY
+
+    def _advice(self, error: BaseException | None) -> str:
+        if _NONE_TO_SPARE.search(str(error)):
+            return "It has no connection to spare. Raise its limit, or put a pooler before it."
+        if self._is_read_only(error) or "session is read-only" in str(error):
+            return "None of its hosts takes writes now. Try again, or name the primary."
+        return super()._advice(error)
 
 
 def _array(items: Iterable[str]) -> str:

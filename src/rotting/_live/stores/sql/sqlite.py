@@ -2,13 +2,15 @@
 
 import logging
 import os
+import secrets
 import sqlite3
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import sqlalchemy
 from sqlalchemy.exc import DBAPIError
 
 from rotting._live.errors import StoreError
@@ -29,17 +31,38 @@ _log = logging.getLogger("rotting")
 class SqliteConnection(Connection):
     placeholder = "?"
 
-    def __init__(
-        self, target: Target, set_up: Callable[[Connection], None], stopping: threading.Event
-    ) -> None:
+    def __init__(self, target: Target, set_up: Callable[[Connection], None]) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
             raise StoreError(
                 f"This Python has SQLite {sqlite3.sqlite_version}, and a store needs "
                 f"{'.'.join(map(str, OLDEST))} or later. Use a newer Python, or PostgreSQL."
             )
-        super().__init__(target, set_up, stopping)
+        super().__init__(target, set_up)
         self._file = self._wal = str(target.file)
         self._inodes: tuple[int, int] | None = None  # Of both, as they were at connecting.
+        self.incarnation = "'0'"
+
+    @property
+    def connected(self) -> sqlalchemy.Connection:
+        if self._connection is None:
+            with suppress(OSError):  # It exists, or SQLite will say what is wrong.
+                create_private(Path(os.path.realpath(self._file)))
+        return super().connected
+
+    def open_anew(self) -> None:
+        try:
+            self._check_files()
+        except StoreError:
+            self._inodes = None
+        super().open_anew()
+
+    def make_private(self) -> None:
+        """For a file that was there before. A group or all users that may write it keep it."""
+        file = Path(os.path.realpath(self._file))
+        for each in (file, Path(f"{file}-wal"), Path(f"{file}-shm"), Path(f"{file}-journal")):
+            with suppress(OSError):  # It is absent, or another user's.
+                mode = each.stat().st_mode
+                each.chmod(mode & (0o777 if mode & 0o002 else 0o770 if mode & 0o020 else 0o700))
 
     def begin(self) -> None:
         """Takes the write lock, which is one for the whole file."""
@@ -103,6 +126,7 @@ class SqliteConnection(Connection):
         return wal_size
 
     def _lost(self) -> StoreError:
+        self.incarnation = f"'{secrets.token_hex(8)}'"
         return StoreError(
             f"The store {self.address} was deleted, emptied or replaced while in use, and the call "
             "was not stored. Put a back-up in its place, or open the bandit anew."
@@ -125,6 +149,11 @@ class SqliteConnection(Connection):
 
     def _is_locked_out(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def create_private(file: Path) -> None:
+    """A store holds contexts and the hashes' secret. SQLite gives its -wal file the same mode."""
+    file.touch(0o600, exist_ok=False)
 
 
 def _inode_and_size(path: str) -> tuple[int, int]:
