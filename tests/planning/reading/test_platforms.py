@@ -145,6 +145,10 @@ def warehouse(*sources, column="Source"):
         (["TikTok", "Bing", "Our site"], {"TikTok": 100, "Microsoft": 200, "Our site": 300}),
         (["facebook", "audience_network", "unknown"], {"Meta": 600}),
         (["facebook", "a new app"], {"Meta": 300}),
+        (
+            ["Google Search", "MetaAds", "Google Analytics"],
+            {"Google": 100, "Meta": 200, "Google Analytics": 300},
+        ),
         (["TikTok"], {"TikTok": 100}),
     ],
 )

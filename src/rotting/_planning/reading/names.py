@@ -264,14 +264,14 @@ NOT_DAILY = (
 PERIODS = """week, month, quarter, year, woche, monat, semana, mes, mês, semaine, mois,
     settimana, mese, maand, 週, 月, 주, 월, 周, week start, week starting, week of"""
 
-# Columns that may name each row's platform, and what their cells call it, with or without "Ads".
+# Columns that may name each row's platform, and the first word of each platform's names.
 PLATFORM_COLUMNS = """platform, ad platform, publisher platform, source, data source, channel,
     ad network, media source, plattform, kanal, plataforma, canal, fuente, fonte, plateforme,
     piattaforma, canale, kanaal, 媒体, プラットフォーム, 매체, 플랫폼, 平台"""
 PLATFORM_NAMES = {
     "Meta": "meta, facebook, fb, instagram, ig, audience network, messenger, threads, whatsapp",
-    "Google": "google, google adwords, adwords, youtube",
-    "Microsoft": "microsoft, microsoft advertising, bing",
+    "Google": "google, adwords, youtube",
+    "Microsoft": "microsoft, bing",
     "X": "x, twitter",
     **{
         name: name

@@ -1,5 +1,6 @@
 """Which platform each table is from. A warehouse or a sheet may hold several, named in a column."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -58,10 +59,17 @@ def _named(cells: pl.Series, header: str) -> dict[str, str]:
     named = {}
     for text in texts.filter(~totals.is_all(texts, "text"))["text"]:
         if plain(text) and not is_among(text, f"{UNKNOWN_PLATFORM}, {plain(header)}"):
-            bare = plain(text).removesuffix("ads")
-            fits = (each for each, names in PLATFORM_NAMES.items() if is_among(bare, names))
-            named[text] = next(fits, text)
+            named[text] = _known(text) or text
     return named
+
+
+def _known(text: str) -> str | None:
+    """ "GoogleAds" and "google / cpc" are Google. Its Analytics counts the same visits again."""
+    spellings = [plain(text).removesuffix("ads"), re.split(r"[\W_]", text)[0]]
+    for platform, names in PLATFORM_NAMES.items() if "analytics" not in plain(text) else ():
+        if any(is_among(each, names) for each in spellings):
+            return platform
+    return None
 
 
 def _parts(table: Table, platforms: pl.Series) -> list[tuple[str | None, Table]]:
