@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import rotting
+from rotting._kernels.disk_cache import DiskCache
 
 COUNT_COMPILATIONS = """
 import rotting
@@ -68,6 +70,35 @@ def test_works_where_no_cache_can_be_written(package):
 def test_reads_a_cache_that_it_cannot_write(package):
     pulls = simulate_in(package)[1]
     assert simulate_in(package, before=READ_ONLY) == (0, pulls)
+
+
+def _double(number):
+    return 2 * number
+
+
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: b"",
+        lambda whole: whole[: len(whole) // 2],
+        lambda whole: whole[:99] + bytes(len(whole) - 198) + whole[-99:],
+        lambda whole: whole.replace(b"double", b"dou8le", 1),
+    ],
+    ids=["empty", "cut", "zeros", "one byte"],
+)
+def test_a_damaged_file_is_a_miss_and_is_written_again(kind, damage, tmp_path, monkeypatch):
+    def compilations():
+        dispatcher = numba.njit(_double)
+        dispatcher._cache = DiskCache(_double)
+        assert dispatcher(21) == 42
+        return len(dispatcher.stats.cache_misses)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert compilations() == 1
+    (file,) = tmp_path.rglob(f"*.{kind}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [compilations(), compilations()] == [1, 0]
 
 
 def test_a_terminal_is_told_once_of_compiling(package):

@@ -1,11 +1,15 @@
 """Where compiled code is kept between processes.
 
 numba's own cache passes over a folder that it cannot write, even to read it. So a read-only
-container would compile again what its image already holds.
+container would compile again what its image already holds. And it trusts its files, so one that
+a full disk or a power cut has damaged would crash every later run.
 """
 
+import hashlib
+import io
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -13,6 +17,30 @@ from typing import Any
 from numba.core import caching
 
 _log = logging.getLogger("rotting.compiling")
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Each file ends with its digest, past all that numba reads. One that differs is a miss."""
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (content := io.BytesIO())
+        with super()._open_for_write(path) as file:
+            file.write(content.getvalue() + hashlib.sha256(content.getvalue()).digest())
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_whole(self._data_path(name)) else None
+
+
+def _is_whole(path: str) -> bool:
+    try:
+        content = Path(path).read_bytes()
+    except FileNotFoundError:
+        return False
+    return hashlib.sha256(content[:-32]).digest() == content[-32:]
 
 
 def _cache_in(locator: type) -> type:
@@ -37,7 +65,8 @@ class DiskCache(caching.NullCache):  # type: ignore[misc]
         self._caches: list[Any] = []
         for place in _PLACES:
             with suppress(RuntimeError):  # There is no such folder.
-                self._caches.append(place(function))
+                self._caches.append(cache := place(function))
+                cache._cache_file.__class__ = _CheckedFiles
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         for cache in self._caches:
