@@ -1,7 +1,6 @@
 """The `rotting` command. Each subcommand is the function of its own name in its own module."""
 
 import importlib
-import io
 import sys
 import warnings
 from importlib.metadata import version
@@ -9,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rotting._cli.output import saying_when_compiling
+from rotting._cli.output import saying_when_compiling, spell_what_cannot_be_encoded
 from rotting._errors import RottingError
 
 COMMANDS = (
@@ -51,8 +50,7 @@ def _refuse(message: str) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
-        sys.stdout.reconfigure(errors="replace")
+    spell_what_cannot_be_encoded()
     with warnings.catch_warnings(), saying_when_compiling():
         warnings.showwarning = lambda message, *_: print("Warning:", message, file=sys.stderr)
         try:

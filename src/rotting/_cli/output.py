@@ -1,9 +1,12 @@
 """What all commands share: the terminal, JSON, progress and files."""
 
+import codecs
+import io
 import json
 import logging
 import math
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +23,34 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothin
 ReportOption = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained page too.")
 ]
+_IN_ASCII = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "×": "x", "·": "*", "÷": "/", "⁄": "/", "±": "+/-", "’": "'"}
+    | {"≤": "<=", "≥": ">=", "≠": "!=", "√": "sqrt", "⌊": "floor(", "⌋": ")", "›": ">", "⋆": "*"}
+    | {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "⁻": "^-", "²": "^2", "³": "^3"}
+)
+
+
+def _in_ascii(character: str) -> str:
+    if (name := unicodedata.name(character, "")).startswith("GREEK SMALL LETTER"):
+        return name.split()[3].lower()
+    parts = unicodedata.normalize("NFKD", character.translate(_IN_ASCII)).translate(_IN_ASCII)
+    bare = "".join(part for part in parts if not unicodedata.combining(part))
+    return bare if bare.isascii() else character.encode("ascii", "backslashreplace").decode()
+
+
+def spell_what_cannot_be_encoded() -> None:
+    """A pipe on Windows takes a code page that has no minus sign, and may lack a name's letters.
+
+    UTF-8 would not do, since the program that reads the pipe expects that code page.
+    """
+
+    def spell(error: Any) -> tuple[str, int]:
+        return "".join(map(_in_ascii, error.object[error.start : error.end])), error.end
+
+    codecs.register_error("rotting.spell", spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="rotting.spell")
 
 
 def show(*parts: "RenderableType") -> None:
