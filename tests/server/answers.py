@@ -14,7 +14,7 @@ def refusal(response, status):
 
 
 def metrics(client):
-    """Each sample's value, by its name and then its labels' values."""
+    """Each sample's value, by its name and then its labels' values, in the labels' order."""
     families = text_string_to_metric_families(client.get("/metrics").text)
     return {
         (sample.name, *sample.labels.values()): sample.value

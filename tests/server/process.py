@@ -16,10 +16,10 @@ _ADDRESS = re.compile(r"http://127\.0\.0\.1:(\d+)\D")
 
 
 class Server:
-    def __init__(self, store=None, *, token=None, folder=None):
+    def __init__(self, store=None, *, token=None, decision_token=None, folder=None):
         self.store = store and str(store)
         self.folder = folder
-        self.token = token
+        self.token, self.decision_token = token, decision_token
         self.port = None  # While it is down, clients have no port to try.
         self.process = None
         self._output = tempfile.NamedTemporaryFile(prefix="rotting-serve-")  # noqa: SIM115
@@ -33,6 +33,8 @@ class Server:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("ROTTING_")}
         if self.token:
             environment["ROTTING_TOKEN"] = self.token
+        if self.decision_token:
+            environment["ROTTING_DECISION_TOKEN"] = self.decision_token
         store = ["--store", self.store] if self.store else []
         self._earlier_output = len(self.output)
         self.process = subprocess.Popen(

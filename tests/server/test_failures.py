@@ -6,7 +6,7 @@ import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
@@ -59,10 +59,13 @@ def test_sigkill_and_a_crash_of_postgresql_with_two_servers(postgres):
                     answer = client.get("/v1/bandits/home")
                     assert f"Cannot use the store {address}" in refusal(answer, 503)
                     assert client.get("/healthz").status_code == 200
+                    assert "127.0.0.1" not in refusal(client.get("/readyz"), 503)
             finally:
                 postgres.start()
             for server in (one, other):
                 traffic.wait_for(server, answers=50)
+                with server.client() as client:
+                    assert client.get("/readyz").json() == {"status": "ok"}
         traffic.check_nothing_is_lost_or_doubled()
         assert "Traceback" not in one.output + other.output
 
@@ -83,6 +86,13 @@ def test_a_locked_bandit_holds_up_neither_the_others_nor_sigterm(postgres):
         # It was answered, and not cut off when the time to finish ran out.
         assert "Another process holds it" in refusal(waiting.result(), 503)
         assert "Traceback" not in server.output
+
+
+def test_a_store_that_takes_no_write_is_not_ready(server, client):
+    with closing(connect(server.store)) as frozen_process:
+        frozen_process.execute("BEGIN IMMEDIATE")
+        refusal(client.get("/readyz"), 503)
+    assert client.get("/readyz").status_code == 200
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")

@@ -1,5 +1,6 @@
 """Who may use the service."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -18,13 +19,17 @@ def test_another_address_needs_a_token(command, monkeypatch):
 def test_a_service_that_cannot_start_says_why(command, server, tmp_path, monkeypatch):
     assert "Give another --port" in command("serve", "--port", server.port).refusal
     assert "Cannot use the store" in command("serve", "--port", 0, "--store", tmp_path).refusal
+    monkeypatch.setenv("ROTTING_DECISION_TOKEN", "barley")
+    for token in ("", "barley"):
+        monkeypatch.setenv("ROTTING_TOKEN", token)
+        assert "restrict nobody" in command("serve", "--port", 0).refusal
     monkeypatch.setenv("ROTTING_TOKEN", "two words")
     assert "no spaces" in command("serve").refusal
 
 
 def test_a_token_guards_everything_but_health(tmp_path):
     with (
-        Server(tmp_path / "bandits.db", token="sesame") as server,
+        Server(tmp_path / "bandits.db", token="sesame", decision_token="barley") as server,
         server.client() as owner,
         server.client(with_token=False) as stranger,
     ):
@@ -33,13 +38,13 @@ def test_a_token_guards_everything_but_health(tmp_path):
             (method, path.format(name="home"))
             for path, methods in owner.get("/openapi.json").json()["paths"].items()
             for method in methods
-            if path != "/healthz"
+            if path not in ("/healthz", "/readyz")
         ]
         for method, path in routes:
             for offered in ("", "Bearer", "Bearer sesam", "Basic sesame", "sesame"):
                 answer = stranger.request(method, path, headers={"Authorization": offered})
                 assert "token is missing or wrong" in refusal(answer, 401)
-        assert stranger.get("/healthz").status_code == 200
+        assert stranger.get("/healthz").status_code == stranger.get("/readyz").status_code == 200
 
         # A browser asks for the token as a password, and then sends it for any page that asks.
         assert stranger.get("/").headers["WWW-Authenticate"].startswith("Basic")
@@ -49,6 +54,18 @@ def test_a_token_guards_everything_but_health(tmp_path):
         refusal(stranger.post("/v1/bandits/home/decisions", headers=other_site), 403)
         assert owner.get("/v1/bandits/home").json()["decisions"] == 0
         assert "sesame" not in server.output
+
+        # The second token decides, and does nothing else.
+        stranger.auth, stranger.headers["Authorization"] = None, "Bearer barley"
+        for method, path in routes:
+            answer = stranger.request(method, path)
+            if re.search("home/(decisions|rewards|cancellations)", path):
+                assert answer.status_code in (200, 422)
+            else:
+                assert "may only POST decisions" in refusal(answer, 403)
+        refusal(stranger.delete("/v1/bandits/decisions"), 403)
+        refusal(stranger.get("/", auth=("anyone", "barley")), 401)
+        assert owner.get("/v1/bandits/home").json()["decisions"] == 1
 
 
 @pytest.mark.parametrize(

@@ -58,17 +58,18 @@ def test_rewards_that_come_twice_or_late(client, path):
     arms = client.get(path).json()["arms"]
     assert [(arm["pulls"], arm["reward_sum"]) for arm in arms] == [(1, 1), (0, 0), (1, 0)]
 
-    after = metrics(client)
+    after, name = metrics(client), path.rpartition("/")[2]
+    assert before["rotting_rewards_total", name, "refused"] == 0
     expected = {
-        ("rotting_decisions_total",): 3,
-        ("rotting_cancellations_total",): 1,
-        ("rotting_timed_out_total",): 1,
-        ("rotting_rewards_total", "accepted"): 1,
-        ("rotting_rewards_total", "duplicate"): 1,
-        ("rotting_rewards_total", "expired"): 1,
+        ("rotting_decisions_total", name): 3,
+        ("rotting_cancellations_total", name): 1,
+        ("rotting_timed_out_total", name): 1,
+        ("rotting_rewards_total", name, "accepted"): 1,
+        ("rotting_rewards_total", name, "duplicate"): 1,
+        ("rotting_rewards_total", name, "expired"): 1,
         ("rotting_request_seconds_count", "409", "reward"): 1,
     }
-    assert {name: after[name] - before.get(name, 0) for name in expected} == expected
+    assert {key: after[key] - before.get(key, 0) for key in expected} == expected
 
 
 def test_opening_again_adds_arms_and_refuses_another_policy(client, path):

@@ -13,6 +13,7 @@ from tests.live.driving import sql
 BANDIT = "/v1/bandits/{name}"
 OPERATIONS = {
     "GET /healthz",
+    "GET /readyz",
     "GET /metrics",
     "GET /v1/bandits",
     f"GET {BANDIT}",
@@ -61,7 +62,9 @@ def with_real_ids(body, new_id):
     return body
 
 
-@pytest.mark.parametrize("label", sorted(OPERATIONS - {"GET /healthz", "GET /metrics"}))
+@pytest.mark.parametrize(
+    "label", sorted(OPERATIONS - {"GET /healthz", "GET /readyz", "GET /metrics"})
+)
 def test_no_request_breaks_it_and_a_refused_one_changes_nothing(
     server, client, path, schema, label
 ):

@@ -29,7 +29,6 @@ def log(client, post, **query):
 
 
 def test_a_person_is_capped_and_forgotten(client, post):
-    before = metrics(client)
     first = post("decisions", person=81, context={"device": "phone", "new": True, "n": None}).json()
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda _: post("decisions", person="81"), range(6)))
@@ -37,7 +36,7 @@ def test_a_person_is_capped_and_forgotten(client, post):
     assert second.json()["arm"] != first["arm"]
     assert {answer.json()["type"] for answer in capped} == {"urn:rotting:problem:capped"}
     assert "caps" in refusal(capped[0], 409)
-    assert metrics(client)["rotting_capped_total",] - before["rotting_capped_total",] == 5
+    assert metrics(client)["rotting_capped_total", post.path.rpartition("/")[2]] == 5
     assert log(client, post)["context"].to_list() == ['{"device": "phone", "new": true}', None]
     assert post("erasures", person=81).json() == {"status": "done"}
     assert log(client, post)["person"].null_count() == 2
@@ -79,12 +78,15 @@ def test_the_lift_and_the_settings(client, post):
     unknown = {"value": None, "low": None, "high": None}
     early = unknown | {"per_person": unknown, "too_early": True, "decisions": 0, "held_out": 0}
     assert client.get(f"{post.path}/lift").json() == early
-    before = metrics(client)["rotting_held_out_total",]
     made = post("decisions/each", items=[{"person": n} for n in range(400)]).json()["decisions"]
     post("rewards/batch", rewards=[{"id": decision["id"], "reward": 1} for decision in made])
     lift = client.get(f"{post.path}/lift").json()
     assert (lift["value"], lift["too_early"]) == (pytest.approx(0), False)
-    assert metrics(client)["rotting_held_out_total",] - before == lift["held_out"] > 100
+    assert (
+        metrics(client)["rotting_held_out_total", post.path.rpartition("/")[2]]
+        == lift["held_out"]
+        > 100
+    )
 
 
 def test_a_history_is_learned_once(post):

@@ -1,6 +1,5 @@
 """`rotting serve`."""
 
-import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +18,9 @@ PortOption = Annotated[
 @contextmanager
 def listening(host: str, port: int) -> Iterator[tuple[socket.socket, str | None]]:
     """The socket and the token. Taken first, so that a refusal does not wait for the imports."""
-    from rotting._server.listening import check_token, reserve
+    from rotting._server.listening import read_token, reserve
 
-    token = check_token(os.environ.get("ROTTING_TOKEN"))
+    token = read_token("ROTTING_TOKEN")
     with reserve(host, port, guarded=token is not None) as listener:
         yield listener, token
 
@@ -41,10 +40,14 @@ def serve(
     """Serve live decisions over HTTP, with a dashboard.
 
     Set ROTTING_TOKEN to require a token. An address that other machines can reach needs one.
+    ROTTING_DECISION_TOKEN is a second one, which is good only for decisions and their rewards.
     """
     for module in ("fastapi_swagger", "prometheus_client"):
         import_extra(module, extra="server", feature="rotting serve")
     with listening(host, port) as (listener, token):
+        from rotting._server.listening import read_decision_token
+
+        decision_token = read_decision_token(token)
         from rotting._server.running import run
 
-        run(store, listener, token=token)
+        run(store, listener, token=token, decision_token=decision_token)

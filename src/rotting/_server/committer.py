@@ -18,6 +18,7 @@ from rotting._server import metrics
 LONGEST_QUEUE = 10_000
 _TURNS_TO_GATHER = 4
 _THREADS = 32
+_SECONDS_TO_BE_READY = 3
 
 Result = TypeVar("Result")
 _log = logging.getLogger("rotting")
@@ -36,6 +37,7 @@ class Committer:
         self._threads = ThreadPoolExecutor(_THREADS, "store")
         self._lanes: dict[str, tuple[deque[_Job], asyncio.Task[None]]] = {}
         self._last_failure = ""
+        self._check: asyncio.Task[bool] | None = None
 
     def together(
         self, name: str, work: Callable[[LockedBandit], Result], *, size: int = 1
@@ -61,6 +63,21 @@ class Committer:
                 self._last_failure = str(error)
                 _log.error("%s", error)
             raise
+
+    async def is_ready(self) -> bool:
+        """Whether the store would take a write. Anyone may ask, so those who do share one check."""
+        if self._check is None or self._check.done():
+            self._check = asyncio.create_task(self._begins_a_transaction())
+        done, _ = await asyncio.wait([self._check], timeout=_SECONDS_TO_BE_READY)
+        return any(check.result() for check in done)
+
+    async def _begins_a_transaction(self) -> bool:
+        try:
+            await self.alone(lambda store: _commit(store, []))
+        except StoreError:
+            return False
+        self._last_failure = ""
+        return True
 
     def close(self) -> None:
         self._threads.shutdown()

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rotting._server.problems import ProblemResponse
 
-HEALTH = "/healthz"
+HEALTH, READINESS = "/healthz", "/readyz"
 # Another site may link to these. Opening them changes nothing.
 _FRONT_PAGES = ("/", "/docs")
 # Names that no stranger's DNS can point here.
@@ -22,18 +22,25 @@ Headers = dict[bytes, bytes]
 
 
 class Guard:
-    """Refuses a request before its body is read, with `refuse(status, detail[, headers])`."""
+    """Refuses a request before its body is read, with `refuse(status, detail[, headers])`.
+
+    `decision_token` serves only for the requests that pass `is_about_decisions`.
+    """
 
     def __init__(
         self,
         app: ASGIApp,
         *,
         token: str | None,
-        unguarded: Container[str] = (HEALTH,),
+        decision_token: str | None = None,
+        is_about_decisions: Callable[[Scope], bool] = lambda _: False,
+        unguarded: Container[str] = (HEALTH, READINESS),
         refuse: Callable[..., ASGIApp] = ProblemResponse,
     ) -> None:
         self._app, self._unguarded, self._refuse = app, unguarded, refuse
         self._token = None if token is None else token.encode()
+        self._decision_token = None if decision_token is None else decision_token.encode()
+        self._is_about_decisions = is_about_decisions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (self._refusal(scope) or self._app)(scope, receive, send)
@@ -51,7 +58,10 @@ class Guard:
                 )
         else:
             scheme, offered = _credentials(headers)
-            if not hmac.compare_digest(offered, self._token):
+            if self._decision_token and hmac.compare_digest(offered, self._decision_token):
+                if not self._is_about_decisions(scope):
+                    return _not_permitted(scope, headers, scheme)
+            elif not hmac.compare_digest(offered, self._token):
                 return self._refuse(
                     401,
                     "The token is missing or wrong. Send the header 'Authorization: Bearer TOKEN', "
@@ -66,6 +76,16 @@ class Guard:
                 403, "Requests from web pages are refused. Call the service from your own server."
             )
         return None
+
+
+def _not_permitted(scope: Scope, headers: Headers, scheme: bytes) -> ASGIApp:
+    detail = (
+        "This token may only POST decisions, rewards and cancellations. Check the path, or use "
+        "the service's ROTTING_TOKEN."
+    )
+    if scheme == b"basic":  # Only after a 401 does a browser ask for another password.
+        return ProblemResponse(401, detail, _challenge(scope, headers))
+    return ProblemResponse(403, detail, problem_type="not-permitted")
 
 
 def _credentials(headers: Headers) -> tuple[bytes, bytes]:

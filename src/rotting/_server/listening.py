@@ -8,17 +8,27 @@ import socket
 from rotting._errors import InputError, quoted
 
 
-def check_token(token: str | None) -> str | None:
-    if not token:
+def read_token(variable: str) -> str | None:
+    if not (token := os.environ.get(variable)):
         return None
     # A token read from a file often ends in a line break.
     token = token.strip()
     if not re.fullmatch(r"[!-~]+", token):
         raise InputError(
-            "ROTTING_TOKEN must be ASCII letters, digits or punctuation, with no spaces. "
+            f"{variable} must be ASCII letters, digits or punctuation, with no spaces. "
             "Make one with: openssl rand -hex 24"
         )
     return token
+
+
+def read_decision_token(token: str | None) -> str | None:
+    """The second token, which cannot manage."""
+    second = read_token("ROTTING_DECISION_TOKEN")
+    if second and token in (None, second):
+        raise InputError(
+            "ROTTING_DECISION_TOKEN would restrict nobody. Set ROTTING_TOKEN too, to another value."
+        )
+    return second
 
 
 def reserve(host: str, port: int, *, guarded: bool) -> socket.socket:

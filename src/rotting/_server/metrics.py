@@ -1,7 +1,9 @@
-"""Prometheus metrics of this process. No label holds a user's text, so the series stay few."""
+"""Prometheus metrics of this process. The store bounds how many bandits have a label."""
 
+import collections
+import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import get_args
 
@@ -18,7 +20,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rotting._live.results import Answer
-from rotting._live.stores.store import Store
+from rotting._live.stores.store import UNNAMED, Store
 
 _COMMITTED = {
     "decisions": "Decisions made.",
@@ -34,7 +36,7 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 
-REWARDS = Counter("rotting_rewards", "Rewards received.", ["status"], registry=REGISTRY)
+_rewards = collections.Counter[tuple[str, str]]()  # By bandit and status.
 STORE_ERRORS = Counter(
     "rotting_store_errors", "Transactions that failed in the store.", registry=REGISTRY
 )
@@ -52,9 +54,10 @@ _REQUEST_SECONDS = Histogram(
     registry=REGISTRY,
 )
 
-# An alert on a rate needs the series to exist before its first event.
-for _status in (*get_args(Answer), "refused"):
-    REWARDS.labels(_status)
+
+def count_rewards(store: Store, name: str, statuses: Iterable[str]) -> None:
+    label = name if name in store.committed else UNNAMED
+    _rewards.update((label, status) for status in statuses)
 
 
 class _Collector:
@@ -64,8 +67,19 @@ class _Collector:
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        for name, meaning in _COMMITTED.items():
-            yield CounterMetricFamily(f"rotting_{name}", meaning, self._store.committed[name])
+        # With zeros, since an alert on a rate needs the series to exist before its first event.
+        committed = self._store.committed.copy()
+        for what, meaning in _COMMITTED.items():
+            family = CounterMetricFamily(f"rotting_{what}", meaning, labels=["bandit"])
+            for name, counts in committed.items():
+                family.add_metric([name], counts[what])
+            yield family
+        family = CounterMetricFamily(
+            "rotting_rewards", "Rewards received.", labels=["bandit", "status"]
+        )
+        for labels in itertools.product(committed, [*get_args(Answer), "refused"]):
+            family.add_metric(labels, _rewards[labels])
+        yield family
         yield GaugeMetricFamily("rotting_bandits_loaded", "Bandits in memory.", self._store.loaded)
         yield from REGISTRY.collect()
 

@@ -1,4 +1,4 @@
-"""The routes for operators: health, metrics and the dashboard."""
+"""The routes for operators: health, readiness, metrics and the dashboard."""
 
 import asyncio
 import difflib
@@ -13,7 +13,8 @@ from rotting._reports import dashboard
 from rotting._reports.page import page_headers
 from rotting._server import metrics, schemas
 from rotting._server.committer import Committer
-from rotting._server.guard import HEALTH
+from rotting._server.guard import HEALTH, READINESS
+from rotting._server.problems import PROBLEMS
 from rotting._server.routes import committer_of
 
 BANDITS_ON_A_PAGE = 20
@@ -27,6 +28,17 @@ router = APIRouter()
 async def health() -> Response:
     """The process answers. The store is not asked: a restart would not mend it."""
     return Response(b'{"status":"ok"}', media_type="application/json")
+
+
+@router.get(
+    READINESS, response_model=schemas.Health, operation_id="ready", responses={503: PROBLEMS["503"]}
+)
+async def ready(request: Request) -> Response:
+    """The store answers and takes writes, so a load balancer may send requests here."""
+    if not await committer_of(request).is_ready():
+        # This route needs no token, so it does not name the store.
+        raise StoreError("The store is away, read-only or slow. The service's log has any error.")
+    return await health()
 
 
 @router.get("/metrics", response_class=PlainTextResponse, operation_id="metrics")

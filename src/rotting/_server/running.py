@@ -14,7 +14,7 @@ from rotting._live import Bandit, Store, open_store
 from rotting._server import api_page, pages, routes
 from rotting._server.committer import Committer
 from rotting._server.connections import answer_requests
-from rotting._server.guard import HEALTH, Guard
+from rotting._server.guard import HEALTH, READINESS, Guard
 from rotting._server.listening import url_of
 from rotting._server.metrics import Timed
 from rotting._server.problems import HANDLERS, Problem
@@ -22,7 +22,9 @@ from rotting._server.problems import HANDLERS, Problem
 _LOADED_AT_START = 20
 
 
-def run(address: str, listener: socket.socket, *, token: str | None) -> None:
+def run(
+    address: str, listener: socket.socket, *, token: str | None, decision_token: str | None
+) -> None:
     """Serve until SIGTERM or Ctrl-C, and then finish the requests that have begun."""
     with (
         suppress(KeyboardInterrupt),
@@ -33,7 +35,7 @@ def run(address: str, listener: socket.socket, *, token: str | None) -> None:
         access = "with a token" if token else "for this machine only"
         greeting = f"Serving {store.address} at {url_of(listener)} {access}."
         answer_requests(
-            _application(store, committer, token),
+            _application(store, committer, token, decision_token),
             listener,
             on_listening=lambda: print(greeting, file=sys.stderr),
             on_stopping=store.stop_waiting,
@@ -59,7 +61,9 @@ def _warm_up(store: Store) -> None:
         notice.cancel()
 
 
-def _application(store: Store, committer: Committer, token: str | None) -> ASGIApp:
+def _application(
+    store: Store, committer: Committer, token: str | None, decision_token: str | None
+) -> ASGIApp:
     app = FastAPI(
         title="rotting",
         version=version("rotting"),
@@ -79,5 +83,13 @@ def _application(store: Store, committer: Committer, token: str | None) -> ASGIA
     if token:
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"token": []}]
-        schema["paths"][HEALTH]["get"]["security"] = []
-    return Timed(Guard(app, token=token))
+        for path in (HEALTH, READINESS):
+            schema["paths"][path]["get"]["security"] = []
+    return Timed(
+        Guard(
+            app,
+            token=token,
+            decision_token=decision_token,
+            is_about_decisions=routes.is_about_decisions,
+        )
+    )

@@ -27,6 +27,8 @@ from rotting.policies._policy import Policy
 Address = str | os.PathLike[str]
 Given = TypeVar("Given")
 Result = TypeVar("Result")
+# So many bandits are counted each by its name, and the rest together.
+MOST_COUNTED, UNNAMED = 1000, ""
 
 
 def no_such_bandit(name: str) -> NotFoundError:
@@ -51,7 +53,8 @@ class Store(ABC):
     def __init__(self, clock: Clock) -> None:
         if not callable(clock) or not isinstance(clock(), int | float):
             raise InputError(f"clock must be a function such as time.time, not {quoted(clock)}.")
-        self.committed: Counter[str] = Counter()  # By this process, as in `LockedBandit.totals`.
+        # What this process did to each bandit, as in `LockedBandit.totals`.
+        self.committed = {UNNAMED: Counter[str]()}
         self._clock = clock
         self._counting = threading.Lock()
         self._notices: set[str] = set()
@@ -105,7 +108,7 @@ class Store(ABC):
         A bandit refuses a request before it changes anything, so an `InputError` that leaves the
         block does not undo the rest.
         """
-        refusal, done = None, Counter[str]()
+        refusal, done = None, []
         with self._hold(sorted(set(filter(is_name, names)))) as locked:
             before = [bandit.totals() for bandit in locked.values()]
             try:
@@ -113,10 +116,12 @@ class Store(ABC):
             except (InputError, NotCompiledError) as error:
                 refusal = error
             for bandit, earlier in zip(locked.values(), before, strict=True):
-                for what, total in bandit.totals().items():
-                    done[what] += total - earlier[what]
+                more = {what: total - earlier[what] for what, total in bandit.totals().items()}
+                done.append((bandit.name, more))
         with self._counting:
-            self.committed.update(done)
+            for name, more in done:
+                has_room = name in self.committed or len(self.committed) <= MOST_COUNTED
+                self.committed.setdefault(name if has_room else UNNAMED, Counter()).update(more)
         if refusal:
             raise refusal
 

@@ -1,6 +1,5 @@
-"""The routes that make decisions and take their outcomes."""
+"""The routes that make decisions and take their outcomes. The decision token opens these alone."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -40,9 +39,8 @@ async def _decide(
     )
 
 
-def _count_rewards(statuses: Iterable[str]) -> None:
-    for status, count in Counter(statuses).items():
-        metrics.REWARDS.labels(status).inc(count)
+def _count_rewards(request: Request, name: str, statuses: Iterable[str]) -> None:
+    metrics.count_rewards(request.app.state.store, name, statuses)
 
 
 @router.post(f"{BANDIT}/decisions", response_model=schemas.Decision, openapi_extra=_TAKES_KEY)
@@ -57,7 +55,7 @@ async def reward(request: Request, name: BanditName, body: schemas.Reward) -> Re
     status = await committer_of(request).together(
         name, lambda bandit: rewarding.reward(bandit, (body.id, body.reward, body.key))
     )
-    _count_rewards([status])
+    _count_rewards(request, name, [status])
     return as_json({"status": status})
 
 
@@ -96,7 +94,7 @@ async def reward_batch(request: Request, name: BanditName, body: schemas.Rewards
     statuses = await committer_of(request).together(
         name, lambda bandit: rewarding.reward_many(bandit, rewards), size=len(rewards)
     )
-    _count_rewards(statuses)
+    _count_rewards(request, name, statuses)
     return as_json({"statuses": statuses})
 
 
@@ -115,7 +113,7 @@ async def reward_each(
         for index, answer in enumerate(answers)
         if isinstance(answer, InputError)
     ]
-    _count_rewards(statuses)
+    _count_rewards(request, name, statuses)
     return as_json({"statuses": statuses, "refused": refused})
 
 
