@@ -12,6 +12,7 @@ import pytest
 
 import rotting
 from rotting._live.log.events import Decided
+from rotting._live.stores.sql import retention
 from tests.live.driving import Clock, connect, sql, traffic_of_people
 from tests.postgres import PGBOUNCER, Postgres
 
@@ -155,3 +156,25 @@ def test_only_those_who_may_write_the_file_can_read_it(open_bandit, tmp_path, be
     path.chmod(0o640)
     open_bandit(store=path).choose()
     assert modes_in(tmp_path) == {0o640}
+
+
+def test_other_bandits_go_on_while_a_long_log_is_deleted(open_bandit, clock, tmp_path, monkeypatch):
+    monkeypatch.setattr(retention, "STEP", 100)
+    long, other = (open_bandit(store=tmp_path / "bandits.db", name=name, wait=1) for name in "xy")
+    for _ in range(30):
+        long.choose_many(50)
+        clock.now += 20 * 3600
+    step, line, served = retention.prune_step, long._store._pool._shared.waiting, []
+
+    def step_with_a_call_waiting(*arguments):
+        assert all(each.result(10) for each in served)  # The call went before this step.
+        served.append(thread.submit(other.choose))
+        while not line:
+            time.sleep(0.001)
+        return step(*arguments)
+
+    monkeypatch.setattr(retention, "prune_step", step_with_a_call_waiting)
+    with ThreadPoolExecutor(1) as thread:
+        long.delete()
+    assert other.status().decisions == len(served) > 5
+    assert sql(str(tmp_path / "bandits.db"), "SELECT name FROM rotting_bandits") == [("y",)]

@@ -6,7 +6,7 @@ and appends its own events. If that fails, what is in memory is dropped: the dat
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -96,9 +96,13 @@ class DatabaseStore(Store):
             connection.flush()
 
     def delete(self, name: str) -> None:
-        """The bandit is not loaded, so a damaged one can be deleted."""
         if not is_name(name):
             raise no_such_bandit(name)
+        for row in self._read(_NAMED, {"names": [name]}):
+            if self._pool.target.file and row.logged - row.pruned > 2 * retention.STEP:
+                # In steps, since all of SQLite's bandits wait for one. A damaged one goes whole.
+                with suppress(StoreError):
+                    self.prune(name, self._clock())
         with self._pool.connection([name]) as connection:
             rows = self._attempt(connection, partial(self._begin, connection, [name]))
             with connection.guarded(_UNSURE):

@@ -22,9 +22,17 @@ class _Shared:
     def __init__(self) -> None:
         self.turns = threading.Condition()
         self.busy: dict[int, set[str]] = {}  # The lanes of each thread that has a connection.
+        self.waiting: dict[int, set[str]] = {}  # And of those that want one, in order of arrival.
         self.idle: list[Connection] = []
         self.users: WeakSet[Pool] = WeakSet()  # Those that have not closed since their last call.
         self.pausing = False
+
+    def next_thread(self) -> int | None:
+        """First come, first served: a thread that calls in a loop would win every race."""
+        if self.pausing or len(self.busy) == MOST_CONNECTIONS:
+            return None
+        taken = set[str]().union(*self.busy.values())
+        return next((thread for thread, lanes in self.waiting.items() if not lanes & taken), None)
 
 
 _databases: WeakValueDictionary[Hashable, _Shared] = WeakValueDictionary()
@@ -60,13 +68,13 @@ class Pool:
         try:
             with shared.turns:
                 shared.busy.pop(thread, None)  # Left by an interrupt at just the wrong moment.
-                while (
-                    shared.pausing
-                    or len(shared.busy) == MOST_CONNECTIONS
-                    or any(map(lanes.intersection, shared.busy.values()))
-                ):
+                shared.waiting[thread] = lanes
+                while shared.next_thread() != thread:
                     shared.turns.wait()
-                shared.busy[thread] = lanes
+                    shared.waiting[thread] = lanes  # A fork empties the line.
+                shared.busy[thread] = shared.waiting.pop(thread)
+                if shared.next_thread() is not None:
+                    shared.turns.notify_all()
                 shared.users.add(self)
                 connection = shared.idle.pop() if shared.idle else None
             kind = SqliteConnection if self.target.file else PostgresqlConnection
@@ -77,6 +85,7 @@ class Pool:
             with shared.turns:
                 shared.idle += [connection] if connection else []
                 shared.busy.pop(thread, None)
+                shared.waiting.pop(thread, None)
                 shared.turns.notify_all()
 
     def close(self, then: Callable[[], None] = lambda: None) -> None:
@@ -103,5 +112,6 @@ class Pool:
 
     def resume(self) -> None:
         self._shared.pausing = False
+        self._shared.waiting.clear()  # After a fork, the child has none of these threads.
         self._shared.turns.notify_all()
         self._shared.turns.release()
