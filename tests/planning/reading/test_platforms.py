@@ -209,3 +209,27 @@ def test_equal_figures_far_down_a_breakdown_are_no_paste(read, column, is_pasted
     rows = [f"2026-03-02,Ad {ad},{part},500,5\n" for ad in range(10_050) for part in "xy"]
     reading = read(f"Day,Ad,{column},Impressions,Clicks\n" + "".join(rows + rows[-9:] * is_pasted))
     assert set(reading.history["impressions"]) == {1_000}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Gün,Start date,End date", "2026-03-0{},2026-01-05,2026-12-31"),
+        ("Gün,Start date", "2026-03-0{},2026-01-05"),
+        ("Gün", "4608{}"),
+        ("Gün", "{} марта 2026"),
+    ],
+)
+def test_a_daily_file_is_never_told_to_be_exported_by_day(read, refusal, header, cells):
+    rows = [f"{cells.format(day)},{ad},90{day},20\n" for day in range(2, 8) for ad in "AB"]
+    text = f"{header},Ad,Impressions,Clicks\n" + "".join(rows)
+    assert refusal(text).endswith("--day-column 'Gün'.")
+    assert "by day" not in refusal(text)
+    if "марта" not in cells:
+        assert read(text, day_column="Gün").history["day"].n_unique() == 6
+
+
+def test_the_days_on_which_ads_were_made_are_not_taken_for_the_reports(read):
+    rows = [f"2026-03-09,2026-01-0{n},Ad {n // 2},90{n},20\n" for n in range(1, 9)]
+    reading = read("Reporting starts,Date created,Ad,Impressions,Clicks\n" + "".join(rows))
+    assert set(reading.history["day"]) == {date(2026, 3, 9)}

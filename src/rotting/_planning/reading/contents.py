@@ -15,6 +15,8 @@ from rotting._tables.notes import flag
 
 _WHOLE = re.compile(r"\d{1,3}(?:[.,' \u00a0]?\d{3}){0,2}")
 _AMOUNT = re.compile(r"\D{0,4}(\d[\d.,' \u00a0]*)[^\d%]{0,4}")
+# A spreadsheet's serial number, or a day and a word, which may be a month in any language.
+_MAYBE_DAY = re.compile(r"4[3-9]\d{3}|[0-3]?\d\W+[^\W\d]{3,}\W*(?:\d{4}\D{0,4})?")
 _MOST = 0.9  # Of a column's cells. The rest may be totals.
 # Bounds on spend for an impression, in any currency, and on clicks for one.
 _LEAST_PRICE, _MOST_CLICKS = 1e-4, 0.6
@@ -32,6 +34,10 @@ class _Column:
     @cached_property
     def holds_days(self) -> bool:
         return self._mostly([is_day(cell) for cell in self.cells])
+
+    @property
+    def may_hold_days(self) -> bool:
+        return self._mostly([_MAYBE_DAY.fullmatch(cell) for cell in self.cells])
 
     @cached_property
     def holds_counts(self) -> bool:
@@ -65,8 +71,14 @@ def likely_columns(
         for at, each in enumerate(columns)
         if each.name and each.cells and at not in found.values() and not role_of(each.name)[0]
     ]
-    days = [each for each in free if each.holds_days and not is_among(each.name, PERIODS)]
-    free = sorted((each for each in free if not each.holds_days), key=lambda each: -each.total)
+    dated = [each for each in free if not is_among(each.name, PERIODS)]
+    days = [each for each in dated if each.holds_days]
+    if not days and "day" not in found:
+        days = [each for each in dated if each.may_hold_days]
+    free = sorted(
+        (each for each in free if not each.holds_days and each not in days),
+        key=lambda each: -each.total,
+    )
     names = [each for each in free if any(re.search(r"^[^\W\d][^%]*$", c) for c in each.cells)]
     counts = [each for each in free if each.holds_counts and each.total]
     shown = [columns[found["impressions"]]] if "impressions" in found else counts

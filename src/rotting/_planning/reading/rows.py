@@ -5,7 +5,7 @@ from collections.abc import Container
 import polars as pl
 
 from rotting._errors import InputError, quoted
-from rotting._planning.reading import delivery, money, totals
+from rotting._planning.reading import delivery, money, totals, unused
 from rotting._planning.reading.columns import (
     BUDGETS,
     BY_DAY,
@@ -83,6 +83,8 @@ def read_rows(
 ) -> pl.DataFrame:
     """The table's data rows. `section` counts the repeats of the header above each."""
     _check_twins(table)
+    if "day" not in named:
+        unused.check_start_is_the_day(table)
     rows = _without_text(table, tidy(table.cells))
     rows = rows.with_columns(
         pl.when(~totals.matches(rows, [role], empty)).then(role).alias(role)

@@ -4,11 +4,20 @@ import re
 
 import polars as pl
 
-from rotting._planning.reading.columns import OPTIONS, OTHER_RESULTS, breakdowns, is_among, role_of
+from rotting._errors import quoted
+from rotting._planning.reading.columns import (
+    LABELS,
+    OPTIONS,
+    OTHER_RESULTS,
+    breakdowns,
+    is_among,
+    role_of,
+)
 from rotting._planning.reading.contents import likely_columns
-from rotting._planning.reading.names import BREAKDOWNS
-from rotting._tables import Note, Question, Table, as_text
-from rotting._tables.headers import listed
+from rotting._planning.reading.names import BREAKDOWNS, PERIODS
+from rotting._tables import ChoiceError, Note, Question, Table, as_text
+from rotting._tables.days import is_day
+from rotting._tables.headers import listed, which_column
 from rotting._tables.notes import flag
 from rotting._words import counted
 
@@ -17,6 +26,7 @@ MOST_NAMED = 5
 _NUMBER = r"^\[\{|^\P{L}*\d\P{L}*$|^\D{0,4}[\d.,' ]+\D{0,4}$"
 _COUNT = r"^\[?\d{1,3}(?:[.,' ]?\d{3}){0,2}(?:[.,]\d+)?\]?$"
 _ROWS_TO_JUDGE_BY = 200
+_DAYS_EACH = 3  # With fewer dates to an ad, they may be those on which ads of one name were made.
 _RATIO = re.compile(
     r"(?i)%|/|(?<![a-z])(?:ctr|e?cp[acmlvp]|id|avg|average|rate|ratio|share|bid|position|score"
     r"|year|month|week|hour|index|unnamed)(?![a-z])"
@@ -40,6 +50,29 @@ def unused_cells(table: Table) -> dict[str, pl.Series]:
 def _share(cells: pl.Series, pattern: str) -> float:
     filled = cells.filter(cells.str.contains(r"\w"))
     return float(filled.str.contains(pattern).sum()) / max(filled.len(), 1)
+
+
+def check_start_is_the_day(table: Table) -> None:
+    """A "Start date" may be the campaign's, while the row's own day has an unknown name."""
+    labels = [role for role in LABELS if role in table.headers]
+    key = pl.struct("day", *labels).hash()
+    rows = table.cells.head(table.sample.height).select(key=key)
+    starts = rows["key"].n_unique()
+    if role_of(table.headers["day"])[0] != "start" or rows.height < _DAYS_EACH * starts:
+        return
+    for name, cells in unused_cells(table).items():
+        first = cells.drop_nulls().head(_ROWS_TO_JUDGE_BY)
+        if (
+            rows.with_columns(cells.alias("other")).n_unique() >= _DAYS_EACH * starts
+            and sum(map(is_day, first)) > 0.9 * first.len()
+            and not is_among(name, PERIODS)
+        ):
+            raise ChoiceError(
+                f"{table.source}: {quoted(table.headers['day'])} stays the same while "
+                f"{quoted(name)} changes, so that may be the day.",
+                f"If it is, give --day-column {quoted(name)}.",
+                which_column("day_column", [name, *table.header]),
+            )
 
 
 def note_results(table: Table, found: float | None) -> None:
