@@ -19,6 +19,7 @@ nav:
       - people.md
       - logs.md
       - sending.md
+      - pacing.md
       - stores.md
       - service.md
       - dashboard.md

@@ -52,8 +52,8 @@ def outcomes(audience, world):
     ours, rotated = (totals(log, run.audience.people) for log in (ours, rotated))
     truth = earned / baseline - 1
     for _ in range(SPLITS):
-        looks = [holdout.lift(sums) for sums in sums_by_look(rotated, rotated, draws)]
-        last = holdout.lift(sums_by_look(ours, rotated, draws)[-1])
+        looks = [holdout.lift(sums, 0) for sums in sums_by_look(rotated, rotated, draws)]
+        last = holdout.lift(sums_by_look(ours, rotated, draws)[-1], 0)
         yield (
             any(not look.low <= 0 <= look.high for look in looks),
             any(not look.per_person.low <= 0 <= look.per_person.high for look in looks),

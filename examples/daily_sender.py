@@ -1,6 +1,6 @@
-"""A daily notification, with a store, caps and a holdout. The people are simulated.
+"""A daily notification, with a store, caps, skips, opt-outs and a holdout.
 
-Usage: python examples/daily_sender.py [DAYS]
+The people are simulated. Usage: python examples/daily_sender.py [DAYS]
 
 Each day could be a run of its own, as from cron: all that is known lies in the store.
 """
@@ -33,26 +33,29 @@ def send(bandit, day, people, deliver):
             for person, plan in batch
         )
         for (person, plan), decision in zip(batch, decisions, strict=True):
-            if decision is not None:  # None: the caps leave nothing to send today.
+            if decision is not None:  # None: capped, opted out, or better left alone today.
                 deliver(person, plan, decision)
 
 
 class SimulatedPeople:
-    """Stands in for the phones. Each plan has a message that suits it, and people tire of any."""
+    """Stands in for the phones. Each plan has a message that suits it. People tire, and leave."""
 
     def __init__(self):
         self.now = 1_767_600_000.0
         self.opened = []  # Decisions' ids, as they would come back with the opens.
+        self.left = []  # The people who unsubscribed today.
         self._doses, self._luck = Counter(), random.Random(0)
 
     def deliver(self, person, plan, decision):
         fresh = 0.3 if decision.arm == {"free": "streak", "paid": "goal"}[plan] else 0.12
         if self._luck.random() < fresh / (1 + 0.5 * self._doses[person, decision.arm]):
             self.opened.append(decision.id)
-        self._doses[person, decision.arm] += 1
+        if self._luck.random() < 0.001 * (1 + self._doses[person] ** 2):
+            self.left.append(person)
+        self._doses.update([(person, decision.arm), person])
 
     def sleep(self):
-        self.now, self.opened = self.now + DAY, []
+        self.now, self.opened, self.left = self.now + DAY, [], []
         for seen in self._doses:
             self._doses[seen] *= 0.8
 
@@ -65,6 +68,8 @@ def main(store, days):
             MESSAGES,
             store=store,
             caps=CAPS,
+            may_skip=True,
+            send_cost=0.02,  # In opens.
             holdout=0.2,
             keep_days=90,
             seed=1,
@@ -72,7 +77,9 @@ def main(store, days):
         ) as bandit:
             send(bandit, day, people, phones.deliver)
             bandit.reward_many((id, 1) for id in phones.opened)
-            print(f"Day {day}: {len(phones.opened)} opened. Lift: {bandit.lift()}")
+            bandit.opt_out_many(phones.left)
+            print(f"Day {day}: {len(phones.opened)} opened, {len(phones.left)} left.")
+            print(f"  Lift: {bandit.lift()}")
         phones.sleep()
 
 

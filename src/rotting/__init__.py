@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         Decision,
         Lift,
         NotFoundError,
+        SkippedError,
         Status,
         StoreError,
     )
@@ -45,6 +46,7 @@ _HOMES = {
         "Decision",
         "Lift",
         "NotFoundError",
+        "SkippedError",
         "Status",
         "StoreError",
     ],
@@ -92,6 +94,7 @@ __all__ = [
     "Scenario",
     "Shift",
     "SimulationResult",
+    "SkippedError",
     "Status",
     "Step",
     "StoreError",

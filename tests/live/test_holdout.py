@@ -58,7 +58,19 @@ def test_the_lift_is_what_the_log_shows(open_bandit, database, clock, tmp_path):
     each = treated.sum() / (500 - persons), held.sum() / persons
     assert lift.per_person.value == pytest.approx(each[0] / each[1] - 1)
     assert 0 < lift.low < lift.value < lift.high
-    assert str(lift).endswith("a person")
+    assert lift.difference.value == pytest.approx(treated.mean() - held.mean())
+    assert (lift.net_reward.policy, lift.net_reward.holdout) == pytest.approx(each)
+
+
+def test_a_holdout_that_loses_money_gives_a_difference(open_bandit):
+    bandit = open_bandit(holdout=0.25, send_cost=0.5)
+    made = bandit.choose_each({"person": person} for person in range(500))
+    held = held_out(open_bandit(holdout=0.25), range(500))
+    bandit.reward_many((each.id, -1 if n in held else 2) for n, each in enumerate(made))
+    lift = bandit.lift()
+    assert (lift.too_early, math.isnan(lift.value)) == (False, True)
+    assert (lift.difference.value, lift.net_reward.holdout) == pytest.approx((3, -1.5))
+    assert str(lift).startswith("+3 (+3 to +3) net reward a person")
 
 
 def test_a_share_that_changes_with_the_season_makes_no_lift(open_bandit, tmp_path):
@@ -89,7 +101,7 @@ def test_with_no_difference_daily_looks_rarely_find_one(revenue):
             for column, amounts in [(holdout.REWARD, rewards), (holdout.DECISIONS, 1)]:
                 sums[:, column] += np.bincount(rows, amounts * weights, len(sums))
             sums[:, holdout.UNWEIGHTED] += np.bincount(rows, minlength=len(sums))
-            lift = holdout.lift(sums)
+            lift = holdout.lift(sums, 0)
             alarmed |= not lift.low <= 0 <= lift.high
         alarms += alarmed
         informed += math.isfinite(lift.high) and lift.high - lift.low < 0.8
@@ -107,9 +119,9 @@ def test_rare_orders_among_clicks_raise_few_false_alarms():
             rows = holdout.row_of(draws.integers(holdout.BUCKETS, size=people), held)
             weights = np.where(held, 1 / 0.05, 1 / 0.95)
             rewards = (draws.random(people) < 0.05) + 100 * (draws.random(people) < 0.001)
-            amounts = np.c_[rewards * weights, weights, weights, np.ones(people)]
+            amounts = np.c_[rewards * weights, weights, weights, np.ones(people), np.zeros(people)]
             np.add.at(sums, rows, amounts)
-            lift = holdout.lift(sums)
+            lift = holdout.lift(sums, 0)
             alarmed |= not lift.low <= 0 <= lift.high
         alarms += alarmed
     assert alarms <= 3

@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 import rotting
+from rotting._reports.figures import figure
 from tests.browser import DESKTOP, PHONE, check_readable, column, page, tab_to  # noqa: F401
 from tests.live.driving import sql
 from tests.postgres import database, new_store  # noqa: F401
@@ -106,7 +107,7 @@ def test_shows_the_lift_and_how_people_tire(server, page):
             clock[0] += 86_400
         lift, wear = b.lift(), b.status().arms[0].fatigue
     visit(page, server, "push")
-    assert page.inner_text("#lift strong.good") == f"{lift.value:+.1%}"
+    assert page.inner_text("#lift strong.good") == f"+{figure(lift.net_reward.value)} a person"
     assert f"{lift.low:+.1%} to {lift.high:+.1%}" in page.inner_text("#lift")
     assert "loud" in page.inner_text("#wearing")
     cells = page.locator(".people tr", has_text="loud").locator("td").all_inner_texts()
@@ -115,7 +116,35 @@ def test_shows_the_lift_and_how_people_tire(server, page):
     assert shown[3] == pytest.approx(wear.recovery_days.value, abs=0.5)
     check_readable(page)
     page.goto(f"{server.url}/?search=push")
-    assert f"{lift.value:+.1%}" in page.inner_text("tbody")
+    assert f"+{figure(lift.net_reward.value)}" in page.inner_text("tbody")
+
+
+def test_shows_the_paces_and_the_opt_outs(server, page):
+    draws, clock = random.Random(0), [1e9]
+    settings = {"may_skip": True, "send_cost": 0.3, "holdout": 0.2, "clock": lambda: clock[0]}
+    with rotting.Bandit(["a", "b"], name="mail", seed=0, store=server.store, **settings) as bandit:
+        for _ in range(12):
+            made = bandit.choose_each({"person": n} for n in range(500))
+            sent = [(person, each) for person, each in enumerate(made) if each]
+            bandit.reward_many((each.id, 1) for n, each in sent if draws.random() < n / 800)
+            bandit.opt_out_many(person for person, _ in sent if draws.random() < 0.01)
+            clock[0] += 86_400
+        status = bandit.status()
+    visit(page, server, "mail")
+    share = status.skipped / (status.skipped + status.decisions)
+    assert f"{share:.0%} of all occasions were skipped" in page.inner_text("main")
+    assert f"{status.opted_out} people have opted out" in page.inner_text("main")
+    cells = page.locator("#paces tr", has_text="2 to 4").locator("td").all_inner_texts()
+    (pace,) = (each for each in status.paces if each.fewest == 2)
+    shown = [
+        f"{pace.share:.0%}",
+        f"{pace.skipped:.0%}",
+        figure(pace.reward),
+        figure(1000 * pace.opt_outs),
+    ]
+    assert [cell.strip() for cell in cells] == shown
+    assert "after the cost of sending" in page.inner_text("#lift")
+    check_readable(page)
 
 
 def test_a_new_arm_with_the_traffic_is_not_lost_among_old_ones(server, page):

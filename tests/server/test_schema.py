@@ -27,6 +27,7 @@ OPERATIONS = {
     f"DELETE {BANDIT}",
     f"PUT {BANDIT}/policy",
     *(f"POST {BANDIT}/{route}" for route in ("erasures", "history", "prunings", "resets")),
+    *(f"POST {BANDIT}/{route}" for route in ("opt-outs", "opt-outs/batch", "opt-ins")),
     f"POST {BANDIT}/cancellations/batch",
     f"POST {BANDIT}/decisions/each",
     f"POST {BANDIT}/decisions/slate",

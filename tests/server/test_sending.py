@@ -77,6 +77,8 @@ def test_the_lift_and_the_settings(client, post):
     assert "caps" not in client.put(post.path, json={"caps": []}).json()
     unknown = {"value": None, "low": None, "high": None}
     early = unknown | {"per_person": unknown, "too_early": True, "decisions": 0, "held_out": 0}
+    no_difference = unknown | {"policy": None, "holdout": None}
+    early |= dict.fromkeys(["difference", "net_reward", "messages", "opt_outs"], no_difference)
     assert client.get(f"{post.path}/lift").json() == early
     made = post("decisions/each", items=[{"person": n} for n in range(400)]).json()["decisions"]
     post("rewards/batch", rewards=[{"id": decision["id"], "reward": 1} for decision in made])
@@ -87,6 +89,20 @@ def test_the_lift_and_the_settings(client, post):
         == lift["held_out"]
         > 100
     )
+
+
+def test_a_person_opts_out_and_in(client, post):
+    status = client.put(post.path, json={"may_skip": True, "send_cost": 0.01}).json()
+    assert (status["may_skip"], status["send_cost"]) == (True, 0.01)
+    row = {"time": "2026-03-01", "person": "cy", "arm": "a", "reward": 0, "opted_out": True}
+    post("history", rows=[row]).raise_for_status()
+    assert post("opt-outs", person=81).json() == post("opt-outs/batch", persons=["bo"]).json()
+    assert post("decisions", person="81").json()["type"] == "urn:rotting:problem:opted-out"
+    items = [{"person": person} for person in (81, "bo", "cy")]
+    assert post("decisions/each", items=items).json() == {"decisions": [None] * 3}
+    post("opt-ins", person=81).raise_for_status()
+    assert post("decisions", person=81).status_code == 200
+    assert client.get(post.path).json()["opted_out"] == 2
 
 
 def test_a_history_is_learned_once(post):

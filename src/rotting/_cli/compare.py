@@ -1,7 +1,7 @@
 """`rotting compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,6 +22,10 @@ from rotting._cli.options import (
 )
 from rotting._cli.output import JsonOption, ReportOption, check_writable, progress_bar
 from rotting._cli.own_policy import named_policies
+from rotting._errors import InputError
+
+if TYPE_CHECKING:
+    from rotting._simulation.lists.mailing_list import MailingList
 
 # Ours, the two papers', and what most teams run today.
 USUAL_POLICIES = ("wear-ucb", "raw-ucb", "wswa", "ucb1", "thompson", "round-robin")
@@ -59,8 +63,16 @@ def compare(
     """Rank policies by their regret in a simulation."""
     from rotting._reports.simulation import comparison
     from rotting._simulation import Audience, simulate
+    from rotting._simulation.lists.mailing_list import MAILING_LISTS
 
     check_writable(report, inputs=[Path(scenario)])
+    if mailing_list := MAILING_LISTS.get(scenario.strip().lower()):
+        if horizon or delay or zero_delay or scheduler or export_options != ExportOptions():
+            raise InputError(
+                "A mailing list takes only --policy, --runs, --seed, --json and --report."
+            )
+        _compare_senders(mailing_list, policy, runs, seed, as_json, report)
+        return
     problem = load_scenario(scenario, horizon, export_options)
     usual: tuple[str, ...] = USUAL_POLICIES + (POLICIES_FOR_KNOWN_CURVES if problem.curves else ())
     usual = POLICIES_FOR_PEOPLE if isinstance(problem, Audience) else usual
@@ -84,3 +96,21 @@ def compare(
         as_json=as_json,
         report=report,
     )
+
+
+def _compare_senders(
+    mailing_list: "MailingList",
+    specs: list[str] | None,
+    runs: int | None,
+    seed: int,
+    as_json: bool,
+    report: Path | None,
+) -> None:
+    from rotting._reports.simulation import lists
+    from rotting._simulation.lists.comparison import compare_senders
+
+    policies, runs = named_policies(specs or ["fatigue"]), 3 if runs is None else runs
+    with progress_bar("Simulating") as progress:
+        result = compare_senders(mailing_list, policies, runs=runs, seed=seed, progress=progress)
+    title, blocks = lists.title(result), lists.blocks(result)
+    deliver(title, blocks, lambda: lists.record(result), as_json=as_json, report=report)

@@ -34,7 +34,9 @@ RunsOption = Annotated[int, typer.Option(metavar="N", help=_RUNS_HELP)]
 OptionalRunsOption = Annotated[int | None, typer.Option(metavar="N", help=_RUNS_HELP)]
 ComparedRunsOption = Annotated[
     int | None,
-    typer.Option(metavar="N", help=f"{_RUNS_HELP} By default 100, or 10 in an audience."),
+    typer.Option(
+        metavar="N", help=f"{_RUNS_HELP} By default 100, 10 in an audience, 3 in a mailing list."
+    ),
 ]
 HorizonOption = Annotated[
     int | None, typer.Option(metavar="T", help="Rounds in a run, in place of the scenario's own.")

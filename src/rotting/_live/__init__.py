@@ -6,7 +6,7 @@ becomes `events`, which the `BanditState` applies and the store writes.
 
 from rotting._live import limits
 from rotting._live.bandit import Bandit
-from rotting._live.errors import CappedError, ConflictError, NotFoundError, StoreError
+from rotting._live.errors import CappedError, ConflictError, NotFoundError, SkippedError, StoreError
 from rotting._live.locked import LockedBandit
 from rotting._live.persons.caps import Cap
 from rotting._live.results import (
@@ -35,6 +35,7 @@ __all__ = [
     "LockedBandit",
     "NotFoundError",
     "PersonalWear",
+    "SkippedError",
     "Status",
     "Store",
     "StoreError",

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
-from rotting._live.calls import choosing, history, managing, rewarding
-from rotting._live.calls.requests import ANYONE, Request, requests_of
+from rotting._live.calls import choosing, consent, history, managing, rewarding
+from rotting._live.calls.requests import ANYONE, Request, check_person, requests_of
 from rotting._live.errors import NotCopiedError
 from rotting._live.limits import LARGEST_BATCH, check_list
 from rotting._live.locked import LockedBandit
@@ -48,6 +48,8 @@ class Bandit:
         caps: How often one person may be shown something, as a list of `Cap`. By default none.
         sum_rewards: Whether a decision takes several rewards, which add up. By default not.
         keep_days: The log is pruned to so many days. By default 0, which keeps it for good.
+        may_skip: Whether to send a person nothing where waiting is worth more. By default not.
+        send_cost: What a message costs, in the unit of the rewards. By default 0.
         clock: Gives the time in Unix seconds.
 
     Raises:
@@ -77,6 +79,8 @@ class Bandit:
         caps: Iterable[Cap] | None = None,
         sum_rewards: bool | None = None,
         keep_days: float | None = None,
+        may_skip: bool | None = None,
+        send_cost: float | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._name, self._store = name, open_store(store, clock=clock)
@@ -93,6 +97,8 @@ class Bandit:
             caps=caps,
             sum_rewards=sum_rewards,
             keep_days=keep_days,
+            may_skip=may_skip,
+            send_cost=send_cost,
         )
 
     def choose(
@@ -114,6 +120,7 @@ class Bandit:
 
         Raises:
             CappedError: The caps leave no arm for this person.
+            SkippedError: They have opted out, or with `may_skip` it is better to send nothing.
 
         >>> import rotting
         >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation")
@@ -150,13 +157,14 @@ class Bandit:
         """`choose` for each item, with one write to the store. If one is refused, none is made.
 
         A known key for the same person gets its first decision, even if the rest of the item has
-        changed. An item that gets None uses up no key, and may get a decision when it comes again.
+        changed. So does a skip. Any other item that gets None uses up no key.
 
         Args:
             items: Up to 10,000 dicts of the arguments of `choose`.
 
         Returns:
-            Each item's decision, or None where no arm is active, eligible and under its caps.
+            Each item's decision. None for a skip, a person who has opted out, or where no arm is
+            active, eligible and under its caps.
 
         >>> import rotting
         >>> bandit = rotting.Bandit(["sale", "gifts"], policy="rotation")
@@ -252,6 +260,42 @@ class Bandit:
         ['accepted', 'accepted']
         """
         return self._store.run(self._name, rewarding.cancel_many, _batch(ids))
+
+    def opt_out(self, person: str | int) -> None:
+        """Make no decision for this person until `opt_in`. It outlasts `forget` and pruning.
+
+        Call it when they unsubscribe: `fatigue` learns from it what drives people away.
+
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
+        >>> bandit.opt_out("u81")
+        >>> bandit.choose_each([{"person": "u81"}])
+        [None]
+        """
+        self._store.run(self._name, consent.opt_out, [check_person(person)])
+
+    def opt_out_many(self, persons: Iterable[str | int]) -> None:
+        """`opt_out` for up to 10,000 persons, with one write to the store.
+
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
+        >>> bandit.opt_out_many(["u81", "u82"])
+        >>> bandit.status().opted_out
+        2
+        """
+        self._store.run(self._name, consent.opt_out, consent.checked_persons(_batch(persons)))
+
+    def opt_in(self, person: str | int) -> None:
+        """Undo `opt_out`.
+
+        >>> import rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
+        >>> bandit.opt_out("u81")
+        >>> bandit.opt_in("u81")
+        >>> bandit.status().opted_out
+        0
+        """
+        self._store.run(self._name, consent.opt_in, person)
 
     def learn_from(
         self,
@@ -413,6 +457,7 @@ class Bandit:
         *,
         since: Moment | None = None,
         until: Moment | None = None,
+        skips: bool = False,
     ) -> int:
         """Write a stored bandit's decisions to a .csv or .parquet file, and return how many.
 
@@ -420,6 +465,7 @@ class Bandit:
             path: The file.
             since: Only decisions from this date or time on. One without a zone is in UTC.
             until: Only decisions before this one.
+            skips: Whether to add a row for each skip, with the status "skipped" and no arm.
 
         >>> import rotting, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
@@ -431,7 +477,7 @@ class Bandit:
         from rotting._live.log.export import export  # Only this needs polars.
 
         period = check_period(since, until)
-        return export(self._store.log(self._name), period, path)
+        return export(self._store.log(self._name), period, path, skips=skips)
 
     def backup(self, to: str | os.PathLike[str]) -> None:
         """Copy the whole store, with all its bandits, as it is now. Other calls go on meanwhile.
@@ -448,6 +494,8 @@ class Bandit:
 
     def forget(self, person: str | int) -> None:
         """Remove a person's doses and caps, and take them and their contexts out of the log.
+
+        An opt-out stays, as the person's hash alone. To remove that too, call `opt_in` first.
 
         >>> import rotting
         >>> bandit = rotting.Bandit(["sale"], policy="rotation", caps=[rotting.Cap(1, days=7)])

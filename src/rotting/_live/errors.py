@@ -46,6 +46,26 @@ class CappedError(ConflictError):
     problem_type = "capped"
 
 
+class SkippedError(CappedError):
+    """Send this person nothing now: they have opted out, or it is better to wait.
+
+    It is a `CappedError`, so that code which sends nothing for one does so for both.
+
+    >>> import rotting
+    >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
+    >>> bandit.opt_out("u81")
+    >>> try:
+    ...     bandit.choose(person="u81")
+    ... except rotting.SkippedError as error:
+    ...     print(error.opted_out)
+    True
+    """
+
+    def __init__(self, message: str, opted_out: bool = False) -> None:
+        super().__init__(message)
+        self.opted_out, self.problem_type = opted_out, "opted-out" if opted_out else "skipped"
+
+
 class StoreError(RottingError):
     """The store cannot be read or written. The next call connects and loads again.
 

@@ -37,7 +37,7 @@ class LockedBandit:
         self.unanswered: int | None = None
         secret = state.origin.secret
         self.person_hash, self.key_hash = KeyedHash(secret, "person"), KeyedHash(secret, "key")
-        # From the seed, so that it fixes who is held out as it fixes every other draw.
+        # From the seed, which so fixes a person's draws, such as who is held out, like all others.
         self.holdout_hash = KeyedHash(str(state.origin.seed), "holdout")
 
     def record(self, event: Event) -> None:

@@ -1,5 +1,6 @@
 """What a live bandit answers with."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -63,6 +64,19 @@ class ArmStatus:
     fatigue: PersonalWear | None = None  # Likewise.
 
 
+@dataclass(frozen=True)
+class Pace:
+    """Recent occasions of people who had been getting from `fewest` to `most` messages a week."""
+
+    fewest: float
+    most: float | None
+    share: float  # Of all occasions.
+    skipped: float  # The share of these that were skipped.
+    messages: int
+    reward: float | None  # For each message. None with too few messages.
+    opt_outs: float | None  # Likewise.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Status:
     """A bandit's settings and counts, and its `arms`.
@@ -92,13 +106,19 @@ class Status:
     held_out: int = 0  # Decisions for persons in the holdout.
     ended_early: int = 0  # Decisions whose window was cut short, because too many were waiting.
     too_late: int = 0  # Decisions with a reward that came after their window had closed.
+    may_skip: bool = False
+    send_cost: float = 0.0
+    skipped: int = 0  # Occasions on which it was better to send nothing.
+    opted_out: int = 0  # The persons who are opted out now.
+    paces: tuple[Pace, ...] = ()  # Once it may skip, or learns from opt-outs.
 
 
 @dataclass(frozen=True)
 class Gain(Interval):
-    """How much more than the holdout: 0.08 is 8%. NaN, between infinite ends, while too early.
+    """How much more than the holdout: 0.08 is 8%.
 
-    The interval holds at every look, with a chance of 95% for all looks together.
+    It is NaN, between infinite ends, while too early or if the two differ in sign. The interval
+    holds at every look, with a chance of 95% for all looks together.
     """
 
     def __str__(self) -> str:
@@ -106,8 +126,19 @@ class Gain(Interval):
 
 
 @dataclass(frozen=True)
+class Difference(Interval):
+    """The mean of the `policy` less that of the `holdout`, with an interval as a `Gain` has."""
+
+    policy: float
+    holdout: float
+
+    def __str__(self) -> str:
+        return f"{self.value:+.3g} ({self.low:+.3g} to {self.high:+.3g})"
+
+
+@dataclass(frozen=True)
 class Lift(Gain):
-    """The gain over the holdout in reward for each decision, and `per_person`.
+    """The gain over the holdout in reward for each decision, and what it came to for each person.
 
     >>> import rotting
     >>> lift = rotting.Bandit(["sale"], policy="round-robin", holdout=0.05).lift()
@@ -119,11 +150,22 @@ class Lift(Gain):
     too_early: bool  # Too few persons have had a reward for an interval.
     decisions: int  # Those that are compared, in both groups,
     held_out: int  # and those of them in the holdout.
+    difference: Difference  # In reward for each decision.
+    # For each person who entered, those who left included:
+    net_reward: Difference  # the reward less the cost of sending,
+    messages: Difference
+    opt_outs: Difference
 
     def __str__(self) -> str:
         if self.too_early:
             return f"too early to tell, after {self.held_out:,} decisions in the holdout"
-        return f"{super().__str__()} a decision, {self.per_person} a person"
+        net, left = self.net_reward, self.opt_outs
+        text = f"{net} net reward a person, over the holdout's {net.holdout:.3g}"
+        text += f"; {self.messages} messages"
+        if left.policy or left.holdout:
+            text += f" and {left} opt-outs"
+        each = self.difference if math.isnan(self.value) else super().__str__()
+        return f"{text} a person; {each} a decision"
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ _RANGES: dict[str, dict[str, float]] = {
     "max_reward": {"above": 0, "at_most": LARGEST_REWARD},
     "holdout": {"at_least": 0, "at_most": 1},
     "keep_days": {"at_least": 0},
+    "send_cost": {"at_least": 0, "at_most": LARGEST_REWARD},
 }
 
 
@@ -39,14 +40,17 @@ class Settings:
     caps: tuple[Cap, ...] = ()
     sum_rewards: bool = False
     keep_days: float = 0.0  # 0 keeps the log for good.
+    may_skip: bool = False
+    send_cost: float = 0.0
 
     def __post_init__(self) -> None:
         for name, limits in _RANGES.items():
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, check_number(name, value, **limits))
         object.__setattr__(self, "caps", check_caps(self.caps))
-        if not isinstance(self.sum_rewards, bool):
-            raise InputError(f"sum_rewards must be True or False, not {quoted(self.sum_rewards)}.")
+        for name in ("sum_rewards", "may_skip"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"{name} must be True or False, not {quoted(value)}.")
         if abs(self.default_reward) > self.max_reward:
             raise InputError(
                 f"default_reward is {self.default_reward:g}, beyond the max_reward of "
@@ -65,6 +69,11 @@ class Settings:
     def cap_reach(self) -> float:
         """The most seconds for which a cap counts a showing."""
         return max((cap._reach for cap in self.caps), default=0.0)
+
+    @property
+    def net_cost(self) -> float:
+        """Of a message that gets no reward."""
+        return self.send_cost - self.default_reward
 
     def terms(self, policy: Policy) -> Terms:
         """Those of a decision that is made now."""

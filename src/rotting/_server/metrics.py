@@ -28,6 +28,7 @@ _COMMITTED = {
     "timed_out": "Decisions that got the default reward.",
     "held_out": "Decisions for persons in the holdout.",
     "capped": "Requests that the caps left no arm.",
+    "skipped": "Occasions on which it was better to send nothing.",
     "ended_early": "Decisions whose window was cut short, because too many were waiting.",
 }
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)

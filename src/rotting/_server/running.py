@@ -52,6 +52,7 @@ def _warm_up(store: Store) -> None:
         scratch.reward(scratch.choose().id, 0.0)
         scratch.status()
         scratch.choose(person=0)  # From here on, it runs the other default policy.
+        scratch.opt_out(0)  # And from here, pacing.
         scratch.status()
         for name in store.names(limit=_LOADED_AT_START):
             # A bandit that cannot be read says so to those who ask for it.

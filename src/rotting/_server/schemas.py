@@ -49,6 +49,8 @@ class Opening(_Body):
     caps: list[Cap] | None = Field(None, max_length=limits.MOST_CAPS, fail_fast=True)
     sum_rewards: bool | None = Field(None, description="A decision's rewards add up.")
     keep_days: float | None = Field(None, ge=0, description="Of the log. 0 keeps it for good.")
+    may_skip: bool | None = Field(None, description="Send nothing where waiting is worth more.")
+    send_cost: Amount | None = Field(None, ge=0, description="Of a message, as a reward.")
 
 
 class PolicyChange(_Body):
@@ -64,8 +66,12 @@ class Reset(_Body):
     name: Name
 
 
-class Erasure(_Body):
+class OnePerson(_Body):
     person: Person
+
+
+class Persons(_Body):
+    persons: list[Person] = Field(max_length=limits.LARGEST_BATCH, fail_fast=True)
 
 
 class Pruning(_Body):
@@ -79,6 +85,7 @@ class Showing(_Body):
     reward: Amount
     context: Context | None = None
     place: int = Field(1, ge=1, le=limits.LARGEST_BATCH, description="In a slate, from 1.")
+    opted_out: bool = Field(False, description="The person did so after this showing.")
 
 
 class History(_Body):
@@ -146,7 +153,9 @@ class Decisions(BaseModel):
 
 
 class DecisionsOrNone(BaseModel):
-    decisions: list[Decision | None] = Field(description="null where no arm is left.")
+    decisions: list[Decision | None] = Field(
+        description="null for a skip, an opt-out, or no arm left."
+    )
 
 
 class Receipt(BaseModel):
@@ -174,11 +183,23 @@ class Gain(BaseModel):
     high: float | None
 
 
+class Difference(BaseModel):
+    value: float | None = Field(description="The policy's less the holdout's. null if too early.")
+    low: float | None
+    high: float | None
+    policy: float | None
+    holdout: float | None
+
+
 class Lift(Gain):
     per_person: Gain
     too_early: bool
     decisions: int
     held_out: int
+    difference: Difference = Field(description="In reward for each decision.")
+    net_reward: Difference = Field(description="For each person, less the cost of sending.")
+    messages: Difference = Field(description="For each person.")
+    opt_outs: Difference = Field(description="For each person.")
 
 
 class Done(BaseModel):

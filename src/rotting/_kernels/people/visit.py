@@ -40,7 +40,9 @@ SEEN_DOSES = SEEN_TOTALS + TIMESCALES  # and of the arm chosen.
 SEEN_REST = SEEN_DOSES + TIMESCALES  # Days since they saw that arm, or NEVER.
 SEEN_OFFER = SEEN_REST + 1  # See `offer_key`.
 SEEN_PULLS = SEEN_OFFER + 1  # The arm's earlier pulls, by anyone.
-SEEN = SEEN_PULLS + 1
+# The person's history as pacing keeps it, or 0. Store format 2 ended before these.
+SEEN_WON, SEEN_EXPECTED, SEEN_DAYS_KNOWN = range(SEEN_PULLS + 1, SEEN_PULLS + 4)
+SEEN = SEEN_DAYS_KNOWN + 1
 
 
 class Visit(NamedTuple):
@@ -51,6 +53,7 @@ class Visit(NamedTuple):
     # For a choice:
     doses: Floats  # [arm, timescale]
     rest: Floats
+    handicaps: Floats  # What an arm's opt-outs take from the log of its worth.
     chances: Floats  # A policy that reads visits leaves here the chance that each arm had.
 
 
@@ -61,6 +64,7 @@ def new_visit(arms: int) -> Visit:
         context=np.zeros((MOST_FIELDS, 3)),
         doses=np.zeros((arms, TIMESCALES)),
         rest=np.full(arms, NEVER),
+        handicaps=np.zeros(arms),
         chances=np.zeros(arms),
     )
 

@@ -1,16 +1,19 @@
 """From a request to its decisions."""
 
+from typing import NoReturn
+
 from rotting._errors import InputError, quoted
 from rotting._kernels.people.record import DAY
 from rotting._kernels.tally import DECIDED
 from rotting._live.calls import managing
 from rotting._live.calls.requests import Request, warn_that_visits_are_not_learned
-from rotting._live.errors import CappedError, ConflictError
+from rotting._live.errors import CappedError, ConflictError, SkippedError
 from rotting._live.limits import of_item
 from rotting._live.locked import LockedBandit
-from rotting._live.log.archive import Keyed
-from rotting._live.log.events import Decided, Requested, encode_decisions
+from rotting._live.log.archive import Keyed, skip_of
+from rotting._live.log.events import Decided, Requested, Skipped, encode_decisions
 from rotting._live.persons.caps import Allowance
+from rotting._live.persons.contexts import context_rows
 from rotting._live.persons.people import Person
 from rotting._live.persons.rows import count_for_caps
 from rotting._live.results import Decision
@@ -23,8 +26,12 @@ def choose(bandit: LockedBandit, request: Request) -> list[Decision]:
     now, state = bandit.now(), bandit.state
     if request.has_terms or not state.active_arms:
         request.identify(bandit)
-        if earlier := _answer_again(state, request, now):
-            return earlier
+        if _has_opted_out(bandit, request):
+            raise SkippedError(
+                f"This person has opted out of {quoted(bandit.name)}. Send nothing.", opted_out=True
+            )
+        if (earlier := _answer_again(state, request, now)) is not None:
+            return earlier or _raise_skipped()
         if len(_open_arms(state, request)) < (request.count if request.slate else 1):
             raise _too_few_arms(bandit, request)
         _expect_visits(bandit, [request])
@@ -32,17 +39,21 @@ def choose(bandit: LockedBandit, request: Request) -> list[Decision]:
         bandit.record(due)
     decisions = _decide(bandit, request, now)
     bandit.unanswered = None
-    if not decisions:
+    if decisions is None:
         few = "no arm" if request.slate or request.count == 1 else "too few showings"
         raise CappedError(
             f"The caps of {quoted(bandit.name)} leave {few} for this person now. Show nothing, or "
             "ask again later."
         )
-    return decisions
+    return decisions or _raise_skipped()
+
+
+def _raise_skipped() -> NoReturn:
+    raise SkippedError("It is better to send this person nothing now. Ask again next time.")
 
 
 def choose_each(bandit: LockedBandit, requests: list[Request]) -> list[Decision | None]:
-    """One decision for each, or None where no arm is left. A key need only keep its person."""
+    """One decision for each, or None for no message. A key need only keep its person."""
     now, state = bandit.now(), bandit.state
     for position, request in enumerate(requests, 1):
         try:
@@ -59,20 +70,28 @@ def choose_each(bandit: LockedBandit, requests: list[Request]) -> list[Decision 
             if person != request.person or (earlier and earlier.decisions > 1):
                 raise of_item(position, _key_in_use(request))
     state.ledger.load(keyed.first for keyed in known.values())
-    made = {key: state.answers(keyed.first, 1)[0] for key, keyed in known.items()}
+    made = {key: state.answers(keyed.first, keyed.decisions) for key, keyed in known.items()}
+    if state.opted_out:
+        bandit.people.load(request.person for request in requests)
     _expect_visits(bandit, [request for request in requests if request.key not in made])
     if due := state.schedule.due(state.ledger, now):
         bandit.record(due)
     answers: list[Decision | None] = []
     for request in requests:
-        answer = made.get(request.key)
-        if not answer and _open_arms(state, request) and (new := _decide(bandit, request, now)):
-            answer = new[0]
-            if request.key:
+        answer = [] if _has_opted_out(bandit, request) else made.get(request.key)
+        if answer is None and _open_arms(state, request):
+            answer = _decide(bandit, request, now)
+            if answer is not None and request.key:
                 made[request.key] = answer
-        answers.append(answer)
+        answers.append(answer[0] if answer else None)
     bandit.unanswered = None
     return answers
+
+
+def _has_opted_out(bandit: LockedBandit, request: Request) -> bool:
+    if not (bandit.state.opted_out and request.person):
+        return False
+    return bandit.people.get(request.person, bandit.state.recovered_by).opted_out
 
 
 def _earlier(state: BanditState, key: int, now: float) -> Keyed | None:
@@ -122,14 +141,14 @@ def _expect_visits(bandit: LockedBandit, requests: list[Request]) -> None:
     """For requests that have passed every check."""
     if any(request.person or request.context for request in requests):
         managing.use_visits(bandit)
-        if not bandit.state.reads_visits:
+        if not bandit.state.keeps_doses:
             warn_that_visits_are_not_learned(bandit)
         if bandit.state.keeps_people:
             bandit.people.load(request.person for request in requests)
 
 
-def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision]:
-    """Empty if the caps leave too few."""
+def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision] | None:
+    """None if the caps leave too few, and empty for a skip."""
     state, count, person, allowance = bandit.state, request.count, None, None
     has_doses = is_new = False
     without: list[int] = []
@@ -140,10 +159,15 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
             count, without = _allowed(state, request, allowance)
             if not count:
                 bandit.capped += 1
-                return []
-        if has_doses := state.reads_visits or request.holdout:
+                return None
+        if has_doses := state.keeps_doses or request.holdout:
             state.ledger.arrays.doses.load(person.record)  # It may refuse, so it precedes changes.
         is_new = request.bucket is not None and not person.compared
+        if state.ledger.arrays.pacer and not _is_worth_sending(
+            bandit, request, person, without, now
+        ):
+            _skip(bandit, request, person, is_new, now)
+            return []
     first = state.ledger.arrays.totals[DECIDED]
     if bandit.unanswered is None:
         bandit.unanswered = first
@@ -167,12 +191,53 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
     if is_narrowed:
         state.offer()
     if person and request.person:
-        _update(state, person, has_doses, request.bucket is not None, now)
-        bandit.people.put(request.person, person, state.recovered_by)
+        if pacer := state.ledger.arrays.pacer:
+            pacer.clear_handicaps()
+            person.last_decision = first
+        _update(bandit, request, person, has_doses, now)
     if request.key:
         keyed = Keyed(first, now, request.person, request.checksum, count)
         state.ledger.archive.put_key(request.key, keyed)
     return state.answers(first, count)
+
+
+def _is_worth_sending(
+    bandit: LockedBandit, request: Request, person: Person, without: list[int], now: float
+) -> bool:
+    """It leaves the person's history loaded, and the arms with their handicaps."""
+    state, pacer, settings = bandit.state, bandit.state.ledger.arrays.pacer, bandit.state.settings
+    assert pacer and request.person_id  # noqa: PT018
+    pacer.load(person.history)
+    pacer.refit_if_due(now)
+    if is_narrowed := without or request.eligible is not None:
+        state.offer(request.eligible, without)
+    may_skip, context = settings.may_skip and not request.holdout, context_rows(request.context)
+    gain = pacer.advise(
+        bandit.holdout_hash.of(request.person_id), now, context, settings.net_cost, may_skip
+    )
+    if is_narrowed:
+        state.offer()
+    return gain > 0 or not may_skip
+
+
+def _skip(bandit: LockedBandit, request: Request, person: Person, is_new: bool, now: float) -> None:
+    ledger = bandit.state.ledger
+    pacer = ledger.arrays.pacer
+    assert pacer
+    pacer.clear_handicaps()
+    event = Skipped(
+        time=now,
+        person=request.person,
+        key=request.key,
+        next_decision=ledger.arrays.decided,
+        pace=pacer.pace,
+        checksum=request.checksum,
+        bucket=request.bucket if is_new else None,
+    )
+    bandit.record(event)
+    _update(bandit, request, person, False, now)
+    if request.key:
+        ledger.archive.put_key(request.key, skip_of(event))
 
 
 def _allowed(state: BanditState, request: Request, allowance: Allowance) -> tuple[int, list[int]]:
@@ -210,12 +275,18 @@ def _event(
 
 
 def _update(
-    state: BanditState, person: Person, has_doses: bool, is_compared: bool, now: float
+    bandit: LockedBandit, request: Request, person: Person, has_doses: bool, now: float
 ) -> None:
+    state, arrays = bandit.state, bandit.state.ledger.arrays
     if has_doses:
-        person.record, recovered = state.ledger.arrays.doses.dump()
+        person.record, recovered = arrays.doses.dump()
         person.until = max(person.until, recovered)
-    if is_compared:
-        person.compared, person.until = True, max(person.until, now + REMEMBERED_DAYS * DAY)
+    if arrays.pacer:
+        person.history = arrays.pacer.dump()
+    if arrays.pacer or request.bucket is not None:
+        person.compared |= request.bucket is not None
+        person.until = max(person.until, now + REMEMBERED_DAYS * DAY)
     if person.showings:
         count_for_caps(state, person)
+    assert request.person
+    bandit.people.put(request.person, person, state.recovered_by)

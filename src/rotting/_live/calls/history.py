@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from rotting._errors import InputError, quoted, unknown
 from rotting._kernels.people.record import DAY
-from rotting._kernels.people.visit import SEEN_PULLS
-from rotting._live.calls import managing
+from rotting._kernels.people.visit import SEEN, SEEN_PULLS, SEEN_WON
+from rotting._live.calls import consent, managing
 from rotting._live.limits import LARGEST_BATCH
 from rotting._live.locked import LockedBandit
 from rotting._live.log.events import Learned, showing_type
@@ -32,6 +32,7 @@ class Showing(NamedTuple):
     reward: float
     context: bytes = b""  # As `context_rows` gives it.
     place: int = 0
+    opted_out: bool = False  # The person did so after this showing.
 
 
 class LogShowings:
@@ -68,12 +69,15 @@ class Outline(NamedTuple):
     known: int  # Rows that have an arm of the bandit.
     strangers: Counter[str]  # The other rows' arms.
     span: list[float]  # The first and last times of the known, and how many have the last.
+    opt_outs: list[tuple[str, float]]  # Each one's person and time, whatever its arm.
 
 
 def check(rows: Iterable[Showing], arms: set[str], max_reward: float, now: float) -> Outline:
-    known, strangers = 0, Counter[str]()
+    known, strangers, opt_outs = 0, Counter[str](), []
     start, end, at_end = math.inf, math.nan, 0
     for row in rows:
+        if row.opted_out and row.person:
+            opt_outs.append((row.person, row.time))
         if row.arm not in arms:
             strangers[row.arm] += 1
             continue
@@ -92,7 +96,7 @@ def check(rows: Iterable[Showing], arms: set[str], max_reward: float, now: float
     if strangers and not known:
         error = unknown("arm", strangers.most_common(1)[0][0], sorted(arms))
         raise InputError(f"No row of the history has an arm of this bandit. {error}")
-    return Outline(known, strangers, [start, end, at_end])
+    return Outline(known, strangers, [start, end, at_end], opt_outs)
 
 
 def doubts(outline: Outline, covered: int) -> list[str]:
@@ -130,6 +134,18 @@ def identified(
             yield f"{text}{alike[text]}", row
 
 
+def opt_out(bandit: LockedBandit, part: list[tuple[str, float]]) -> None:
+    """Each counts once, so that a history that is given again does not undo an `opt_in`."""
+    archive = bandit.state.ledger.archive
+    new = {bandit.key_hash.of(ascii((person, round(time * 1000)))): person for person, time in part}
+    for known in archive.known_showings(list(new)):
+        del new[known]
+    if new:
+        managing.use_visits(bandit)
+        consent.opt_out(bandit, list(new.values()), blames_last=False)
+        archive.add_showings(list(new))
+
+
 def learn(bandit: LockedBandit, part: list[tuple[str, Showing]]) -> int:
     """Learn those of these rows that are new, and return how many."""
     now, archive = bandit.now(), bandit.state.ledger.archive
@@ -140,7 +156,9 @@ def learn(bandit: LockedBandit, part: list[tuple[str, Showing]]) -> int:
         managing.use_visits(bandit)
     if rows:
         showings = _shown(bandit, list(rows.values()), now)
-        bandit.record(Learned(now, showings.tobytes(), showings["context"].shape[1]))
+        left = [at for at, row in enumerate(rows.values()) if row.opted_out]
+        event = Learned(now, showings.tobytes(), showings["context"].shape[1])
+        bandit.record(event._replace(seen_length=SEEN, opted_out=left))
         archive.add_showings(list(rows))
         bandit.needs_snapshot = True
     return len(rows)
@@ -152,10 +170,17 @@ def _shown(bandit: LockedBandit, rows: list[Showing], now: float) -> NDArray[np.
     hashes = [bandit.person_hash.of(row.person) if row.person and keeps else None for row in rows]
     bandit.people.load(hashes)
     arms, seen = [state.numbers[row.arm] for row in rows], []
+    usual = sum(row.reward > 0 for row in rows) / len(rows)
     for row, arm, hashed in zip(rows, arms, hashes, strict=True):
         person = bandit.people.get(hashed, state.recovered_by) if hashed else None
         arrays.doses.load(person.record if person else b"")
-        seen.append(arrays.doses.show(arm, row.time, row.place, row.reward, bool(person)))
+        paced = b""
+        if person and arrays.pacer:
+            arrays.pacer.load(person.history)
+            paced = arrays.pacer.add_past(row.time, row.context, row.reward, usual)
+            person.history = arrays.pacer.dump()
+        shown = arrays.doses.show(arm, row.time, row.place, row.reward, bool(person))
+        seen.append(shown[: 4 * SEEN_WON] + paced if paced else shown)
         if person and hashed:
             person.record, recovered = arrays.doses.dump()
             # One who has recovered by now may yet have rows in a later part of the history.

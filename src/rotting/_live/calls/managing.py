@@ -19,6 +19,7 @@ from rotting._live.log.events import (
     Forgotten,
     PolicyChanged,
 )
+from rotting._live.persons.people import Person
 from rotting._live.results import ArmState
 from rotting._live.state.counts import MADE
 from rotting._live.state.ledger import CACHED_DECISIONS
@@ -98,10 +99,13 @@ def reset_arm(bandit: LockedBandit, arm: str) -> None:
 def forget(bandit: LockedBandit, person: str | int) -> None:
     hashed = bandit.person_hash.of(check_person(person))
     now, ledger, recent = bandit.now(), bandit.state.ledger, bandit.state.ledger.arrays.recent
-    decided = ledger.arrays.decided
+    decided, recovered_by = ledger.arrays.decided, bandit.state.recovered_by
+    has_opted_out = bandit.people.get(hashed, recovered_by).opted_out
     # Another process may still hold some that this one has dropped.
     held_from = min(recent.first, decided - CACHED_DECISIONS)
     decisions = {each for each in bandit.people.forget(hashed) if each >= held_from}
+    if has_opted_out:
+        bandit.people.put(hashed, Person(0.0, b"", [], False, opted_out=True), recovered_by)
     if recent.has_visits:
         persons = recent.held("person", recent.first, decided)
         decisions.update((recent.first + np.flatnonzero(persons == hashed)).tolist())

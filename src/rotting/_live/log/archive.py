@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from rotting._live.log.events import Decided, Event, Learned
+from rotting._live.log.events import Decided, Event, Learned, Skipped
 from rotting._live.persons.packing import PackedRows
 
 
@@ -15,7 +15,11 @@ class Keyed(NamedTuple):
     time: float
     person: int | None
     checksum: int  # Of the request.
-    decisions: int
+    decisions: int  # 0 for a skip.
+
+
+def skip_of(event: Skipped) -> Keyed:
+    return Keyed(event.next_decision, event.time, event.person, event.checksum, 0)
 
 
 class Past(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotting._kernels.people.visit import SEEN
+from rotting._kernels.people.visit import SEEN, SEEN_WON
 from rotting._live.persons.contexts import Context
 from rotting._live.results import ArmState
 
@@ -79,6 +79,32 @@ class Decided(NamedTuple):
     newcomer: bool = False  # It is the person's first in the comparison.
 
 
+class Skipped(NamedTuple):
+    """It was better to send this person nothing. The rest is as for `Decided`."""
+
+    time: float
+    person: int | None
+    key: int | None
+    next_decision: int
+    pace: int  # Their row of `Pacing.paces`.
+    checksum: int = 0
+    bucket: int | None = None  # Only if it is the person's first in the comparison.
+
+
+class OptedOut(NamedTuple):
+    time: float
+    person: int | None
+    showings: bytes | None = None  # Their last, where it is known, as `Learned` has them.
+    fields: int = 0
+    bucket: int | None = None
+    holdout: bool = False
+
+
+class OptedIn(NamedTuple):
+    time: float
+    person: int | None
+
+
 class Rewarded(NamedTuple):
     time: float
     decision: int
@@ -143,15 +169,17 @@ class Learned(NamedTuple):
     start: float = 0.0  # the times of its first and last rows,
     end: float = 0.0
     at_end: int = 0  # and how many rows had the last.
+    seen_length: int = SEEN_WON
+    opted_out: Sequence[int] = ()  # The rows that were followed by an opt-out.
 
 
-def showing_type(fields: int) -> np.dtype[np.void]:
+def showing_type(fields: int, seen_length: int = SEEN) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("arm", "<i8"),
             ("reward", "<f8"),
             ("time", "<f8"),
-            ("seen", "<f4", (SEEN,)),
+            ("seen", "<f4", (seen_length,)),
             ("context", "<f8", (fields, 3)),
         ]
     )
@@ -166,6 +194,9 @@ Event = (
     | ArmReset
     | Requested
     | Decided
+    | Skipped
+    | OptedOut
+    | OptedIn
     | Rewarded
     | Cancelled
     | TooLate
@@ -185,6 +216,9 @@ KINDS: dict[type[Any], str] = {
     ArmReset: "reset",
     Requested: "request",
     Decided: "decide",
+    Skipped: "skip",
+    OptedOut: "opt out",
+    OptedIn: "opt in",
     Rewarded: "reward",
     Cancelled: "cancel",
     TooLate: "late",

@@ -24,6 +24,7 @@ from rotting._live.log.events import (
     Event,
     Requested,
     Rewarded,
+    Skipped,
 )
 from rotting._live.log.ids import decision_id, hash_as_text, id_checksum
 from rotting._live.log.outcomes import Log, Period, with_outcomes
@@ -52,7 +53,7 @@ _AVAILABLE = list(_COLUMNS).index("available")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
+def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[tuple[Any, ...]]:
     """A row for each decision that was not cancelled."""
     token, settings = "", dict[str, Any]()
     names: list[str] = []
@@ -66,7 +67,8 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
         return _as_json(arms), len(arms)
 
     eligible: tuple[int, ...] | None = None
-    for position, event, outcomes in with_outcomes(log, [Requested, *LASTING], period):
+    others: list[type[Event]] = [Requested, *LASTING, *[Skipped] * skips]
+    for position, event, outcomes in with_outcomes(log, others, period):
         match event:
             case Decided():
                 left = left - 1 if requested_at >= log.pruned else -1
@@ -90,6 +92,11 @@ def decision_rows(log: Log, period: Period) -> Iterator[tuple[Any, ...]]:
                         event.holdout,
                         reward_time,
                     )
+                continue
+            case Skipped():
+                person = None if event.person is None else hash_as_text(event.person)
+                skip = {"timestamp": event.time, "status": "skipped", "person": person}
+                yield tuple(map(skip.get, _COLUMNS))
                 continue
             case Requested():
                 requested_at, left = position, event.count
@@ -120,16 +127,16 @@ def _some(rows: Iterator[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
     some, room = [], _LISTED_BYTES_AT_ONCE
     for row in rows:
         some.append(row)
-        if (room := room - len(row[_AVAILABLE])) < 0 or len(some) == _ROWS_AT_ONCE:
+        if (room := room - len(row[_AVAILABLE] or "")) < 0 or len(some) == _ROWS_AT_ONCE:
             break
     return some
 
 
-def export(log: Log, period: Period, path: str | os.PathLike[str]) -> int:
+def export(log: Log, period: Period, path: str | os.PathLike[str], *, skips: bool = False) -> int:
     target = Path(path).expanduser()
     if (suffix := target.suffix.lower()) not in (".csv", ".parquet"):
         raise InputError(f"Cannot tell the form of {quoted(target.name)}. Use .csv or .parquet.")
-    rows = decision_rows(log, period)
+    rows = decision_rows(log, period, skips=skips)
     try:
         # Written beside the target and then moved, so that a failure leaves no part of a file.
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:

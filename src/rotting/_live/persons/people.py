@@ -3,13 +3,19 @@
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from rotting._kernels.people.record import DAY
 from rotting._live.persons.caps import CappedShowing
 from rotting._live.persons.packing import PackedRows
+from rotting.policies._pacing.history import HISTORY
 
-_HEAD = struct.Struct("<dI?")
+# A row is its head, the dose record, pacing's part if a flag says so, and the showings.
+_HEAD = struct.Struct("<dIB")  # `until`, the record's length, and the flags.
+_COMPARED, _OPTED_OUT, _PACED = 1, 2, 4
+_PACING = struct.Struct(f"<{8 * HISTORY}sq")  # The history, and the last decision or −1.
 _SHOWING = struct.Struct("<dH")
+_FOR_GOOD = 1e18
 _FEWEST_TO_SWEEP = 16
 
 
@@ -21,17 +27,45 @@ class Person:
     record: bytes  # Their doses, for the policy's kernels.
     showings: list[CappedShowing]  # Those that a cap still counts.
     compared: bool  # The lift has counted them.
+    opted_out: bool = False  # It outlasts all the rest.
+    history: bytes = b""  # For pacing,
+    last_decision: int | None = None  # which puts an opt-out down to this one.
+
+    @classmethod
+    def of(cls, row: bytes | None, recovered_by: float) -> Self:
+        """A row past its time reads as no row, so that it does not matter when it is swept away."""
+        if row is None:
+            return cls(recovered_by, b"", [], False)
+        until, length, flags = _HEAD.unpack_from(row)
+        if until <= recovered_by:
+            return cls(recovered_by, b"", [], False, bool(flags & _OPTED_OUT))
+        end = _HEAD.size + length
+        person = cls(
+            until, row[_HEAD.size : end], [], bool(flags & _COMPARED), bool(flags & _OPTED_OUT)
+        )
+        if flags & _PACED:
+            person.history, last = _PACING.unpack_from(row, end)
+            person.last_decision, end = None if last < 0 else last, end + _PACING.size
+        if end < len(row):
+            person.showings += _SHOWING.iter_unpack(row[end:])
+        return person
 
     def as_row(self) -> bytes:
-        row = _HEAD.pack(self.until, len(self.record), self.compared) + self.record
+        flags = self.compared * _COMPARED + self.opted_out * _OPTED_OUT
+        if self.history:
+            last = -1 if self.last_decision is None else self.last_decision
+            row = _HEAD.pack(self.until, len(self.record), flags + _PACED) + self.record
+            row += _PACING.pack(self.history, last)
+        else:
+            row = _HEAD.pack(self.until, len(self.record), flags) + self.record
         for showing in self.showings:
             row += _SHOWING.pack(*showing)
         return row
 
 
 def kept_until(row: bytes) -> float:
-    until: float = _HEAD.unpack_from(row)[0]
-    return until
+    until, _, flags = _HEAD.unpack_from(row)
+    return _FOR_GOOD if flags & _OPTED_OUT else float(until)
 
 
 class People:
@@ -45,14 +79,7 @@ class People:
         """Read these in one query, where each `get` would make its own."""
 
     def get(self, person: int, recovered_by: float) -> Person:
-        """A row past its time reads as no row, so that it does not matter when it is swept away."""
-        if (row := self._row(person)) is not None:
-            until, length, compared = _HEAD.unpack_from(row)
-            if until > recovered_by:
-                end = _HEAD.size + length
-                showings = list(_SHOWING.iter_unpack(row[end:])) if end < len(row) else []
-                return Person(until, row[_HEAD.size : end], showings, compared)
-        return Person(recovered_by, b"", [], False)
+        return Person.of(self._row(person), recovered_by)
 
     def put(self, hashed: int, person: Person, recovered_by: float) -> None:
         self._rows.put(hashed, person.as_row())

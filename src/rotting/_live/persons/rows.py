@@ -60,15 +60,18 @@ def take_back(state: BanditState, people: People, decision: int) -> None:
 def note_reward(
     state: BanditState, people: People, decision: int, slot: int, reward: float
 ) -> None:
-    """For a reward above 0, before it is applied. Only a decision's first such reward counts."""
-    recent, doses = state.ledger.arrays.recent, state.ledger.arrays.doses
-    earlier = recent.answers[slot] and state.ledger.parts_of(decision)
-    if not state.reads_visits or (earlier and max(earlier.values()) > 0):
+    """For a reward above 0, before it is applied. The doses count only a decision's first."""
+    arrays, hashed = state.ledger.arrays, state.ledger.arrays.recent.person[slot]
+    if not (hashed and state.keeps_doses):
         return
-    if (hashed := recent.person[slot]) and (
-        person := people.get(hashed, state.recovered_by)
-    ).record:
-        doses.load(person.record)
-        doses.reward(recent.time[slot], reward)
-        person.record, _ = doses.dump()
+    if (person := people.get(hashed, state.recovered_by)).record:
+        earlier = arrays.recent.answers[slot] and state.ledger.parts_of(decision)
+        if not (earlier and max(earlier.values()) > 0):
+            arrays.doses.load(person.record)
+            arrays.doses.reward(arrays.recent.time[slot], reward)
+            person.record, _ = arrays.doses.dump()
+        if arrays.pacer and person.history and decision >= state.ledger.paced_from:
+            arrays.pacer.load(person.history)
+            arrays.pacer.add_won(reward - (not earlier) * state.settings.default_reward)
+            person.history = arrays.pacer.dump()
         people.put(hashed, person, state.recovered_by)

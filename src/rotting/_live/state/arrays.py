@@ -14,9 +14,12 @@ from rotting._live.state.counts import new_counts
 from rotting._live.state.delays import new_delays
 from rotting._live.state.doses import Doses
 from rotting._live.state.operands import Operands, Queues
+from rotting._live.state.pacer import Pacer, PacerOperands, is_pacer_compiled
 from rotting._live.state.pinned import Pinned, is_compiled
 from rotting._live.state.recent import PRIVATE, Recent
 from rotting.policies._learner import Learner, memory_of
+from rotting.policies._pacing.history import HISTORY
+from rotting.policies._pacing.model import Pacing, new_pacing, with_arms
 from rotting.policies._policy import Policy
 
 Named = dict[str, NDArray[Any]]
@@ -26,15 +29,17 @@ Part = TypeVar("Part", bound=tuple[Any, ...])
 class NotCompiledError(Exception):
     """Compiling takes too long to hold a lock over it. Let go, `compile`, and try again."""
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, *, paced: bool = False) -> None:
+        self._policy, self._paced = policy, paced
 
     def compile(self) -> None:
-        compile_steps(self._policy)
+        compile_steps(self._policy, paced=self._paced)
 
 
-def compile_steps(policy: Policy) -> None:
-    Arrays(policy, arms=1, key=0, may_compile=True)
+def compile_steps(policy: Policy, *, paced: bool = False) -> None:
+    arrays = Arrays(policy, arms=1, key=0, may_compile=True)
+    if paced:
+        Pacer(arrays.pacer_operands(new_pacing(1)))
 
 
 def new_queues(arms: int) -> Queues:
@@ -63,7 +68,8 @@ class Arrays:
         self.recent = Recent(0, 0, policy._reads_visits, 0)
         self.counts, self.delays, self.queues = new_counts(arms), new_delays(arms), new_queues(arms)
         self.taught = 0  # How many more pulls the policy knows of than there were decisions.
-        self._record = new_records(1)[0]
+        self._record, self._history = new_records(1)[0], np.zeros(HISTORY)
+        self.pacing: Pacing | None = None
         if not (may_compile or is_compiled(deciding.refresh, self._operands())):
             raise NotCompiledError(policy)
         self.lay_out(arms)
@@ -97,6 +103,18 @@ class Arrays:
         self.make_room()
         self.learn(learning.NOTHING, slot, 1, 0, 0.0, 0.0, now)
 
+    def ready_pacing(self) -> Pacing:
+        """A new one, whose steps are compiled."""
+        if not is_pacer_compiled(self.pacer_operands(pacing := new_pacing(self.learner.arms))):
+            raise NotCompiledError(self.learner.policy, paced=True)
+        return pacing
+
+    def pacer_operands(self, pacing: Pacing) -> PacerOperands:
+        learner, columns = self.learner, self.recent.columns
+        return PacerOperands(
+            pacing, learner.visit, learner.tally, columns, self._record, self._history
+        )
+
     def make_room(self) -> None:
         self.learner.make_room()
         self.lay_out(self.learner.arms)
@@ -109,7 +127,7 @@ class Arrays:
         self.lay_out(self.learner.arms, refresh=False)
 
     def copy(self, learner: Learner | None = None) -> Self:
-        """Another, perhaps with another policy. The two share the recent decisions."""
+        """Another, perhaps with another policy. They share the recent decisions and pacing."""
         other = copy.copy(self)
         other.learner = learner or copy.copy(self.learner)
         other.counts, other.delays = copy.deepcopy((self.counts, self.delays))
@@ -140,6 +158,8 @@ class Arrays:
         self.recent = Recent(first, held, has_visits or policy._reads_visits, 0)
         for name in self.recent.named.keys() - PRIVATE:
             self.recent.fill(name, first, named[f"recent.{name}"])
+        if "pacing.figures" in named:
+            self.pacing = self.ready_pacing()
         for name, array in self._kept().items():
             array[:] = named[name]
         self.lay_out(arms, refresh=usable)  # A blank memory does not fit the tally.
@@ -154,6 +174,9 @@ class Arrays:
             self.counts = _grown(self.counts, new_counts(arms))
             self.delays = _grown(self.delays, new_delays(arms))
             self.queues = _grown(self.queues, new_queues(arms))
+        if self.pacing and arms > len(self.pacing.arms):
+            self.pacing = with_arms(self.pacing, arms)
+        self.pacer = Pacer(self.pacer_operands(self.pacing)) if self.pacing else None
         self._pinned = pinned = Pinned(self._operands())
         self.totals: Any = learner.tally.totals.data
         self.delay_figures: Any = self.delays.figures.data
@@ -170,7 +193,12 @@ class Arrays:
         self.size = sum(array.nbytes for array in kept)
 
     def _kept(self) -> Named:
-        parts = {"counts": self.counts, "delays": self.delays, "queues": self.queues}
+        parts = {
+            "counts": self.counts,
+            "delays": self.delays,
+            "queues": self.queues,
+            "pacing": self.pacing,
+        }
         return {
             path: array for name, part in parts.items() for path, array in memory_of(part, name)
         }

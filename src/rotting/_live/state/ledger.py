@@ -49,6 +49,7 @@ class Ledger:
         self.parts: dict[int, dict[int, float]] = {}  # The rewards that add up, by decision.
         self.compared = np.zeros((0, 0))  # The holdout's sums, once there are any.
         self.room_until = 0  # The decision before which `turn_over` is due.
+        self.paced_from = math.inf  # The first decision that pacing knows of.
         self.passed = 0.0  # A time that has surely passed.
         self.has_stored_news = True  # `final_before` may have moved.
         self.ended_early = self._most_parts = 0
@@ -171,8 +172,7 @@ class Ledger:
         recent = self.arrays.recent
         recent.group[slot] = NOT_COMPARED if bucket is None else holdout.row_of(bucket, held_out)
         if bucket is not None:
-            share = self.windows.of(decision).terms.holdout
-            recent.weight[slot] = 1 / ((share if held_out else 1 - share) or 1)
+            recent.weight[slot] = holdout.weight(self.windows.of(decision).terms.holdout, held_out)
 
     def compare(self, slot: int, column: int, amount: float) -> None:
         """Add to the holdout's sums, if the decision is compared."""
@@ -184,6 +184,13 @@ class Ledger:
             sums[group, column] += amount * recent.weight[slot]
             if column == holdout.DECISIONS:
                 sums[group, holdout.UNWEIGHTED] += amount
+
+    def compare_person(self, bucket: int, held_out: bool, column: int) -> None:
+        """Count what happens to a person now, apart from any decision."""
+        if not len(self.compared):
+            self.compared = holdout.new_sums()
+        weight = holdout.weight(self.windows[-1].terms.holdout, held_out)
+        self.compared[holdout.row_of(bucket, held_out), column] += weight
 
     def take_outcome(
         self,
@@ -203,6 +210,12 @@ class Ledger:
             task = learning.ADDED_REWARD
             if slot < arrays.recent.length:
                 self.parts.setdefault(decision, {})[part] = reward
+        if arrays.pacer and decision >= self.paced_from and arrays.recent.has_visits:
+            if reward is None:
+                arrays.pacer.count_messages(slot, slot + 1, -1.0, False)
+            else:
+                is_first = not arrays.recent.answers[slot] & REWARDED
+                arrays.pacer.count_reward(slot, reward - is_first * default, now)
         if is_evicted := slot >= arrays.recent.length:
             self._count_unanswered(window, slot, 1, -1, window.block_of(decision))
         if arrays.learn_until_full(task, slot, slot + 1, decision, value, default, now) == slot:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.people.record import NEVER
-from rotting._kernels.people.visit import SEEN, SEEN_PERSON, SEEN_REST
+from rotting._kernels.people.visit import SEEN, SEEN_PERSON, SEEN_REST, SEEN_WON
 
 SHORTEST_RING = SPARE_SLOTS = 64
 NOT_COMPARED = -1
@@ -20,8 +20,6 @@ REWARDED, TOO_LATE = 1, 2
 
 # These tell of a person, so they are in no snapshot, and come back from the log.
 PRIVATE = ("person", "seen", "context")
-
-_NOTHING_SEEN = bytes(SEEN_BYTES)
 
 
 class Columns(NamedTuple):
@@ -46,6 +44,7 @@ def without_person(seen: NDArray[np.float32]) -> NDArray[np.float32]:
     """What choices would have seen of nobody. Doses and rests would link a person's decisions."""
     seen = seen.copy()
     seen[..., SEEN_PERSON:SEEN_REST], seen[..., SEEN_REST] = 0.0, NEVER
+    seen[..., SEEN_WON:] = 0.0
     return seen
 
 
@@ -83,7 +82,9 @@ class Recent:
 
     def put_visit(self, slot: int, person: int | None, seen: bytes | None, context: bytes) -> None:
         self.person[slot] = person or 0
-        self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES] = seen or _NOTHING_SEEN
+        self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES] = (seen or b"").ljust(
+            SEEN_BYTES, b"\0"
+        )
         if width := self.fields * FIELD_BYTES:
             self._context[slot * width : (slot + 1) * width] = context.ljust(width, b"\0")
 

@@ -23,9 +23,12 @@ from rotting._live.log.events import (
     Expired,
     Forgotten,
     Learned,
+    OptedIn,
+    OptedOut,
     PolicyChanged,
     Requested,
     Rewarded,
+    Skipped,
     Timed,
     TooLate,
 )
@@ -42,6 +45,9 @@ from rotting._live.state.schedule import Schedule
 from rotting._live.state.timeline import Mark, Timeline
 from rotting._live.state.windows import Windows
 from rotting.policies._catalogue import policy_from_record
+from rotting.policies._fatigue.forgetting import forget_numbers
+from rotting.policies._pacing.model import Pacing, note_skips
+from rotting.policies._policy import Policy
 
 _PART = np.dtype([("decision", "<i8"), ("part", "<i8"), ("reward", "<f8")])
 
@@ -73,9 +79,10 @@ class BanditState:
         self.rows_held = (0.0, 0.0)
         self._set_timeline(Timeline((Mark(time, 0),)))
         self.learned_spans: list[list[Any]] = []  # Of the histories from before format 3.
-        self.held_out = self.too_late = 0
+        self.held_out = self.too_late = self.skipped = self.opted_out = 0
         self.rebuilt_doses: dict[int, bytes] = {}  # By the latest change of policy.
         self.applying = False  # Still true after an interrupt, until `rebuild`.
+        self._start_pacing(self._new_pacing(settings, origin.policy, 0))
         self._index_arms()
 
     @classmethod
@@ -90,8 +97,13 @@ class BanditState:
         return self.origin.policy._reads_visits
 
     @property
+    def keeps_doses(self) -> bool:
+        return self.origin.policy._reads_visits or self.ledger.arrays.pacer is not None
+
+    @property
     def keeps_people(self) -> bool:
-        return bool(self.origin.policy._reads_visits or self.settings.caps or self.settings.holdout)
+        settings = self.settings
+        return bool(self.keeps_doses or settings.caps or settings.holdout or self.opted_out)
 
     def apply(self, event: Event) -> None:
         self.applying = True
@@ -121,6 +133,9 @@ class BanditState:
             ):
                 arrays.make_room()
                 stop = arrays.decided
+            if has_doses and arrays.pacer:
+                slot = decision & arrays.recent.mask
+                arrays.pacer.count_messages(slot, slot + 1, 1.0, True)
             decision = stop
         self.applying = False
 
@@ -206,6 +221,9 @@ class BanditState:
             "learned_spans": self.learned_spans,
             "held_out": self.held_out,
             "too_late": self.too_late,
+            "skipped": self.skipped,
+            "opted_out": self.opted_out,
+            "paced_from": ledger.paced_from if arrays.pacer else None,
             "ended_early": ledger.ended_early,
         }
         return facts, named | arrays.stored(first)
@@ -226,7 +244,11 @@ class BanditState:
         state.rows_held = tuple(facts["rows_held"])
         state._set_timeline(Timeline.from_record(*facts["timeline"]))
         ledger.windows = Windows.restored(facts["windows"], named)
-        ledger.compared, state.schedule.learned_at = named["compared"], facts["learned_at"]
+        ledger.compared = holdout.with_all_columns(named["compared"])
+        state.schedule.learned_at = facts["learned_at"]
+        state.skipped, state.opted_out = facts.get("skipped", 0), facts.get("opted_out", 0)
+        if ledger.arrays.pacer:
+            ledger.paced_from = facts["paced_from"]
         for decision, part, reward in named["parts"].tolist():
             ledger.parts.setdefault(decision, {})[part] = reward
         state._index_arms()
@@ -245,6 +267,19 @@ class BanditState:
         ledger.windows.begin(ledger.arrays.decided, self.settings.terms(origin.policy))
         self.ledger, self.origin = ledger, origin
         self.offer()
+
+    def _new_pacing(self, settings: Settings, policy: Policy, opted_out: int) -> Pacing | None:
+        """If these call for one. It may refuse, so it precedes any change."""
+        is_due = settings.may_skip or (opted_out and policy._reads_visits)
+        return (
+            self.ledger.arrays.ready_pacing() if is_due and not self.ledger.arrays.pacer else None
+        )
+
+    def _start_pacing(self, pacing: Pacing | None) -> None:
+        if pacing:
+            arrays = self.ledger.arrays
+            arrays.pacing, self.ledger.paced_from = pacing, arrays.decided
+            arrays.lay_out(arrays.learner.arms, refresh=False)
 
     def _set_timeline(self, timeline: Timeline) -> None:
         self.timeline, self.ledger.passed = timeline, timeline.passed
@@ -281,6 +316,29 @@ class BanditState:
             self._put_visit(event.decision, event, event.seen, event.newcomer)
         if arrays.record(event.arm, event.probability, event.time):
             arrays.make_room()
+        if arrays.pacer and event.person:
+            slot = event.decision & arrays.recent.mask
+            arrays.pacer.refit_if_due(event.time)
+            arrays.pacer.count_messages(slot, slot + 1, 1.0, False)
+
+    def _skipped(self, event: Skipped) -> None:
+        if pacer := self.ledger.arrays.pacer:
+            pacer.refit_if_due(event.time)
+            note_skips(pacer.pacing, event.pace)
+        self.skipped += 1
+        if event.bucket is not None:
+            self.ledger.compare_person(event.bucket, False, holdout.PERSONS)
+
+    def _opted_out(self, event: OptedOut) -> None:
+        self._start_pacing(self._new_pacing(self.settings, self.origin.policy, 1))
+        self.opted_out += 1
+        if event.showings and self.ledger.arrays.pacer:
+            teaching.pace_opt_out(self.ledger, event.showings, event.fields)
+        if event.bucket is not None:
+            self.ledger.compare_person(event.bucket, event.holdout, holdout.OPT_OUTS)
+
+    def _opted_in(self, event: OptedIn) -> None:
+        self.opted_out -= 1
 
     def _rewarded(self, event: Rewarded) -> None:
         time, decision, reward, part = event
@@ -322,6 +380,8 @@ class BanditState:
     def _forgotten(self, event: Forgotten) -> None:
         recent, learner = self.ledger.arrays.recent, self.ledger.arrays.learner
         learner.policy._forget(learner.state)
+        if pacing := self.ledger.arrays.pacing:
+            forget_numbers(pacing.cells.scale)
         if recent.has_visits:
             slots = [each & recent.mask for each in event.decisions if each >= recent.first]
             recent.columns.person[slots] = recent.columns.context[slots] = 0
@@ -334,6 +394,8 @@ class BanditState:
             ]
             self.learned_spans = [*others, [event.source, event.start, event.end, event.at_end]]
         teaching.teach_history(self.ledger, event)
+        if self.ledger.arrays.pacer:
+            teaching.pace_history(self.ledger, event)
 
     def _arms_changed(self, event: ArmsAdded | ArmSet | ArmReset) -> None:
         self.names, self.states = changed_arms(self.names, self.states, event)
@@ -346,7 +408,9 @@ class BanditState:
 
     def _configured(self, event: Configured) -> None:
         reach, windows = self.settings.cap_reach, self.ledger.windows
-        self.settings = Settings.from_record(event.settings)
+        settings = Settings.from_record(event.settings)
+        self._start_pacing(self._new_pacing(settings, self.origin.policy, self.opted_out))
+        self.settings = settings
         if 0 < reach < self.settings.cap_reach:  # Rows were stored to last for the shorter cap.
             self.rows_held = self.recovered_by, event.time + self.settings.cap_reach
         terms = self.settings.terms(self.origin.policy)
@@ -358,15 +422,20 @@ class BanditState:
     def _policy_changed(self, event: PolicyChanged) -> None:
         policy = policy_from_record(event.policy)
         origin = replace(self.origin, policy=policy, written=event.written, is_default=False)
+        pacing = self._new_pacing(self.settings, policy, self.opted_out)
         if policy == self.origin.policy:
             self.origin = origin
         else:
             self.relearn(origin)
+        self._start_pacing(pacing)
         self.schedule.look_again()
 
 
 _APPLY: dict[type, Callable[[BanditState, Any], None]] = {
     Decided: BanditState._decided,
+    Skipped: BanditState._skipped,
+    OptedOut: BanditState._opted_out,
+    OptedIn: BanditState._opted_in,
     Rewarded: BanditState._rewarded,
     Cancelled: BanditState._cancelled,
     TooLate: BanditState._came_too_late,

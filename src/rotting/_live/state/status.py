@@ -17,6 +17,7 @@ from rotting._live.results import (
 )
 from rotting._live.state import holdout
 from rotting._live.state.counts import CANCELLED, LEARNED, MADE, TIMED_OUT
+from rotting._live.state.paces import paces
 from rotting._live.state.state import BanditState
 
 _SURE_OF_WEAR = 0.95
@@ -49,6 +50,9 @@ def status(name: str, state: BanditState) -> Status:
         held_out=state.held_out,
         ended_early=state.ledger.ended_early,
         too_late=state.too_late,
+        skipped=state.skipped,
+        opted_out=state.opted_out,
+        paces=paces(state.ledger.arrays.pacing),
         arms=tuple(arms),
     )
 
@@ -101,8 +105,8 @@ def _stretches(state: BanditState, arm: int) -> list[Stretch]:
 
 def lift(state: BanditState) -> Lift | None:
     if len(state.ledger.compared):
-        return holdout.lift(state.ledger.compared)
-    return holdout.lift(holdout.new_sums()) if state.settings.holdout else None
+        return holdout.lift(state.ledger.compared, state.settings.send_cost)
+    return holdout.lift(holdout.new_sums(), 0.0) if state.settings.holdout else None
 
 
 def required_lift(name: str, found: Lift | None) -> Lift:
@@ -122,5 +126,6 @@ def totals(state: BanditState) -> dict[str, int]:
         "cancellations": by_row[CANCELLED],
         "timed_out": by_row[TIMED_OUT],
         "held_out": state.held_out,
+        "skipped": state.skipped,
         "ended_early": state.ledger.ended_early,
     }

@@ -1,8 +1,10 @@
 """Teaching a policy pulls of the past: a history's, or the bandit's own for a new policy."""
 
 import copy
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotting._kernels.buffer import SETTLED, WITHDRAWN
 from rotting._kernels.people.visit import SEEN_PERSON, SEEN_PULLS
@@ -13,6 +15,7 @@ from rotting._live.state.counts import CANCELLED
 from rotting._live.state.learning import PAST_PULL
 from rotting._live.state.ledger import Ledger
 from rotting._live.state.recent import FIELD_BYTES, REWARDED, SPARE_SLOTS
+from rotting.policies._pacing.model import DELAY
 from rotting.policies._policy import Policy
 
 # A blank policy learns from so many of the latest decisions, so that its time is bounded.
@@ -20,22 +23,55 @@ RELEARNED_DECISIONS = 250_000
 
 
 def teach_history(ledger: Ledger, event: Learned) -> None:
-    arrays, showings = ledger.arrays, np.frombuffer(event.showings, showing_type(event.fields))
-    if not ((showings["arm"] >= 0) & (showings["arm"] < arrays.learner.arms)).all():
+    arrays = ledger.arrays
+    for some in _staged(ledger, _showings(event), arrays.learner.policy._reads_visits):
+        arrays.taught += len(some)
+        arrays.learn(PAST_PULL, arrays.recent.length, len(some), 0, 0.0, 0.0, 0.0)
+
+
+def pace_history(ledger: Ledger, event: Learned) -> None:
+    opted_out, row = set(event.opted_out), 0
+    for some in _staged(ledger, _showings(event), True):
+        pacer, spare = ledger.arrays.pacer, ledger.arrays.recent.length
+        assert pacer
+        for slot, (time, reward) in enumerate(some[["time", "reward"]].tolist(), spare):
+            pacer.refit_if_due(time)
+            pacer.count_messages(slot, slot + 1, 1.0, False)
+            # A history does not tell how late its rewards were.
+            pacer.count_reward(slot, reward, time + pacer.pacing.figures[DELAY])
+            if row in opted_out:
+                pacer.count_opt_out(slot)
+            row += 1
+
+
+def pace_opt_out(ledger: Ledger, showing: bytes, fields: int) -> None:
+    for _ in _staged(ledger, np.frombuffer(showing, showing_type(fields)), True):
+        assert ledger.arrays.pacer
+        ledger.arrays.pacer.count_opt_out(ledger.arrays.recent.length)
+
+
+def _showings(event: Learned) -> NDArray[np.void]:
+    return np.frombuffer(event.showings, showing_type(event.fields, event.seen_length))
+
+
+def _staged(
+    ledger: Ledger, showings: NDArray[np.void], with_visits: bool
+) -> Iterator[NDArray[np.void]]:
+    """A few at a time, each lot in the ring's spare slots."""
+    if not ((showings["arm"] >= 0) & (showings["arm"] < ledger.arrays.learner.arms)).all():
         raise ValueError("A history has an arm that the bandit lacks.")
     names = ["arm", "reward", "time"]
-    if arrays.learner.policy._reads_visits:
-        ledger.admit(bytes(event.fields * FIELD_BYTES))
+    if with_visits:
+        ledger.admit(bytes(showings["context"].shape[1] * FIELD_BYTES))
         names += ["seen", "context"]
-    recent = arrays.recent
+    recent = ledger.arrays.recent
     recent.columns.status[recent.length :] = SETTLED
     recent.columns.answers[recent.length :] = REWARDED
     for first in range(0, len(showings), SPARE_SLOTS):
         some = showings[first : first + SPARE_SLOTS]
         for name in names:
             recent.put_spare(name, some[name])
-        arrays.taught += len(some)
-        arrays.learn(PAST_PULL, recent.length, len(some), 0, 0.0, 0.0, 0.0)
+        yield some
 
 
 def relearned(old: Ledger, policy: Policy) -> tuple[Ledger, dict[int, bytes]]:

@@ -4,7 +4,7 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import islice
@@ -79,7 +79,7 @@ class Store(ABC):
             first = Settings(**changes)
             changes = {key: getattr(first, key) for key in changes}  # `caps` may be an iterator.
             origin = Origin.new(chosen, seed)
-            compile_steps(origin.policy)
+            compile_steps(origin.policy, paced=first.may_skip)
             if self._add(name, BanditState(origin, first, listed, self._clock())):
                 return
         self.run(name, partial(managing.reopen, policy=chosen, changes=changes), listed)
@@ -135,11 +135,13 @@ class Store(ABC):
         rows: Iterable[Showing],
         key: str | None = None,
         span_key: str | None = None,
+        opted_out: Sequence[str] = (),
     ) -> tuple[RowsLearned, list[str]]:
         """Learn a history, whose rows are in order of time and can be gone through twice.
 
         All are checked first. They are then learned a part at a time, while other calls go on.
         `span_key` is the key under which a store of format 2 would have covered their time.
+        `opted_out` are further persons who did so, after no row.
         Returns what became of them, and warnings.
         """
         key = None if key is None else check_name("A key", key)
@@ -152,6 +154,9 @@ class Store(ABC):
         spans = [
             each for each in spans if each[0] <= outline.span[1] and each[1] >= outline.span[0]
         ]
+        opt_outs = [*outline.opt_outs, *((person, 0.0) for person in opted_out)]
+        for first in range(0, len(opt_outs), LARGEST_BATCH):
+            self.run(name, history.opt_out, opt_outs[first : first + LARGEST_BATCH])
         fresh = history.identified((row for row in rows if row.arm in arms), key, spans)
         learned, covered = 0, outline.known
         while part := list(islice(fresh, LARGEST_BATCH)):

@@ -119,6 +119,7 @@ def _page(name: str, **values: object) -> str:
         figure=figure,
         gain=_gain,
         percent=_percent,
+        signed=lambda number: "+" * (number >= 0) + figure(number),
         total=total,
         **values,
     )

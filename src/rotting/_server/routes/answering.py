@@ -11,6 +11,7 @@ from rotting._server.committer import Committer
 from rotting._server.problems import PROBLEMS
 
 BANDIT = "/v1/bandits/{name}"
+DONE = {"status": "done"}
 BanditName = Annotated[str, Path(min_length=1, max_length=limits.LONGEST_NAME, examples=["home"])]
 
 

@@ -1,6 +1,7 @@
 """The routes that make, change and describe bandits."""
 
 import hashlib
+import re
 from dataclasses import MISSING, fields
 from typing import Annotated, Any
 
@@ -100,11 +101,13 @@ async def learn_from(request: Request, name: BanditName, body: schemas.History) 
             row.reward,
             checked_context(row.context or {}).rows,
             row.place - 1,
+            row.opted_out,
         )
         for row in body.rows
     ]
     rows.sort(key=lambda row: (row.time, row.person or ""))
-    digest = hashlib.sha256(ascii(rows).encode()).hexdigest()
+    # As store format 2 knew a history that had no key.
+    digest = hashlib.sha256(re.sub(r", opted_out=\w+\)", ")", ascii(rows)).encode()).hexdigest()
     learned, _ = await committer_of(request).alone(
         lambda store: store.learn(name, rows, body.key, digest)
     )

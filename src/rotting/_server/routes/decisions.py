@@ -8,11 +8,18 @@ from pydantic import ValidationError
 
 from rotting._errors import InputError
 from rotting._live import limits
-from rotting._live.calls import choosing, requests, rewarding
+from rotting._live.calls import choosing, consent, requests, rewarding
 from rotting._live.results import Decision
 from rotting._server import metrics, schemas
 from rotting._server.problems import first_fault, type_of
-from rotting._server.routes.answering import BANDIT, BanditName, as_json, committer_of, new_router
+from rotting._server.routes.answering import (
+    BANDIT,
+    DONE,
+    BanditName,
+    as_json,
+    committer_of,
+    new_router,
+)
 
 _KEY = "Idempotency-Key"
 _TAKES_KEY = {
@@ -45,7 +52,7 @@ def _count_rewards(request: Request, name: str, statuses: Iterable[str]) -> None
 
 @router.post(f"{BANDIT}/decisions", response_model=schemas.Decision, openapi_extra=_TAKES_KEY)
 async def choose(request: Request, name: BanditName, body: schemas.Choice) -> Response:
-    """Choose an arm. It counts as pulled from now on. If the caps leave none, the answer is 409."""
+    """Choose an arm. It counts as pulled from now on. 409 means send nothing."""
     return as_json((await _decide(request, name, body, 1))[0])
 
 
@@ -143,3 +150,19 @@ async def cancel_batch(request: Request, name: BanditName, body: schemas.Cancell
         name, lambda bandit: rewarding.cancel_many(bandit, body.ids), size=len(body.ids)
     )
     return as_json({"statuses": statuses})
+
+
+@router.post(f"{BANDIT}/opt-outs", response_model=schemas.Done)
+async def opt_out(request: Request, name: BanditName, body: schemas.OnePerson) -> Response:
+    """Make no decision for this person until they opt in. Sending it again is safe."""
+    return await opt_out_batch(request, name, schemas.Persons(persons=[body.person]))
+
+
+@router.post(f"{BANDIT}/opt-outs/batch", response_model=schemas.Done)
+async def opt_out_batch(request: Request, name: BanditName, body: schemas.Persons) -> Response:
+    """Opt several persons out."""
+    persons = consent.checked_persons(body.persons)
+    await committer_of(request).together(
+        name, lambda bandit: consent.opt_out(bandit, persons), size=len(persons)
+    )
+    return as_json(DONE)

@@ -100,7 +100,7 @@ def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit) -> None
     for arm in range(len(visit.chances)):
         if is_eligible(tally, arm):
             score = _log_mean(model, scores, tally, visit, arm, count)
-            score += math.log(1.0 - _charge(model, visit, arm))
+            score += math.log(1.0 - _charge(model, visit, arm)) - visit.handicaps[arm]
             if noise > 0.0:
                 score = shared * math.exp(score)
                 score += negative_mean(model.sizes, arm, tally.received[arm])

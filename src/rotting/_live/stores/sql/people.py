@@ -6,7 +6,16 @@ import numpy as np
 from sqlalchemy import bindparam
 
 from rotting._live.limits import LARGEST_BATCH
-from rotting._live.log.events import COLUMNS, Decided, decode, encode
+from rotting._live.log.events import (
+    COLUMNS,
+    Decided,
+    Event,
+    OptedIn,
+    OptedOut,
+    Skipped,
+    decode,
+    encode,
+)
 from rotting._live.persons.people import People, Person, kept_until
 from rotting._live.state.recent import without_person
 from rotting._live.stores.sql.connection import Connection
@@ -29,23 +38,23 @@ class StoredPeople(People):
             self._found.update(self._connection.look_up("person, data", people.name, where, some))
 
     def put(self, hashed: int, person: Person, recovered_by: float) -> None:
-        if person.until > recovered_by or self._found.get(hashed):
+        if person.until > recovered_by or person.opted_out or self._found.get(hashed):
             self._found[hashed] = self._changed[hashed] = person.as_row()
 
     def forget(self, person: int) -> list[int]:
         connection, bandit, decisions = self._connection, self._bandit, []
         connection.run(people.delete().where(people.c.bandit == bandit, people.c.person == person))
+        self._found[person] = None
         found = connection.look_up(
             f"bandit, position, {', '.join(COLUMNS)}", log.name, "person", [person]
         )
         unlinked = []
         for row in found:
-            if row[0] == bandit and isinstance(event := decode(row), Decided):
-                decisions.append(event.decision)
-                seen = event.seen and without_person(np.frombuffer(event.seen, "<f4")).tobytes()
-                event = event._replace(person=None, key=None, keyed=None, context=None)
-                event = event._replace(seen=seen, bucket=None, newcomer=False)
-                unlinked.append({"at": row[1], **dict(zip(COLUMNS, encode(event), strict=True))})
+            if row[0] == bandit:
+                if isinstance(event := decode(row), Decided):
+                    decisions.append(event.decision)
+                columns = zip(COLUMNS, encode(_anonymous(event)), strict=True)
+                unlinked.append({"at": row[1], **dict(columns)})
         if unlinked:
             its_row = (log.c.bandit == bandit, log.c.position == bindparam("at"))
             connection.run(log.update().where(*its_row), unlinked)
@@ -60,3 +69,16 @@ class StoredPeople(People):
         if person not in self._found:
             self.load([person])
         return self._found[person]
+
+
+def _anonymous(event: Event) -> Event:
+    match event:
+        case Decided():
+            seen = event.seen and without_person(np.frombuffer(event.seen, "<f4")).tobytes()
+            event = event._replace(person=None, key=None, keyed=None, context=None)
+            return event._replace(seen=seen, bucket=None, newcomer=False)
+        case Skipped():
+            return Skipped(event.time, None, None, event.next_decision, event.pace)
+        case OptedOut() | OptedIn():
+            return type(event)(event.time, None)
+    return event

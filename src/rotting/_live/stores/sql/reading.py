@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, bindparam, or_, select
 
 from rotting._live.errors import StoreError
-from rotting._live.log.archive import Archive, Keyed, Past
+from rotting._live.log.archive import Archive, Keyed, Past, skip_of
 from rotting._live.log.events import (
     COLUMNS,
     KINDS,
@@ -16,6 +16,7 @@ from rotting._live.log.events import (
     Decided,
     Event,
     Learned,
+    Skipped,
     decode,
 )
 from rotting._live.log.outcomes import Period
@@ -126,11 +127,14 @@ class StoredArchive(Archive):
         if wanted := set(keys) - self._asked_keys:
             self._asked_keys |= wanted
             wanted -= self.keys.keys()  # A use in this transaction is the latest.
-            columns, hashes = f"bandit, {', '.join(COLUMNS)}", sorted(filter(None, wanted))
+            columns, hashes = (
+                f"bandit, position, {', '.join(COLUMNS)}",
+                sorted(filter(None, wanted)),
+            )
             found = self._connection.look_up(columns, log.name, "key", hashes)
-            ours: list[Any] = [decode(row) for row in found if row[0] == self._bandit]
-            for event in sorted(ours, key=lambda event: event.decision):  # The latest use counts.
-                self._note_key(event)
+            for row in sorted(found, key=lambda row: row[1]):  # The latest use counts.
+                if row[0] == self._bandit:
+                    self._note_key(decode(row))
         self._index_unwritten()
 
     def put_key(self, key: int, keyed: Keyed) -> None:
@@ -183,11 +187,15 @@ class StoredArchive(Archive):
             if row[_KIND] == KINDS[Decided] or row[_KIND] in _OUTCOME_KINDS:
                 self._new[row[_DECISION]].append(event := decode(row))
                 self._note_key(event)
+            elif row[_KIND] == KINDS[Skipped]:
+                self._note_key(decode(row))
         self._indexed = len(self.unwritten)
 
     def _note_key(self, event: Event) -> None:
         if isinstance(event, Decided) and event.key and event.keyed:
             self.keys[event.key] = Keyed(event.decision, event.time, event.person, *event.keyed)
+        elif isinstance(event, Skipped) and event.key:
+            self.keys[event.key] = skip_of(event)
 
     def _keep(self, decisions: Sequence[int], rows: Sequence[Any]) -> None:
         if len(self._stored) > _MOST_KEPT:
