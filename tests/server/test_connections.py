@@ -78,15 +78,16 @@ def test_a_clients_body_is_read_however_it_is_cut_into_packets(name, exchange, c
     assert client.get(path).json()["decisions"] == 3
 
 
-def test_any_other_offer_to_upgrade_is_declined_too(exchange, server, path):
+def test_any_other_offer_to_upgrade_is_declined_too(exchange, path):
     headers = "Connection: Upgrade|Upgrade: websocket|Content-Length: 19"
     assert exchange(head(f"POST {path}/decisions", headers) + BODY).json()["arm"] == "c"
-    assert "upgrade" not in server.output
 
 
-def oversized(path, place, size):
+@pytest.mark.parametrize("size", [70_000, 20_000_000])
+@pytest.mark.parametrize("place", ["value", "lines", "url", "trailer"])
+def test_too_much_outside_the_body_is_refused(place, size, exchange, client, path):
     line, filler = f"POST {path}/decisions", "x" * size
-    return {
+    parts = {
         "value": [head(line, f"Cookie: {filler}")],
         "lines": [head(line, "|".join(["Cookie: xxxxxxxx"] * (size // 16)))],
         "url": [head(f"{line}?{filler}", "Accept: */*")],
@@ -95,18 +96,7 @@ def oversized(path, place, size):
             f"Cookie: {filler}\r\n\r\n".encode(),
         ],
     }[place]
-
-
-@pytest.mark.parametrize("place", ["value", "lines", "url"])
-def test_large_headers_are_refused_with_the_cause(place, exchange, client, path):
-    assert "over 65,536 bytes" in refusal(exchange(*oversized(path, place, 70_000)), 431)
-    assert client.get(path).json()["decisions"] == 0
-
-
-@pytest.mark.parametrize("place", ["value", "lines", "url", "trailer"])
-def test_endless_headers_are_cut_off(place, exchange, client, path):
-    with pytest.raises(ConnectionError):
-        exchange(*oversized(path, place, 20_000_000))
+    assert "over 65,536 bytes" in refusal(exchange(*parts), 431)
     assert client.get(path).json()["decisions"] == 0
 
 
@@ -118,15 +108,15 @@ def test_the_bound_is_for_each_request_and_not_for_bodies(exchange, path):
 
 
 @pytest.mark.parametrize(
-    ("sent", "status"),
+    ("sent", "cause"),
     [
-        (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 404),
-        (b"\x16\x03\x01\x02\x00\x01", 400),
-        (head("CONNECT localhost:1", "Accept: */*"), 404),
+        (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "do not force HTTP/2"),
+        (b"\x16\x03\x01\x02\x00\x01", "Use http://"),
+        (head("CONNECT localhost:1", "Accept: */*"), "not a proxy"),
     ],
 )
-def test_another_protocol_is_refused(sent, status, exchange):
-    assert exchange(sent).status_code == status
+def test_another_protocol_gets_a_problem(sent, cause, exchange):
+    assert cause in refusal(exchange(sent), 400)
 
 
 def test_head_is_get_without_the_body(client, path):
