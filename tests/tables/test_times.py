@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 
+from rotting import InputError
 from rotting._tables import ChoiceError, open_tables, read_times
 
 
@@ -18,8 +19,8 @@ class OneColumn:
         return False
 
 
-def times(cells, order=None):
-    (table,) = open_tables(pl.DataFrame({"when": cells}), OneColumn())
+def times(cells, order=None, header="when"):
+    (table,) = open_tables(pl.DataFrame({header: cells}), OneColumn())
     return read_times(table, table.cells, "time", order).to_list()
 
 
@@ -45,6 +46,20 @@ def test_spellings_of_one_instant():
 )
 def test_midnight(cell):
     assert times([cell]) == [datetime(2026, 3, 14, tzinfo=UTC)]
+
+
+def test_a_zone_may_be_named():
+    spellings = """2026-03-14 11:30:00 PDT|2026-03-14 10:30 PST|3/14/2026 2:30 PM ET
+        |2026-03-14 19:30 CET
+        |2026-03-14 19:30:00 Europe/Berlin|2026-03-14T19:30:00+01:00[Europe/Berlin]
+        |Sat Mar 14 14:30:00 EDT 2026|2026-03-14 15:30 America/Argentina/Buenos_Aires
+        |2026-03-14 19:30 GMT+0100|2026-03-15 03:30 (JST)"""
+    cells = spellings.split("|")
+    assert times(cells) == [datetime(2026, 3, 14, 18, 30, tzinfo=UTC)] * len(cells)
+    assert times(["2026-03-14 10:30"], header="Sent (PST)") == times(cells[:1])
+    for zone in ("XYZ", "Europe/Atlantis"):
+        with pytest.raises(InputError, match="unknown time zone"):
+            times([f"2026-03-14 10:30 {zone}"])
 
 
 def test_what_is_no_time_is_null():

@@ -4,6 +4,7 @@ A file of a kilobyte can stand for gigabytes, and the native readers abort when 
 The child is ended past a cap on memory or time, and hands back only tables of a bounded size.
 """
 
+import gzip
 import importlib
 import io
 import json
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NamedTuple, Self, cast
@@ -58,6 +60,20 @@ class Unpacker(ExitStack):
         self.limit = limit
         self._child: psutil.Process | None = None
         self._spare_text, self._spare_cells = int(_SPARE_SHARE_OF_LIMIT * limit), _SPARE_CELLS
+
+    def gunzip(self, data: bytes, name: str) -> bytes:
+        """This needs no child, since it can stop at the allowance."""
+        most = Allowance.of(len(data), self.limit, self._spare_text, self._spare_cells).text
+        try:
+            with gzip.open(io.BytesIO(data)) as file, io.BytesIO() as text:
+                while text.tell() <= most and (more := file.read(2**22)):
+                    text.write(more)
+                if text.tell() > most:
+                    raise _too_large(name)
+                self._spare_text -= max(0, text.tell() - _MOST_EXPANSION * len(data))
+                return text.getvalue()
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{name} is a damaged gzip file. Download it again.") from error
 
     def run(self, step: Step, data: bytes, name: str, **options: Any) -> list[pl.DataFrame]:
         """The frames that `step` returns in the child, or its refusal."""

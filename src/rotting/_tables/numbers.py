@@ -13,7 +13,8 @@ from rotting._words import counted
 NOTHING = r"^[-–—]*$"
 _UNKNOWN = r"(?i)^(#?n/?a|nan|null|none|<na>|\\N)$"
 CURRENCY_SIGN = r"(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč|Fr\.|Ft|lei|Rs\.?|Rp|RM|円|元|원)"
-_WORDS = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch": "0"}
+_WORDS = dict.fromkeys(["true", "t", "yes", "y", "wahr"], "1")
+_WORDS |= dict.fromkeys(["false", "f", "no", "n", "falsch"], "0")
 _LARGEST = 1e12
 
 

@@ -16,8 +16,9 @@ import charset_normalizer
 import polars as pl
 
 from rotting._errors import InputError, import_extra, quoted
-from rotting._tables import unpacking
+from rotting._tables import folders, unpacking
 from rotting._tables.isolation import Step, Unpacker
+from rotting._tables.json_rows import STARTS_AS_JSON, JsonRows
 from rotting._tables.notes import ChoiceError, Question
 from rotting._tables.table import Table
 from rotting._tables.unpacking import FORMS, SAMPLE_COLUMNS, SAMPLE_ROWS, SMALLER, check_size
@@ -57,7 +58,7 @@ def open_tables(
     most_bytes: int | None = None,
     most_rows: int | None = None,
 ) -> list[Table]:
-    """The tables of a path, a file object or a frame, or of a list of these."""
+    """The tables of a file, a folder of parts, a file object or a frame, or of a list of these."""
     is_one = isinstance(sources, str | bytes | dict | pl.LazyFrame) or any(
         hasattr(sources, name) for name in ("columns", "read")
     )
@@ -82,6 +83,8 @@ def _open(
     name = str(source if is_path else getattr(source, "name", None) or "the file")
     name = name if name.isprintable() else quoted(name, 200)
     try:
+        if is_path and (folder := Path(source).expanduser()).is_dir():
+            return _from_folder(folder, name, layout, encoding, most_rows, unpacker)
         data = _bytes_at(Path(source).expanduser(), name, limit) if is_path else _all(source, limit)
     except InputError:
         raise
@@ -91,14 +94,42 @@ def _open(
     if isinstance(data, str):
         data, encoding = data.encode(errors="replace"), "utf-8"
     check_size(name, len(data), limit)
+    if data.startswith(b"\x1f\x8b"):
+        data = unpacker.gunzip(data, name)
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
+            raise InputError(f"{name} holds a workbook or a Parquet file. Unpack it first.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _from_workbook(data, name, layout, unpacker)
     if data.startswith(b"PAR1"):
         return [_from_columns(data, name, layout, most_rows, unpacker)]
     if data.startswith((b"\x1f\x8b", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")):
         raise InputError(f"{name} is an archive, a PDF or a picture. {FORMS}")
+    if data.startswith(b"Obj\x01"):
+        raise InputError(f"{name} is an Avro file. Save it as Parquet, CSV or JSON Lines.")
     _check_rows(name, max(data.count(b"\n"), data.count(b"\r")) - _HEADER_WITHIN, most_rows)
-    return [_from_text(data, name, layout, encoding)]
+    return [_from_text(data, name, layout, encoding, most_rows)]
+
+
+def _from_folder(
+    folder: Path,
+    name: str,
+    layout: Layout,
+    encoding: str | None,
+    most_rows: int,
+    unpacker: Unpacker,
+) -> list[Table]:
+    """The limits are on all its parts together."""
+    sizes = {path: path.stat().st_size for path in folders.parts_in(folder, name)}
+    check_size(name, sum(sizes.values()), unpacker.limit)
+    parts, rows = [], 0
+    for path in filter(sizes.get, sizes):
+        partition = folders.Partition(layout, path.relative_to(folder).parent)
+        for table in _open(path, partition, encoding, most_rows, unpacker):
+            parts.append(partition.completed(table))
+            _check_rows(name, rows := rows + table.cells.height, most_rows)
+    if not parts:
+        raise InputError(f"{name} is empty. Export it again.")
+    return folders.joined(parts, name)
 
 
 def _bytes_at(path: Path, name: str, limit: int) -> Any:
@@ -136,7 +167,9 @@ def _positions(
     return layout.find(name, header, below) | {"lead": 0}
 
 
-def _from_text(data: bytes, name: str, layout: Layout, encoding: str | None) -> Table:
+def _from_text(
+    data: bytes, name: str, layout: Layout, encoding: str | None, most_rows: int
+) -> Table:
     if encoding is None:
         likely = ["utf_8", "utf_16", "cp1252"]
         # No threshold: short names full of accents look like noise to the library.
@@ -152,6 +185,10 @@ def _from_text(data: bytes, name: str, layout: Layout, encoding: str | None) -> 
             f"Unknown encoding {quoted(encoding)}. Try utf-8, utf-16, cp1251 or shift_jis."
         ) from error
     try:
+        is_json = STARTS_AS_JSON.match(stream.read(1000).lstrip("\ufeff"))
+        stream.seek(0)
+        if is_json:
+            return _from_json(JsonRows(stream, name, most_rows), name, layout, most_rows)
         table = _split(stream, name, layout, ends_whole=data.rstrip(b"\0").endswith((b"\n", b"\r")))
     except UnicodeError as error:
         raise ChoiceError(
@@ -219,6 +256,23 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
     sample = pl.DataFrame(first_rows, dict.fromkeys(sampled, pl.String), orient="row")
     sample = sample.with_columns(cells["line"].head(sample.height))
     return Table(name, cells, header, found, sample, separator=separator, titles=titles)
+
+
+def _from_json(rows: JsonRows, name: str, layout: Layout, most_rows: int) -> Table:
+    _check_rows(name, rows.count, most_rows)
+    header = rows.header
+    first = [rows.column(field, SAMPLE_ROWS).alias(str(at)) for at, field in enumerate(header)]
+    sample = pl.DataFrame(first)
+    below = sample.head(_HEADER_WITHIN).cast(pl.String).fill_null("")
+    found = _positions(name, header, layout, below.rows)
+    del found["lead"]
+    cells = pl.DataFrame({role: rows.column(header[at], most_rows) for role, at in found.items()})
+    table = typed_table(name, cells, header, found)
+    table.sample = sample[:, :SAMPLE_COLUMNS].with_columns(table.cells["line"].head(SAMPLE_ROWS))
+    table.form = "JSON"
+    if rows.cut_at:
+        table.note(f"Left out line {rows.cut_at}, where the file breaks off.", doubtful=True)
+    return table
 
 
 def _from_workbook(data: bytes, name: str, layout: Layout, unpacker: Unpacker) -> list[Table]:

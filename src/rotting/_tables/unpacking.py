@@ -15,7 +15,7 @@ import polars as pl
 
 from rotting._errors import InputError, quoted
 
-FORMS = "Give a CSV, TSV, xlsx or Parquet file."
+FORMS = "Give a CSV, TSV, xlsx, Parquet or JSON Lines file."
 SMALLER = "Export fewer days or columns, or leave out breakdowns."
 SAMPLE_ROWS, SAMPLE_COLUMNS = 20_000, 200
 

@@ -55,7 +55,6 @@ def test_every_platform_gives_the_same_campaign(name, clean):
         ("refuse-day-or-month.csv", "line 2: '01/02/2026'.*--date-order"),
         ("refuse-no-impressions.csv", "'Day', 'Ad name', 'Link clicks'.*--impressions-column"),
         ("absent.csv", "No such file"),
-        ("", "Is a directory"),
     ],
 )
 def test_refusals_give_the_remedy(name, remedy):
