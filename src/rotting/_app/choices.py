@@ -1,5 +1,6 @@
 """What the user has chosen. It travels in a page's address, so that Back and Reload work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -18,7 +19,15 @@ COLUMNS = {
     "results_column": "Results",
     "revenue_column": "Revenue",
 }
-READ_OPTIONS = (*COLUMNS, "date_order", "encoding")
+READ_OPTIONS: tuple[str, ...] = (*COLUMNS, "date_order", "encoding")
+LOG_COLUMNS = {
+    "time_column": "Time",
+    "person_column": "Person",
+    "arm_column": "Message",
+    "reward_column": "Reward",
+    "event_column": "Event",
+}
+LOG_OPTIONS = (*LOG_COLUMNS, "send_event", "reward_event", "date_order", "encoding")
 # A plan takes one of these, so a page has one box for the amount.
 PLAN_BY = {
     "budget": "Budget for the week",
@@ -39,14 +48,12 @@ class Choices:
     campaigns: tuple[str, ...] = ()
 
     @classmethod
-    def from_query(cls, text: str) -> Self:
+    def from_query(cls, text: str, options: Sequence[str] = READ_OPTIONS) -> Self:
         query = QueryParams(text)
         plan_by = query.get("plan_by", "")
         amount = query.get("amount", "").strip() if plan_by in PLAN_BY else ""
         return cls(
-            read_options=tuple(
-                (option, query[option]) for option in READ_OPTIONS if query.get(option)
-            ),
+            read_options=tuple((option, query[option]) for option in options if query.get(option)),
             goal=query.get("goal", ""),
             plan_by=plan_by if amount else "",
             amount=amount,

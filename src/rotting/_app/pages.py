@@ -1,6 +1,6 @@
 """The app's pages: the start, and a job as far as it has come."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -12,7 +12,7 @@ from rotting._app.workspaces import IDLE_MINUTES
 from rotting._reports.page import render
 from rotting._reports.planning import changes
 from rotting._reports.planning import plan as views
-from rotting._tables import ChoiceError, Question
+from rotting._tables import ChoiceError, Note, Question
 from rotting._tables.sources import MAX_BYTES
 
 _GOALS = {"clicks": "Clicks", "results": "Results", "revenue": "Revenue"}
@@ -22,7 +22,7 @@ _UNITS = {
     "target_roas": "revenue ÷ spend",
     "impressions": "impressions a week",
 }
-_DATE_ORDERS = {"dmy": "Day first: 01/02 is 1 February", "mdy": "Month first: 01/02 is 2 January"}
+DATE_ORDERS = {"dmy": "Day first: 01/02 is 1 February", "mdy": "Month first: 01/02 is 2 January"}
 _ENCODINGS = {
     "utf-8": "Any language (UTF-8)",
     "cp1250": "Central European",
@@ -35,6 +35,13 @@ _ASKED = {
     "encoding": "What script is the file in?",
     "day_column": "Which column has the day?",
     "ad_column": "Which column has the ads' names?",
+    "time_column": "Which column has the time of each showing?",
+    "person_column": "Which column says who saw it?",
+    "arm_column": "Which column names the message or ad?",
+    "reward_column": "Which column has the clicks or sales?",
+    "event_column": "Which column names the event?",
+    "send_event": "Which event is a message going out?",
+    "reward_event": "Which event counts as success?",
 } | {option: f"Which column has the {COLUMNS[option].lower()}?" for option in list(COLUMNS)[2:]}
 
 
@@ -47,26 +54,26 @@ class _Asking:
     must_be_answered: bool
 
 
-def start(message: str = "") -> str:
-    return _page("start", message=message)
+def start(message: str = "", *, for_log: bool = False) -> str:
+    return app_page("start_log" if for_log else "start", message=message)
 
 
 def no_access(*, asks_for_password: bool) -> str:
-    return _page("no_access", asks_for_password=asks_for_password)
+    return app_page("no_access", asks_for_password=asks_for_password)
 
 
 def progress(workspace: Workspace, job: Job) -> str:
-    return _page("progress", workspace=workspace, job=job)
+    return app_page("progress", workspace=workspace, job=job)
 
 
 def outcome(workspace: Workspace, job: Job) -> str:
-    questions = list(_questions(job))
+    questions = list(asked(job, job.reading.remarks if job.reading else None))
     values = {"workspace": workspace, "job": job, "questions": questions}
     refusal = "" if isinstance(job.refusal, ChoiceError) else str(job.refusal or "")
     if job.reading is None:
-        return _page("unread", **values, message=refusal)
+        return app_page("unread", **values, message=refusal)
     details_url = f"{workspace.id}/ad?id="
-    history, asked = job.reading.history, {question.cause for question in questions}
+    history, causes = job.reading.history, {question.cause for question in questions}
     has_spend = "spend" in history.columns and history["spend"].sum() > 0
     goals = job.model.goals if job.model else ()
     possible = {
@@ -78,7 +85,7 @@ def outcome(workspace: Workspace, job: Job) -> str:
     plan, money = job.plan, (job.plan and job.plan.currency) or "money"
     sheets = changes.sheets(plan, job.reading) if plan else []
     controls = Markup(
-        _page(
+        app_page(
             "controls",
             **values,
             sheets=sheets,
@@ -90,10 +97,10 @@ def outcome(workspace: Workspace, job: Job) -> str:
             headers=list(
                 dict.fromkeys(h for s in job.reading.sources for h in s.header if h.strip())
             ),
-            date_orders=_DATE_ORDERS,
+            date_orders=DATE_ORDERS,
         )
     )
-    return _page(
+    return app_page(
         "plan",
         **values,
         message=refusal,
@@ -103,24 +110,25 @@ def outcome(workspace: Workspace, job: Job) -> str:
         controls=controls,
         memory_key=memory.key_of(job.reading),
         most_remembered=memory.MOST_REMEMBERED,
-        doubts=[n.cause for n in job.reading.remarks if n.doubtful and n.cause not in asked],
+        doubts=[n.cause for n in job.reading.remarks if n.doubtful and n.cause not in causes],
     )
 
 
-def _questions(job: Job) -> Iterator[_Asking]:
-    asked: dict[str, tuple[str, Question]] = {}
-    for note in job.reading.remarks if job.reading else ():
+def asked(job: Job, notes: Sequence[Note] | None) -> Iterator[_Asking]:
+    """The open questions. There are no `notes` until the files have been read."""
+    questions: dict[str, tuple[str, Question]] = {}
+    for note in notes or ():
         if note.question and note.question.option not in dict(job.choices.read_options):
-            asked.setdefault(note.question.option, (note.cause, note.question))
+            questions.setdefault(note.question.option, (note.cause, note.question))
     if isinstance(job.refusal, ChoiceError):
-        asked[job.refusal.question.option] = job.refusal.cause, job.refusal.question
-    for option, (cause, question) in asked.items():
-        names = {"date_order": _DATE_ORDERS, "encoding": _ENCODINGS}.get(option, {})
+        questions[job.refusal.question.option] = job.refusal.cause, job.refusal.question
+    for option, (cause, question) in questions.items():
+        names = {"date_order": DATE_ORDERS, "encoding": _ENCODINGS}.get(option, {})
         answers = {choice: names.get(choice, choice) for choice in question.choices}
-        yield _Asking(cause, option, _ASKED[option], answers, job.reading is None)
+        yield _Asking(cause, option, _ASKED[option], answers, notes is None)
 
 
-def _page(name: str, **values: object) -> str:
+def app_page(name: str, **values: object) -> str:
     return render(
         f"app/{name}.html", uploads=uploads, most_bytes=MAX_BYTES, minutes=IDLE_MINUTES, **values
     )

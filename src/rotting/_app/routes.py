@@ -1,4 +1,4 @@
-"""The app's routes. A plan's address names the files, and its query holds the choices."""
+"""The app's routes. A page's address names the files, and its query holds the choices."""
 
 import asyncio
 import secrets
@@ -11,9 +11,9 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from rotting._app import pages, uploads
+from rotting._app import log_pages, pages, uploads
 from rotting._app.choices import Choices
-from rotting._app.workspace import Job, Workspace
+from rotting._app.workspace import Job, LogWorkspace, Workspace
 from rotting._app.workspaces import IDLE_MINUTES, Workspaces
 from rotting._errors import InputError
 from rotting._planning import Plan
@@ -35,29 +35,39 @@ async def start() -> Response:
     return HTMLResponse(pages.start(), headers=_HEADERS)
 
 
+@router.get("/logs")
+async def start_log() -> Response:
+    return HTMLResponse(pages.start(for_log=True), headers=_HEADERS)
+
+
 @router.post("/")
+@router.post("/logs")
 async def add_files(request: Request) -> Response:
     with _workspaces(request).expecting(uploads.announced_size(request)):
         files, remembered = await uploads.receive(request)
     owner = request.cookies.get(_COOKIE) or secrets.token_urlsafe(16)
-    workspace = Workspace(files, owner=owner, remembered=remembered)
+    kind = LogWorkspace if _is_for_log(request) else Workspace
+    workspace = kind(files, owner=owner, remembered=remembered)
     _workspaces(request).add(workspace)
-    response = RedirectResponse(f"/plans/{workspace.id}", HTTPStatus.SEE_OTHER)
+    response = RedirectResponse(f"/{workspace.path}/{workspace.id}", HTTPStatus.SEE_OTHER)
     response.set_cookie(_COOKIE, owner, httponly=True)
     return response
 
 
 @router.get("/plans/{workspace_id}")
-async def show_plan(request: Request) -> Response:
+@router.get("/logs/{workspace_id}")
+async def show_outcome(request: Request) -> Response:
     workspace, job = _workspace(request), _job(request)
     if await _ends(job, within=_SECONDS_BEFORE_PROGRESS):
-        page = await asyncio.to_thread(pages.outcome, workspace, job)
+        outcome = log_pages.outcome if _is_for_log(request) else pages.outcome
+        page = await asyncio.to_thread(outcome, workspace, job)
     else:
         page = pages.progress(workspace, job)
     return HTMLResponse(page, headers=_HEADERS)
 
 
 @router.get("/plans/{workspace_id}/progress")
+@router.get("/logs/{workspace_id}/progress")
 async def show_progress(request: Request) -> Response:
     job = _job(request)
     is_done = await _ends(job, within=0.4)
@@ -67,15 +77,17 @@ async def show_progress(request: Request) -> Response:
 
 
 @router.post("/plans/{workspace_id}/keep")
+@router.post("/logs/{workspace_id}/keep")
 async def keep_files(request: Request) -> Response:
     _workspace(request)
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 
 @router.post("/plans/{workspace_id}/remove")
+@router.post("/logs/{workspace_id}/remove")
 async def remove_files(request: Request) -> Response:
     _workspaces(request).remove(_workspace(request))
-    return RedirectResponse("/", HTTPStatus.SEE_OTHER)
+    return RedirectResponse("/logs" if _is_for_log(request) else "/", HTTPStatus.SEE_OTHER)
 
 
 @router.get("/plans/{workspace_id}/ad")
@@ -111,6 +123,19 @@ async def download_changes(request: Request) -> Response:
     raise InputError(changes.NO_EDITOR)
 
 
+@router.get("/logs/{workspace_id}/report")
+async def download_findings(request: Request) -> Response:
+    await _ends(job := _job(request), within=None)
+    if not (job.log and job.findings):
+        raise InputError("These answers have no report. Go back, and reload the page.")
+    page = await asyncio.to_thread(log_pages.to_file, job.log, job.findings)
+    return _download(page.encode(), "fatigue.html", "text/html")
+
+
+def _is_for_log(request: Request) -> bool:
+    return request.url.path.split("/")[1] == LogWorkspace.path
+
+
 def _download(content: bytes, name: str, media_type: str) -> Response:
     headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, headers=headers, media_type=media_type)
@@ -123,18 +148,19 @@ def _workspaces(request: Request) -> Workspaces:
 
 def _workspace(request: Request) -> Workspace:
     owner = request.cookies.get(_COOKIE, "")
-    if workspace := _workspaces(request).find(request.path_params["workspace_id"], owner=owner):
+    workspace = _workspaces(request).find(request.path_params["workspace_id"], owner=owner)
+    if workspace and isinstance(workspace, LogWorkspace) == _is_for_log(request):
         return workspace
     raise HTTPException(
         HTTPStatus.NOT_FOUND,
-        "The files of that plan are not here. They are kept for one browser, and for "
+        "The files of that page are not here. They are kept for one browser, and for "
         f"{IDLE_MINUTES} minutes after their page is closed. Add them again.",
     )
 
 
 def _job(request: Request) -> Job:
-    query = request.url.query
-    return _workspace(request).job(Choices.from_query(query) if query else None)
+    workspace, query = _workspace(request), request.url.query
+    return workspace.job(Choices.from_query(query, workspace.options) if query else None)
 
 
 async def _ends(job: Job, *, within: float | None) -> bool:
@@ -167,7 +193,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
             status, message = HTTPStatus.UNPROCESSABLE_ENTITY, str(error)
         case _:
             status, message = HTTPStatus.BAD_REQUEST, "The upload was cut off. Try again."
-    return HTMLResponse(pages.start(message), status, _HEADERS)
+    return HTMLResponse(pages.start(message, for_log=_is_for_log(request)), status, _HEADERS)
 
 
 HANDLERS: dict[Any, Any] = dict.fromkeys([HTTPException, InputError, ClientDisconnect], _refuse)

@@ -13,7 +13,7 @@ from rotting._tables.sources import MAX_BYTES
 
 MOST_FILES = 100
 TOO_LARGE = (
-    f"That is over the limit of {MAX_BYTES // 10**6} MB for one plan. "
+    f"That is over the limit of {MAX_BYTES // 10**6} MB for one upload. "
     "Export fewer days, campaigns or columns."
 )
 TOO_MANY = f"That is over the limit of {MOST_FILES} files. Export more days in each file."

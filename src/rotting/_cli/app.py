@@ -14,7 +14,7 @@ def app(
         bool, typer.Option("--no-browser", help="Only print the address.")
     ] = False,
 ) -> None:
-    """Plan in the browser: drop an export, and get next week's advice.
+    """In the browser: drop an export for next week's plan, or a log to see if people tire.
 
     Set ROTTING_TOKEN to require a password. An address that other machines can reach needs one.
     """

@@ -19,7 +19,7 @@ def fatigue(
         list[Path],
         typer.Argument(
             metavar="LOG...",
-            help="A row for each showing: time, person, arm and reward. CSV, TSV, xlsx or Parquet.",
+            help="A row for each showing or event: CSV, xlsx, Parquet, JSON Lines, or a folder.",
         ),
     ],
     as_json: JsonOption = False,
@@ -29,6 +29,14 @@ def fatigue(
     arm_column: Annotated[str | None, _column("what was shown")] = None,
     reward_column: Annotated[str | None, _column("clicks or revenue")] = None,
     context_column: Annotated[list[str] | None, _column("one context field. Repeat it")] = None,
+    event_column: Annotated[str | None, _column("events' names")] = None,
+    send_event: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The event that is a showing.")
+    ] = None,
+    reward_event: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The event that is the reward, or revenue."),
+    ] = None,
     date_order: DateOrderOption = None,
     encoding: EncodingOption = None,
 ) -> None:
@@ -46,10 +54,13 @@ def fatigue(
             arm=arm_column,
             reward=reward_column,
             context=context_column,
+            event=event_column,
+            send_event=send_event,
+            reward_event=reward_event,
             date_order=date_order,
             encoding=encoding,
         )
-    with progress_bar("Comparing each person with themselves") as progress:
+    with progress_bar("Following each person") as progress:
         findings = analyse(log, progress)
     deliver(
         view.title(findings),

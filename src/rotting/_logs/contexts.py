@@ -71,6 +71,8 @@ def _typed(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
         return text
     if distinct.str.to_lowercase().is_in(["true", "false"]).all():
         return text.str.to_lowercase()
+    if set(distinct.head(3)) in ({"t"}, {"t", "f"}):  # As PostgreSQL writes them.
+        return text.replace({"t": "true", "f": "false"})
     if distinct.str.contains(_NUMBER).all():
         try:
             return read_numbers(table, rows.with_columns(text), [role])[role]

@@ -24,6 +24,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
+    stands_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class TextTable:
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
     page_only: bool = False
+    has_long_names: bool = False  # Users' names, which may have no space to break at.
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,9 @@ def to_page(title: str, blocks: Sequence[Block]) -> str:
     return render("document.html", title=title, blocks=_by_kind(blocks), svg=responsive_svg)
 
 
-def to_fragment(blocks: Sequence[Block]) -> str:
-    """The blocks without a page around them, for a notebook."""
-    return render("blocks.html", blocks=_by_kind(blocks), svg=svg)
+def to_fragment(blocks: Sequence[Block], *, for_page: bool = False) -> str:
+    """The blocks without a page around them, for a notebook or one of the app's pages."""
+    return render("blocks.html", blocks=_by_kind(blocks), svg=responsive_svg if for_page else svg)
 
 
 def _by_kind(blocks: Sequence[Block]) -> list[tuple[str, Block]]:

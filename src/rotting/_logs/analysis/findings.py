@@ -1,42 +1,58 @@
 """From a log to what it shows: whether people tire, how they recover, and what there is to gain."""
 
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtri
 
-from rotting._curves import Floats, Ints
-from rotting._kernels.people.record import TIMESCALES
-from rotting._logs.analysis.recovery import draw_shared_wear
-from rotting._logs.analysis.regression import USUAL_STEPS, Fit, expected_rewards, fit, log_means
-from rotting._logs.analysis.replay import Gains, estimate_gains
+from rotting._curves import Ints
+from rotting._logs.analysis import placebo
+from rotting._logs.analysis.arms import ArmFindings, arm_findings
+from rotting._logs.analysis.causes import Draws, draw_causes
+from rotting._logs.analysis.gains import Gains, estimate_gains
+from rotting._logs.analysis.losses import BANDS, Loss, Rewarded, rewarded
+from rotting._logs.analysis.model import fit_log
+from rotting._logs.analysis.pace import Paces, find_paces
+from rotting._logs.analysis.placebo import Placebo
+from rotting._logs.analysis.sender import Sender
 from rotting._logs.analysis.showings import Showings, arrange
-from rotting._logs.analysis.terms import MOST_ARMS, Terms
-from rotting._logs.log import Log
+from rotting._logs.log import NOBODY, Log
 from rotting.policies._fatigue.regressors import wear_regressors
-from rotting.policies._fatigue.summary import after_rest, loss_interval, recovery_days
-from rotting.policies._fatigue.terms import ARM_AUDIENCE, AUDIENCE, RAMPS, WEAR_TERMS
+from rotting.policies._fatigue.summary import after_rest, recovery_days
+from rotting.policies._fatigue.terms import RAMPS
 from rotting.policies._policy import Interval
 
-# Showings are grouped by the count of the person's earlier ones of the arm, from these up.
-BANDS = (0, 1, 2, 3, 5, 10, 20, 50)
 RESTS = (0.0, 0.5, 1.0, 2.0, 4.0, 7.0, 10.0, 14.0, 21.0, 28.0, 42.0)
 FEWEST_REWARDS, _FEWEST_IN_A_BAND = 30, 10
-# Every group is tested, so a loss counts only at this many standard deviations.
-_SURE = 2.75
-# Less than this is not worth the name, and may be the model's own error.
-_LEAST_LOSS = 0.01
-# People are said not to tire only where a loss of more than this is ruled out.
+# A cause is said to be absent only where a loss of more than this is ruled out.
 LOSS_RULED_OUT = 0.1
-_FALSE_ALARMS = 0.005
-_ROWS_AT_ONCE, _ROWS_REPLAYED = 200_000, 60_000
-_WEIGHT = len(WEAR_TERMS)
+# Nothing that people do makes repeats earn surely so much more, or so much less.
+_ABSURD_RISE, _ABSURD_LOSS = 0.25, 0.95
+# Who comes how often is no experiment, so the log of that loss may be off by this much.
+_ALL_MESSAGES_OFF = 0.04
+_SHORT_REST = 3.0
+# Unless this share of people join a week or more after the start, drifting looks like the market.
+_FEWEST_JOINING = 0.05
 
 Verdict = Literal["tire", "do_not_tire", "unclear", "too_few"]
+Doubt = Literal["placebo", "absurd"]
+
+
+class Cause(NamedTuple):
+    finding: Literal["yes", "no", "unclear"] = "unclear"
+    loss: Interval | None = None  # None where the log has no way to show it.
+
+
+class Causes(NamedTuple):
+    one_arm: Cause = Cause()
+    all_messages: Cause = Cause()
+    drifting_away: Cause = Cause()  # From a person's first day to their `Findings.drift_days`.
+
+    @property
+    def is_of_one_arm(self) -> bool:
+        """Whether a log's loss is told for that cause alone, and not for both kinds of tiring."""
+        return self.one_arm.finding != "unclear" and self.all_messages.finding != "yes"
 
 
 class Band(NamedTuple):
@@ -44,15 +60,7 @@ class Band(NamedTuple):
     most: int | None
     showings: int
     plain_loss: float | None  # From the plain mean reward, against that of first showings.
-    loss: Interval  # For the same person, against their not having seen the arm.
-
-
-class ArmFindings(NamedTuple):
-    name: str
-    showings: int
-    mean_reward: float
-    loss: Interval | None  # Over its repeats.
-    wears_with_pulls: bool
+    loss: Interval  # For the same person on the same day, against their having seen nothing.
 
 
 @dataclass(frozen=True)
@@ -60,153 +68,143 @@ class Findings:
     verdict: Verdict
     repeats: int  # Showings of an arm that the person had seen,
     rewarded_repeats: int  # and those with a reward.
-    loss: Interval | None = None  # Over all repeats.
+    doubt: Doubt | None = None  # Why the log cannot tell. No estimate is given then.
+    loss: Interval | None = None  # Over all repeats, or without them over all later showings.
+    causes: Causes = field(default_factory=Causes)
+    fall: Cause = field(default_factory=Cause)  # From drifting and tiring of all messages together.
+    drift_days: float | None = None
     recovery_days: Interval | None = None
     bands: Sequence[Band] = ()
     recovery: Mapping[float, Interval] = field(default_factory=dict)  # The loss by days of rest.
     arms: Sequence[ArmFindings] = ()
     gains: Gains | None = None
+    paces: Paces | None = None
+    sender: Sender | None = None
+    placebo: Placebo | None = None
 
 
 def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total: None) -> Findings:
+    if (log.person == NOBODY).all():
+        return Findings("too_few", 0, 0)
     everyone, terms = arrange(log)
-    counts, parts = np.zeros((3, len(BANDS))), []
-    for part in everyone.parts(_ROWS_AT_ONCE):
-        band = _band(part.doses()[1])
-        counts += [np.bincount(band, by, len(BANDS)) for by in (None, part.reward, part.reward > 0)]
-        # Only someone with a reward, and with two showings to compare, says anything of wear.
-        telling = (part.by_person(part.reward) > 0) & (np.diff(part.starts) > 1)
-        parts += [part.only(telling)] if telling.any() else []
-    repeats, _, rewarded = map(int, counts[:, 1:].sum(axis=1))
-    if rewarded < FEWEST_REWARDS:
-        return Findings("too_few", repeats, rewarded)
+    paid, counts = rewarded(everyone)
+    repeats, later = paid.where(paid.band > 0), paid.where(paid.all_doses[:, -1] > 0)
+    found = Findings("too_few", int(counts[1:].sum()), len(repeats.reward))
+    if len(later.reward) < FEWEST_REWARDS:
+        return found
 
-    done, total = itertools.count(1), (USUAL_STEPS + 2) * len(parts)
+    done, total = 0, 2 * len(everyone) + 3 * min(len(everyone), placebo.ROWS)
 
-    def advance() -> None:
-        progress(min(next(done), total), total)
+    def advance(rows: int) -> None:
+        nonlocal done
+        progress(done := min(done + rows, total), total)
 
-    fitted, terms = fit(parts, terms, advance)
-    sums = _sum_wear(parts, terms, fitted, advance)
-    seen = [band for band in range(1, len(BANDS)) if counts[2, band] >= _FEWEST_IN_A_BAND]
-    surely_lost = {band: _loss(terms, fitted, sums.wear[[band]], _SURE).low for band in seen}
-    loss, rates = _loss(terms, fitted, sums.wear[1:]), counts[1] / np.maximum(counts[0], 1)
-    tire = (
-        max([_loss(terms, fitted, sums.wear[1:], _SURE).low, *surely_lost.values()]) > _LEAST_LOSS
+    model = fit_log(everyone, terms, advance)
+    draws, has_repeats = draw_causes(model), found.rewarded_repeats >= FEWEST_REWARDS
+    found = replace(found, verdict="unclear", sender=model.assumed.sender)
+    found = _with_verdict(found, draws, repeats if has_repeats else None, later)
+    if has_repeats:
+        found = replace(found, placebo=placebo.run_placebo(everyone, terms, advance))
+    if doubt := _doubt(found):
+        return replace(found, verdict="unclear", doubt=doubt, loss=None, causes=Causes())
+    if len(log.arms) == 1:  # Tiring of it is tiring of all.
+        found = replace(found, causes=Causes())
+    found = _with_drift(found, draws, everyone, paid)
+    found = replace(
+        found, arms=arm_findings(log, model, repeats), paces=find_paces(log, everyone, draws)
     )
-    arms, gains = _arms(log, terms, fitted, sums), estimate_gains(_sample(parts), terms, fitted)
-    if any(arm.wears_with_pulls for arm in arms):
+    if not has_repeats:
+        return found
+    gains = estimate_gains(model, draws)
+    if any(arm.wears_with_pulls for arm in found.arms):
         # The best arm would wear far sooner with all the traffic, and the log cannot say how much.
         gains = gains._replace(best=None)
-    found = Findings(
-        "tire" if tire else "do_not_tire" if loss.high < LOSS_RULED_OUT else "unclear",
-        repeats,
-        rewarded,
-        loss,
-        bands=[
-            Band(
-                least=BANDS[band],
-                most=BANDS[band + 1] - 1 if band + 1 < len(BANDS) else None,
-                showings=int(counts[0, band]),
-                plain_loss=float(1 - rates[band] / rates[0]) if rates[0] else None,
-                loss=_loss(terms, fitted, sums.wear[[band]]),
-            )
-            for band in seen
-        ],
-        arms=arms,
-        gains=gains,
-    )
-    if not tire or not seen:
+    found = replace(found, gains=gains, bands=_bands(found, draws, paid, counts))
+    if found.causes.one_arm.finding != "yes":
         return found
-    # Recovery is told from just after a showing, in the band that most surely lost most.
-    worst = max(seen, key=surely_lost.__getitem__)
-    doses = 1.0 + sums.doses[worst] / sums.wear[worst, :, _WEIGHT].sum()
-    draws = draw_shared_wear(fitted, terms)
-    rests = np.array([rest for rest in RESTS if rest <= np.ptp(everyone.day)])
-    rows = wear_regressors(after_rest(doses, rests), terms.ramp_weights)[:, :RAMPS]
-    losses = np.percentile(-np.expm1(draws @ rows.T), [50, 2.5, 97.5], axis=0).T
+    return _with_recovery(found, draws, repeats, float(np.ptp(everyone.day)))
+
+
+def _cause(loss: Loss, *parts: Loss) -> Cause:
+    if any(each.is_sure for each in (loss, *parts)):
+        return Cause("yes", loss.interval)
+    return Cause("no" if loss.interval.high < LOSS_RULED_OUT else "unclear", loss.interval)
+
+
+def _by_band(paid: Rewarded) -> dict[int, Rewarded]:
+    groups = {band: paid.where(paid.band == band) for band in range(1, len(BANDS))}
+    return {band: each for band, each in groups.items() if len(each.reward) >= _FEWEST_IN_A_BAND}
+
+
+def _with_verdict(
+    found: Findings, draws: Draws, repeats: Rewarded | None, later: Rewarded
+) -> Findings:
+    all_messages = _cause(Loss(later.of_all_arms(draws), _ALL_MESSAGES_OFF))
+    one_arm, both = Cause(), all_messages
+    if repeats is not None:
+        # Where a reward first rises, only the later repeats lose.
+        groups = [repeats, *_by_band(repeats).values()]
+        one_arm = _cause(*(Loss(each.of_one_arm(draws)) for each in groups))
+        # Few logs show the same person with no dose at all. What a short rest mends is surer.
+        worn, rested = (each.of_both(draws) for each in (repeats, repeats.rested(_SHORT_REST)))
+        both = _cause(Loss(worn), Loss(worn - rested))
+    findings = {both.finding, one_arm.finding, all_messages.finding}
+    # Tiring of all messages is seldom ruled out by itself. It is if rewards do not fall at all.
+    fall = Loss(later.of_all_arms(draws) + later.of_drifting(draws)).interval
+    is_steady = fall.value < LOSS_RULED_OUT and fall.high < 2 * LOSS_RULED_OUT
+    is_absent = (both.finding == "no" or is_steady) and (repeats is None or one_arm.finding == "no")
+    causes = Causes(one_arm, all_messages)
     return replace(
         found,
-        recovery_days=recovery_days(draws, doses),
-        recovery=dict(zip(rests.tolist(), map(Interval._make, losses.tolist()), strict=True)),
+        verdict="tire" if "yes" in findings else "do_not_tire" if is_absent else "unclear",
+        loss=one_arm.loss if causes.is_of_one_arm else both.loss,
+        causes=causes,
     )
 
 
-def _band(earlier: Ints) -> Ints:
-    return np.searchsorted(BANDS, earlier, "right") - 1
+def _doubt(found: Findings) -> Doubt | None:
+    if found.placebo and not found.placebo.passed:
+        return "placebo"
+    # More showings of all arms may well go with more rewards: people come when they are keen.
+    loss = found.causes.one_arm.loss
+    if (loss and loss.high < -_ABSURD_RISE) or (found.loss and found.loss.low > _ABSURD_LOSS):
+        return "absurd"
+    return None
 
 
-class _Sums(NamedTuple):
-    """Over showings, each weighted by its expected reward."""
+def _with_drift(found: Findings, draws: Draws, everyone: Showings, paid: Rewarded) -> Findings:
+    """Up to the later half of the rewarded showings."""
+    joined, late = everyone.day[everyone.starts[:-1]], paid.tenure >= np.median(paid.tenure)
+    days = float(np.median(paid.tenure[late]))
+    if np.mean(joined >= joined.min() + 7) < _FEWEST_JOINING or days < 1:
+        return found
+    drift, of_all = paid.where(late).of_drifting(draws), paid.where(late).of_all_arms(draws)
+    causes = found.causes._replace(drifting_away=_cause(Loss(drift)))
+    return replace(found, causes=causes, fall=_cause(Loss(drift + of_all)), drift_days=days)
 
-    wear: Floats  # [band, arm's column]: of the wear's regressors, and then of the weights.
-    doses: Floats  # [band]
 
-
-def _sum_wear(
-    parts: Sequence[Showings], terms: Terms, fitted: Fit, advance: Callable[[], None]
-) -> _Sums:
-    arms = terms.pulls.shape[1]
-    wear, dose_sums = (
-        np.zeros((len(BANDS) * arms, _WEIGHT + 1)),
-        np.zeros((len(BANDS), TIMESCALES)),
-    )
-    for part in parts:
-        (doses, earlier), rows = part.doses(), np.arange(len(part.day))
-        weight = expected_rewards(part, np.exp(log_means(*part.regressors(terms), fitted.mean)))
-        band = _band(earlier)
-        cells = (band * arms + terms.column[part.arm], rows)
-        by_cell = sparse.coo_array((weight, cells), shape=(len(wear), len(rows)))
-        wear += by_cell @ np.column_stack(
-            [wear_regressors(doses, terms.ramp_weights), np.ones(len(rows))]
+def _bands(found: Findings, draws: Draws, paid: Rewarded, counts: Ints) -> list[Band]:
+    rates = np.bincount(paid.band, paid.reward, len(BANDS)) / np.maximum(counts, 1)
+    with_all = not found.causes.is_of_one_arm
+    return [
+        Band(
+            least=BANDS[band],
+            most=BANDS[band + 1] - 1 if band + 1 < len(BANDS) else None,
+            showings=int(counts[band]),
+            plain_loss=float(1 - rates[band] / rates[0]) if rates[0] else None,
+            loss=Loss(each.of_one_arm(draws) + with_all * each.of_all_arms(draws)).interval,
         )
-        dose_sums += np.transpose(
-            [np.bincount(band, weight * each, len(BANDS)) for each in doses.T]
-        )
-        advance()
-    return _Sums(wear.reshape(len(BANDS), arms, -1), dose_sums)
+        for band, each in _by_band(paid).items()
+    ]
 
 
-def _loss(terms: Terms, fitted: Fit, sums: Floats, deviations: float = 1.96) -> Interval:
-    """Over the showings that these sums, by band and arm, were taken of."""
-    by_arm, row = sums.sum(axis=0), np.zeros(len(fitted.mean))
-    np.add.at(row, terms.place[:, WEAR_TERMS], by_arm[:, :_WEIGHT])
-    return loss_interval(*fitted, row / by_arm[:, _WEIGHT].sum(), deviations)
-
-
-def _arms(log: Log, terms: Terms, fitted: Fit, sums: _Sums) -> list[ArmFindings]:
-    """Those with terms of their own, the most shown first."""
-    showings, rewards = np.bincount(log.arm), np.bincount(log.arm, log.reward)
-    listed = np.argsort(terms.column, kind="stable")[:MOST_ARMS]
-    slopes, sure = terms.place[: len(listed), ARM_AUDIENCE], -ndtri(_FALSE_ALARMS / len(listed))
-    arms = []
-    for column, arm in enumerate(listed):
-        # Under an even split, what all arms lose looks like a falling market. One that falls
-        # faster than the others still shows.
-        alone, against_others = np.zeros((2, len(fitted.mean)))
-        alone[terms.place[column, [AUDIENCE, ARM_AUDIENCE]]] = 1.0
-        against_others[slopes] = (np.arange(len(listed)) == column) - 1 / len(listed)
-        own = sums.wear[1:] * (np.arange(sums.wear.shape[1]) == column)[:, None]
-        arms.append(
-            ArmFindings(
-                name=log.arms[arm],
-                showings=int(showings[arm]),
-                mean_reward=float(rewards[arm] / showings[arm]),
-                loss=_loss(terms, fitted, own) if own.any() else None,
-                wears_with_pulls=any(
-                    loss_interval(*fitted, row, sure).low > _LEAST_LOSS
-                    for row in (alone, against_others)
-                ),
-            )
-        )
-    return arms
-
-
-def _sample(parts: Sequence[Showings]) -> Showings:
-    """People at random from all the parts, as names may follow the order of joining."""
-    share = _ROWS_REPLAYED / sum(len(part.day) for part in parts)
-    generator, kept = np.random.default_rng(0), []
-    for part in parts:
-        draws = generator.random(len(part.starts) - 1)
-        kept.append(part.only(draws <= max(share, draws.min())))
-    return Showings.joined(kept)
+def _with_recovery(found: Findings, draws: Draws, repeats: Rewarded, days: float) -> Findings:
+    """Told from just after a showing, in the band that most surely lost most."""
+    groups = [repeats, *_by_band(repeats).values()]
+    worst = max(groups, key=lambda each: Loss(each.of_one_arm(draws)).least)
+    doses, rests = 1.0 + worst.mean(worst.doses), [rest for rest in RESTS if rest <= days]
+    rows = wear_regressors(after_rest(doses, np.array(rests)), np.zeros(RAMPS))[:, :RAMPS]
+    recovery = {
+        rest: Loss(draws.ramps @ row).interval for rest, row in zip(rests, rows, strict=True)
+    }
+    return replace(found, recovery_days=recovery_days(draws.ramps, doses), recovery=recovery)

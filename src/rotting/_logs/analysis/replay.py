@@ -1,7 +1,6 @@
-"""What other rules would have earned from the same visits, were the fitted model true."""
+"""What other rules would have shown at the same visits. People are kept as a bandit keeps them."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,32 +8,29 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled, kernel
-from rotting._kernels.draws import random_bits, uniform
-from rotting._kernels.people.record import TIMESCALES
-from rotting._logs.analysis.regression import Fit, log_means
-from rotting._logs.analysis.showings import Showings, dose_after
+from rotting._kernels.people.record import DAY, DoseRecord, add_showing, new_records
+from rotting._kernels.people.visit import (
+    Visit,
+    draw_arm,
+    new_visit,
+    normalise,
+    recall,
+    weigh_by_rest,
+)
+from rotting._kernels.tally import DECIDED, NO_ARM, Tally, is_eligible, new_tally
+from rotting._logs.analysis.showings import Showings
 from rotting._logs.analysis.terms import MOST_ARMS, OWN_TERMS, PLACE, SHARED_TERMS, Terms
 from rotting.policies._fatigue.regressors import set_arm_regressors, set_wear_regressors
 from rotting.policies._fatigue.terms import ROW, WEAR_TERMS
-from rotting.policies._policy import Interval
 
 CAP_DAYS = 7.0
-CAPS = (1, 2, 3, 5, 10, 20)
-_DRAWS = 100
-_CAP, _ROTATION, _BEST = range(3)
-_NOTHING = -1
+# A rule is one of these, or else a cap's count.
+BEST, ROTATION = -1, 0
+_SAME_MOMENT = 1e-5
 
 
-class Gains(NamedTuple):
-    """Each is the rule's reward over that of the log, less 1."""
-
-    caps: dict[int, Interval]
-    rotation: Interval
-    best: Interval | None
-
-
-class _Model(NamedTuple):
-    """By the arms' columns."""
+class Chooser(NamedTuple):
+    """What a fit says of the arms, by their columns."""
 
     shown: Floats  # [period, arm]
     level: Floats  # [period, arm]: the log mean for someone who has not seen the arm.
@@ -43,51 +39,18 @@ class _Model(NamedTuple):
     ramp_weights: Floats
 
 
-class _Person(NamedTuple):
+class _Room(NamedTuple):
     """Working space for the person whose visits are being replayed."""
 
-    latest: Ints  # By arm: the row of its latest showing.
-    doses: Floats  # [arm, timescale]: the doses that this showing met.
+    record: DoseRecord
+    visit: Visit
+    tally: Tally
     recent: Ints  # By arm: the showings that count towards the cap.
-    doses_now: Floats  # Of the arm in hand.
     regressors: Floats
 
 
-def estimate_gains(part: Showings, terms: Terms, fit: Fit) -> Gains:
-    """Rules choose by the posterior's mode, and are scored on draws from it."""
-    model, logged = _model(part, terms, fit), terms.column[part.arm]
-    arm_of_column = np.argsort(terms.column, kind="stable")
-    normal = np.random.default_rng(0).standard_normal((len(fit.mean), _DRAWS // 2))
-    draws = fit.mean[:, None] + np.linalg.cholesky(fit.covariance) @ np.c_[normal, -normal]
-
-    as_logged = part.by_person(np.exp(log_means(*part.regressors(terms), draws)))
-    keenness = part.by_person(part.reward)[:, None] / as_logged
-
-    def gain(rule: int, cap: int = 0) -> Interval:
-        arms, chosen = terms.shown.shape[1], np.empty_like(logged)
-        person = _Person(
-            latest=np.full(arms, -1),
-            doses=np.zeros((arms, TIMESCALES)),
-            recent=np.zeros(arms, np.int64),
-            doses_now=np.zeros(TIMESCALES),
-            regressors=np.zeros(ROW),
-        )
-        visits = (part.starts, part.day, part.period, part.factors, logged)
-        compiled(_replay)(model, person, *visits, rule, cap, chosen)
-        # A visit with nothing to show earns nothing, and its dose goes to a spare arm.
-        with_spare = replace(terms, column=np.r_[terms.column, terms.column[0]])
-        arm = np.where(chosen == logged, part.arm, arm_of_column[chosen])
-        arm[chosen == _NOTHING] = len(terms.column)
-        means = np.exp(log_means(*replace(part, arm=arm).regressors(with_spare), draws))
-        total = (keenness * part.by_person(means * (chosen != _NOTHING)[:, None])).sum(axis=0)
-        ratio = total / part.reward.sum() - 1
-        return Interval._make(np.percentile(ratio, [50, 2.5, 97.5]).tolist())
-
-    return Gains({cap: gain(_CAP, cap) for cap in CAPS}, gain(_ROTATION), gain(_BEST))
-
-
-def _model(part: Showings, terms: Terms, fit: Fit) -> _Model:
-    arms, mean, fitted = len(terms.place), fit.mean, SHARED_TERMS + OWN_TERMS
+def chooser(part: Showings, terms: Terms, mean: Floats, ramp_weights: Floats) -> Chooser:
+    arms, fitted = len(terms.place), SHARED_TERMS + OWN_TERMS
     weights, rows = np.zeros((arms, ROW)), np.zeros((ROW, *terms.pulls.shape))
     weights[:, fitted] = mean[terms.place[:, fitted]]
     set_arm_regressors(rows, terms.pulls)
@@ -98,73 +61,81 @@ def _model(part: Showings, terms: Terms, fit: Fit) -> _Model:
         fits[at, :values] = mean[first : first + values * arms].reshape(values, arms)
     # An arm is taken to be on offer in the periods in which anyone saw it.
     shown = np.where(np.arange(arms) < MOST_ARMS, terms.shown, 0.0)
-    return _Model(shown, level, fits, weights, terms.ramp_weights)
+    return Chooser(shown, level, fits, weights, ramp_weights)
+
+
+def replay(part: Showings, terms: Terms, known: Chooser, rule: int) -> Ints:
+    """By row, the column of the arm that the rule shows, or `NO_ARM`. Rare arms stay as logged."""
+    arms, chosen = len(terms.place), terms.column[part.arm]
+    room = _Room(
+        new_records(1, arms)[0],
+        new_visit(arms),
+        new_tally(arms, 0),
+        np.zeros(arms, np.int64),
+        np.zeros(ROW),
+    )
+    compiled(_replay)(known, room, part.starts, part.day, part.period, part.factors, rule, chosen)
+    return chosen
 
 
 def _replay(
-    model: _Model,
-    person: _Person,
+    known: Chooser,
+    room: _Room,
     starts: Ints,
     day: Floats,
     period: NDArray[np.int16],
     factors: NDArray[np.int8],
-    logged: Ints,
     rule: int,
-    cap: int,
     chosen: Ints,
 ) -> None:
-    for number in range(len(starts) - 1):
-        oldest = starts[number]
-        for arm in range(len(person.latest)):
-            person.latest[arm], person.recent[arm] = -1, 0
-        for row in range(starts[number], starts[number + 1]):
+    record, visit, tally, recent, _ = room
+    for person in range(len(starts) - 1):
+        oldest = starts[person]
+        for at in range(len(record)):
+            record[at] = 0.0
+        for arm in range(len(recent)):
+            recent[arm] = 0
+        for row in range(starts[person], starts[person + 1]):
             while day[oldest] <= day[row] - CAP_DAYS:
-                if chosen[oldest] != _NOTHING:
-                    person.recent[chosen[oldest]] -= 1
+                if chosen[oldest] != NO_ARM:
+                    recent[chosen[oldest]] -= 1
                 oldest += 1
-            choice, highest = logged[row], -math.inf
-            if choice < MOST_ARMS and (rule != _CAP or person.recent[choice] >= cap):
-                choice = _NOTHING
-                for arm in range(len(person.latest)):
-                    last, shown = person.latest[arm], model.shown[period[row], arm]
-                    is_in_slate = last >= 0 and day[last] == day[row] and factors[row, PLACE] > 0
-                    if shown == 0 or is_in_slate or (rule == _CAP and person.recent[arm] >= cap):
-                        continue
-                    luck = uniform(random_bits(row, arm))
-                    if rule == _CAP:  # Drawn as often as the log shows it.
-                        index = math.log(luck) / shown
-                    elif rule == _ROTATION:
-                        index = luck - last
-                    else:
-                        index = model.level[period[row], arm] + _wear(model, person, day, row, arm)
-                        for factor in range(factors.shape[1]):
-                            index += model.fits[factor, factors[row, factor], arm]
-                    if index > highest:
-                        choice, highest = arm, index
-            chosen[row] = choice
-            if choice != _NOTHING:
-                for timescale in range(TIMESCALES):
-                    person.doses[choice, timescale] = _dose(person, day, row, choice, timescale)
-                person.latest[choice] = row
-                person.recent[choice] += 1
+            if chosen[row] < MOST_ARMS and recent[chosen[row]] >= rule:
+                recall(visit, record, day[row] * DAY, factors[row, PLACE], True)
+                tally.totals[DECIDED] = row
+                chosen[row] = _choose(known, room, period[row], factors[row], rule)
+            if chosen[row] != NO_ARM:
+                add_showing(record, chosen[row], day[row] * DAY)
+                recent[chosen[row]] += 1
 
 
 @kernel
-def _dose(person: _Person, day: Floats, row: int, arm: int, timescale: int) -> float:
-    last = person.latest[arm]
-    return (
-        0.0
-        if last < 0
-        else dose_after(person.doses[arm, timescale], day[row] - day[last], timescale)
-    )
-
-
-@kernel
-def _wear(model: _Model, person: _Person, day: Floats, row: int, arm: int) -> float:
-    for timescale in range(TIMESCALES):
-        person.doses_now[timescale] = _dose(person, day, row, arm, timescale)
-    set_wear_regressors(person.regressors, person.doses_now, model.ramp_weights)
-    total = 0.0
-    for at in WEAR_TERMS:
-        total += model.weights[arm, at] * person.regressors[at]
-    return total
+def _choose(known: Chooser, room: _Room, period: int, factors: NDArray[np.int8], rule: int) -> int:
+    _, visit, tally, recent, regressors = room
+    open_arms = 0
+    for arm in range(len(recent)):
+        is_in_slate = factors[PLACE] > 0 and visit.rest[arm] < _SAME_MOMENT
+        is_capped = 0 < rule <= recent[arm]
+        tally.eligible[arm] = known.shown[period, arm] > 0 and not is_in_slate and not is_capped
+        # Another arm takes a capped one's place as often as the log shows it.
+        visit.chances[arm] = known.shown[period, arm] * tally.eligible[arm]
+        open_arms += tally.eligible[arm]
+    if open_arms == 0:
+        return NO_ARM
+    if rule != BEST:
+        if rule == ROTATION:
+            weigh_by_rest(tally, visit)
+        normalise(visit.chances)
+        return draw_arm(visit, tally)
+    leader, highest = NO_ARM, -math.inf
+    for arm in range(len(recent)):
+        if is_eligible(tally, arm):
+            set_wear_regressors(regressors, visit.doses[arm], known.ramp_weights)
+            index = known.level[period, arm]
+            for at in WEAR_TERMS:
+                index += known.weights[arm, at] * regressors[at]
+            for factor in range(len(factors)):
+                index += known.fits[factor, factors[factor], arm]
+            if index > highest:
+                leader, highest = arm, index
+    return leader

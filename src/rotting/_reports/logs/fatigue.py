@@ -6,79 +6,139 @@ from functools import partial
 from typing import Any
 
 from rotting._errors import quoted
-from rotting._logs.analysis.findings import FEWEST_REWARDS, Findings
-from rotting._logs.analysis.replay import CAP_DAYS, Gains
+from rotting._logs.analysis.findings import Cause, Findings
+from rotting._logs.analysis.gains import Gains
+from rotting._logs.analysis.pace import WEEKS_AHEAD, Pace, Paces
+from rotting._logs.analysis.replay import CAP_DAYS
 from rotting._logs.analysis.terms import MOST_CONTEXT_FIELDS
+from rotting._logs.cells import DAY_ZERO
 from rotting._logs.log import NOBODY, Log
 from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable
 from rotting._reports.figures import NONE, figure
-from rotting._reports.logs.plots import band_name, draw_bands, draw_gains, draw_recovery
+from rotting._reports.logs import plots
+from rotting._reports.logs.verdict import next_step, summary, title
+from rotting._reports.logs.wording import as_change, counts, more_or_less, percent, with_span
 from rotting._words import counted
 from rotting.policies._policy import Interval
 
-_TITLES = {
-    "tire": "People tire of what they are shown",
-    "do_not_tire": "People do not seem to tire",
-    "unclear": "This log does not settle whether people tire",
-    "too_few": "This log has too few repeats to tell whether people tire",
-}
+__all__ = ["blocks", "details", "opening", "record", "title"]
+
+_FINDINGS = {"yes": "Yes", "no": "No", "unclear": "Cannot tell"}
 _ARMS_IN_A_TERMINAL = 12
 
 
-def title(findings: Findings) -> str:
-    return _TITLES[findings.verdict]
+def blocks(log: Log, findings: Findings, *, flags: bool = True) -> list[Block]:
+    """Without `flags` they name no option of the command."""
+    return [*opening(log, findings, flags=flags), *details(log, findings, flags=flags)]
 
 
-def blocks(log: Log, findings: Findings) -> list[Block]:
+def opening(log: Log, findings: Findings, *, flags: bool) -> list[Block]:
+    doubts = [note.text if flags else note.cause for note in log.notes if note.doubtful]
     return [
-        Paragraph(" ".join(_summary(log, findings))),
-        *_wear(findings),
-        *_recovery(findings),
-        *(_gains(findings.gains) if findings.gains else ()),
-        *_arms(log, findings),
-        Heading("What was read"),
-        *map(Paragraph, _what_was_read(log)),
-        Heading("What a log cannot show"),
-        *map(Paragraph, cautions(log, findings)),
+        Paragraph(" ".join(summary(findings))),
+        Paragraph(f"Next step: {next_step(findings).text}", stands_out=True),
+        *map(Paragraph, doubts),
     ]
 
 
-def _percent(share: float, sign: str = "") -> str:
-    return f"{round(100 * share):{sign}d}%".replace("-", "−").replace("+0%", "0%")
+def details(log: Log, findings: Findings, *, flags: bool) -> list[Block]:
+    return [
+        *_causes(findings),
+        *(_gains(findings.gains) if findings.gains else ()),
+        *(_paces(findings.paces) if findings.paces and findings.paces.paces else ()),
+        *_wear(findings),
+        *_recovery(findings),
+        *_arms(log, findings, flags),
+        Heading("What was read"),
+        *map(Paragraph, _what_was_read(log, flags)),
+        Heading("How far to trust this"),
+        *map(Paragraph, [*_checks(findings), *cautions(log, findings)]),
+    ]
 
 
-def _span(interval: Interval, sign: str = "") -> str:
-    return f"{_percent(interval.low, sign)} to {_percent(interval.high, sign)}"
-
-
-def _as_change(loss: Interval) -> Interval:
-    return Interval(-loss.value, -loss.high, -loss.low)
-
-
-def _with_span(change: Interval) -> str:
-    return f"{_percent(change.value, '+')} ({_span(change, '+')})"
-
-
-def _days(log: Log) -> float:
-    return float(log.time[-1] - log.time[0]) / 86_400
-
-
-def _summary(log: Log, findings: Findings) -> Iterator[str]:
+def _causes(findings: Findings) -> Iterator[Block]:
     if findings.loss is None:
-        yield f"Of {counted(findings.repeats, 'showing')} of an arm that the person had seen,"
-        yield f"{findings.rewarded_repeats:,} had a reward. It takes {FEWEST_REWARDS} to begin,"
-        yield "and some hundreds to be sure. Give a longer log, with the showings that earned"
-        yield "nothing too."
         return
-    yield f"{_percent(findings.repeats / len(log))} of the showings were repeats of an arm that"
-    yield "the person had seen. Against a first showing to the same person, a repeat earned"
-    yield f"{_with_span(_as_change(findings.loss))}. Brackets give 95% intervals."
-    if findings.verdict == "tire" and findings.loss.low <= 0:
-        yield "The loss comes only after many showings."
-    if findings.verdict == "unclear":
-        yield "No wear was found, but a longer log is needed to rule it out."
-    if worn := sum(arm.wears_with_pulls for arm in findings.arms):
-        yield f"{counted(worn, 'arm')} fell with its showings to anyone, new people included."
+    names = ["Tiring of one message", "Tiring of all messages", "Drifting away"]
+    yield Heading("Three reasons for a fall")
+    yield TextTable(
+        ["Reason", "Found", "Reward"],
+        [
+            [name, _FINDINGS[cause.finding], _told(cause)]
+            for name, cause in zip(names, findings.causes, strict=True)
+        ],
+        text_columns=2,
+        has_long_names=True,
+    )
+    until = f", here from their first day to day {findings.drift_days or 0:,.0f}"
+    yield Paragraph(
+        "An arm is one thing that you show: a message, an ad or an offer. A person's dose of it is "
+        "how often they have seen it, with older showings counting less. Tiring is a fall with the "
+        "dose of one arm, or of all together, and rest mends it. Drifting away is a fall with the "
+        f"time since a person was first seen{until if findings.drift_days else ''}."
+    )
+    if findings.verdict == "tire" and "yes" not in (each.finding for each in findings.causes[:2]):
+        yield Paragraph(
+            "People do tire, but here those who got more of one arm got more of all. So the log "
+            "cannot tell which they tire of."
+        )
+
+
+def _told(cause: Cause) -> str:
+    """Where the log cannot tell, a figure would only be taken for the answer."""
+    return with_span(as_change(cause.loss)) if cause.loss and cause.finding != "unclear" else NONE
+
+
+def _paces(found: Paces) -> Iterator[Block]:
+    paces, has_opt_outs = found.paces, found.paces[0].opt_outs is not None
+    yield Heading("By messages a week")
+    rows = [
+        [
+            counts(pace.least, pace.most),
+            f"{pace.showings:,}",
+            figure(pace.mean_reward),
+            with_span(as_change(pace.loss)) if pace is not paces[0] else NONE,
+            _opt_outs(pace),
+        ][: 4 + has_opt_outs]
+        for pace in paces
+    ]
+    header = ["A week", "Showings", "Mean reward", "Same person", "Opt-outs"]
+    yield TextTable(header[: 4 + has_opt_outs], rows)
+    yield Paragraph(
+        "Each figure is for one message, after a person's first week. 'Same person' is the change "
+        "in reward from the first row. The other columns compare different people."
+    )
+    if len(paces) > 1:
+        caption = "The same person's reward, against the slowest pace, with a 95% band."
+        yield Plot(partial(plots.draw_response, paces), caption, height=2.6)
+    if len(paces) > 1 and has_opt_outs:
+        caption = "The share of messages after which the person opted out, with a 95% band."
+        yield Plot(partial(plots.draw_opt_outs, paces), caption, height=2.6)
+    yield Paragraph(" ".join(_weekly_cap(found, has_opt_outs)))
+    if found.caps:
+        rows = [[f"{cap} a week", with_span(gain)] for cap, gain in found.caps.items()]
+        yield TextTable(["At most", f"Reward in {WEEKS_AHEAD} weeks"], rows)
+
+
+def _opt_outs(pace: Pace) -> str:
+    return "{:.2%} ({:.2%} to {:.2%})".format(*pace.opt_outs) if pace.opt_outs else NONE
+
+
+def _weekly_cap(found: Paces, has_opt_outs: bool) -> Iterator[str]:
+    if not found.caps:
+        yield "Nearly everyone had the same pace, so the log cannot tell what another would do."
+        return
+    if cap := found.best_cap:
+        yield f"The best cap on all messages is {cap} a week."
+        yield f"It might earn {more_or_less(found.caps[cap])}."
+    else:
+        yield "No cap on all messages would clearly have paid."
+    if has_opt_outs:
+        yield f"That counts what people who opt out would have brought in {WEEKS_AHEAD} weeks."
+        yield "If those who get more messages were more or less likely to leave anyway, it is off."
+    else:
+        yield "The log has no unsubscribes, so it cannot show what more messages cost in people."
+    yield "Test a cap on some of your people first."
 
 
 def _wear(findings: Findings) -> Iterator[Block]:
@@ -89,10 +149,10 @@ def _wear(findings: Findings) -> Iterator[Block]:
         ["Seen before", "Showings", "Same person", "Plain average"],
         [
             [
-                band_name(band),
+                counts(band.least, band.most),
                 f"{band.showings:,}",
-                _with_span(_as_change(band.loss)),
-                NONE if band.plain_loss is None else _percent(-band.plain_loss, "+"),
+                with_span(as_change(band.loss)),
+                NONE if band.plain_loss is None else percent(-band.plain_loss, "+"),
             ]
             for band in findings.bands
         ],
@@ -102,7 +162,7 @@ def _wear(findings: Findings) -> Iterator[Block]:
         "different people, and those who see most are often the keenest, so go by 'Same person'."
     )
     caption = "The change in reward from a first showing, with 95% intervals."
-    yield Plot(partial(draw_bands, findings.bands), caption, height=3)
+    yield Plot(partial(plots.draw_bands, findings.bands), caption, height=3)
 
 
 def _recovery(findings: Findings) -> Iterator[Block]:
@@ -119,42 +179,38 @@ def _recovery(findings: Findings) -> Iterator[Block]:
         text += f" ({days.low:.2g} to {high})."
     yield Paragraph(text)
     caption = "The reward of someone who has tired of an arm, as they rest, with a 95% band."
-    yield Plot(partial(draw_recovery, findings.recovery), caption, height=2.8)
+    yield Plot(partial(plots.draw_recovery, findings.recovery), caption, height=2.8)
 
 
 def _rules(gains: Gains) -> dict[str, Interval]:
     rules = {"Choosing for each person": gains.best} if gains.best else {}
-    return (
-        rules
-        | {"Rotation": gains.rotation}
-        | {f"A cap of {cap}": gain for cap, gain in gains.caps.items()}
-    )
+    # A cap that nobody reached changes nothing.
+    caps = {f"A cap of {cap}": gain for cap, gain in gains.caps.items() if gain.high > gain.low}
+    return rules | {"Rotation": gains.rotation} | caps
 
 
 def _gains(gains: Gains) -> Iterator[Block]:
     yield Heading("What another rule might have earned")
-    cap = max(gains.caps, key=lambda cap: gains.caps[cap].low)
-    advice = "No cap would clearly have paid."
-    if round(100 * gains.caps[cap].low) > 0:
-        advice = f"A cap of {cap} is the surest to have paid."
+    rules = _rules(gains)
+    yield TextTable(["Rule", "Reward"], [[name, with_span(gain)] for name, gain in rules.items()])
     yield Paragraph(
-        f"These replay the log's visits in the fitted model. {advice} A cap is on one arm for one "
-        f"person in {CAP_DAYS:g} days: another arm takes its place, or nothing if none is left."
+        "Each rule replays the log's visits, and is scored on people that it was not fitted on. "
+        "Rotation shows each person the arm that they have not seen for longest. A cap is on one "
+        f"arm for one person in {CAP_DAYS:g} days: another takes its place, or nothing if none is "
+        "left."
     )
     yield Paragraph(
-        "Choosing for each person takes the model as known from the first day. The policy fatigue "
-        "has to learn it, and in simulation earns a little less."
+        "Choosing for each person goes by the arms, the context and the person's doses, as learned "
+        "from half of this log. It leaves out each person's own tastes."
         if gains.best
         else "What choosing for each person would earn is not estimated. An arm here falls with "
         "its showings to anyone, and the log cannot say how fast it would with more of them."
     )
-    rules = _rules(gains)
-    yield TextTable(["Rule", "Reward"], [[name, _with_span(gain)] for name, gain in rules.items()])
     caption = "The change in total reward from that of the log, with 95% intervals."
-    yield Plot(partial(draw_gains, rules), caption, height=3)
+    yield Plot(partial(plots.draw_gains, rules), caption, height=3)
 
 
-def _arms(log: Log, findings: Findings) -> Iterator[Block]:
+def _arms(log: Log, findings: Findings, flags: bool) -> Iterator[Block]:
     if not findings.arms:
         return
     rows = [
@@ -162,7 +218,7 @@ def _arms(log: Log, findings: Findings) -> Iterator[Block]:
             arm.name,
             f"{arm.showings:,}",
             figure(arm.mean_reward),
-            NONE if arm.loss is None else _with_span(_as_change(arm.loss)),
+            NONE if arm.loss is None else with_span(as_change(arm.loss)),
             "yes" if arm.wears_with_pulls else "no",
         ]
         for arm in findings.arms
@@ -170,14 +226,18 @@ def _arms(log: Log, findings: Findings) -> Iterator[Block]:
     yield Heading("Arms")
     if len(rows) < len(log.arms):
         yield Paragraph(f"The {len(rows)} most shown of {len(log.arms):,}.")
-    if long := len(rows) > _ARMS_IN_A_TERMINAL:
-        yield Paragraph("The table of arms is in the page of --report, and in --json.")
+    if long := flags and len(rows) > _ARMS_IN_A_TERMINAL:
+        yield Paragraph("The page of --report has the table of arms, and so has --json.")
     header = ["Arm", "Showings", "Mean reward", "A repeat", "Falls for all"]
-    yield TextTable(header, rows, page_only=long)
+    yield TextTable(header, rows, page_only=long, has_long_names=True)
+    yield Paragraph("An arm falls for all if it earns less and less from new people too.")
 
 
-def _what_was_read(log: Log) -> Iterator[str]:
-    first, last = (f"{_moment(time):%Y-%m-%d}" for time in log.time[[0, -1]])
+def _what_was_read(log: Log, flags: bool) -> Iterator[str]:
+    first, last = (
+        f"{moment:%Y-%m-%d}" if log.has_dates else f"day {(moment - DAY_ZERO).days:,}"
+        for moment in map(_moment, log.time[[0, -1]])
+    )
     columns = ", ".join(f"{quoted(name)} as the {role}" for role, name in log.columns.items())
     context = ", ".join(quoted(field.name) for field in log.fields) or "none"
     yield (
@@ -185,22 +245,47 @@ def _what_was_read(log: Log) -> Iterator[str]:
         f"{counted(len(log.persons), 'person', 'people')}, from {first} to {last}. "
         f"Read {columns}. Context: {context}."
     )
-    yield from (note.text for note in log.notes)
+    yield from (note.text if flags else note.cause for note in log.notes if not note.doubtful)
 
 
 def _moment(time: float) -> datetime:
     return datetime.fromtimestamp(time, UTC)
 
 
+def _checks(findings: Findings) -> Iterator[str]:
+    if findings.sender is None:
+        return
+    yield (
+        "The analysis allows for how keen each person is, their taste for each arm, the time since "
+        "they were first seen, and the day."
+    )
+    if findings.sender.personalises:
+        why = "their earlier rewards" if findings.sender.follows_rewards else "who they are"
+        yield f"Your sender seems to give people arms by {why}. That is allowed for too."
+    if placebo := findings.placebo:
+        yield (
+            f"As a placebo, it was run again with the arms' names shuffled. A repeat then earned "
+            f"{more_or_less(as_change(placebo.loss))}, and choosing for each person "
+            f"{more_or_less(placebo.gain)}. "
+            + (
+                "Chance explains both, as it should."
+                if placebo.passed
+                else "Chance cannot explain that."
+            )
+        )
+    elif findings.gains:
+        yield "No placebo could be run: on most days one arm had nearly all the showings."
+
+
 def cautions(log: Log, findings: Findings) -> Iterator[str]:
     yield (
-        "It is not an experiment. If what people were shown, or whether they came back, depended "
-        "on their earlier clicks, the figures may be off. A holdout measures the real gain."
+        "A log is not an experiment. If what people were shown went by a change in them that the "
+        "log does not have, the figures may be off. A holdout measures the real gain."
     )
+    days = (log.time[-1] - log.time[0]) / 86_400
     yield (
         "Showings before the log began are unknown, so some first showings were repeats, and "
-        f"recovery that takes longer than its {_days(log):,.0f} days is unseen. Nor does it show "
-        "people who left for good."
+        f"recovery that takes longer than its {days:,.0f} days is unseen."
     )
     if findings.gains:
         yield "The replays take an arm to be open to everyone on the days when anyone saw it."
@@ -219,15 +304,34 @@ def record(log: Log, findings: Findings) -> dict[str, Any]:
         value = value._asdict() if hasattr(value, "_asdict") else value
         return {key: plain(each) for key, each in value.items()} if type(value) is dict else value
 
+    sender, paces = findings.sender, findings.paces or Paces([], {})
+    first, last = (_moment(at).isoformat() if log.has_dates else None for at in log.time[[0, -1]])
     return {
         "verdict": findings.verdict,
         "people_tire": findings.verdict == "tire",
         "arms_wear_with_pulls": any(arm.wears_with_pulls for arm in findings.arms),
         "showings": len(log),
         "people": len(log.persons),
-        "first": _moment(log.time[0]).isoformat(),
-        "last": _moment(log.time[-1]).isoformat(),
+        "first": first,
+        "last": last,
         "repeats": findings.repeats,
+        "doubt": findings.doubt,
+        "next_step": plain(next_step(findings)),
+        "causes": plain(findings.causes),
+        "fall": plain(findings.fall),
+        "drift_days": findings.drift_days,
+        "placebo": plain(findings.placebo),
+        "sender": sender
+        and {
+            "personalises": sender.personalises,
+            "follows_rewards": sender.follows_rewards,
+            "paces_by_rewards": sender.paces_by_rewards,
+        },
+        "by_messages_a_week": list(map(plain, paces.paces)),
+        "weekly_caps": plain(paces.caps),
+        "best_weekly_cap": paces.best_cap,
+        "unsubscribes": int(log.unsubscribed.sum()),
+        "reward_events": log.reward_events,
         "loss": plain(findings.loss),
         "by_earlier_showings": list(map(plain, findings.bands)),
         "recovery_days": plain(findings.recovery_days),

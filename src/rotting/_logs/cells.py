@@ -1,0 +1,110 @@
+"""A log's cells as times, names, rewards and flags."""
+
+from datetime import UTC, datetime
+
+import polars as pl
+
+from rotting._errors import quoted
+from rotting._tables import Table, as_text, plain, read_numbers, read_times, whole_lines
+from rotting._tables.times import from_number
+from rotting._words import counted
+
+# Days that are only numbered count from here: long ago, so that nobody's doses or caps feel them.
+DAY_ZERO = datetime(1980, 1, 7, tzinfo=UTC)
+_LAST_DAY, _LAST_DAY_UNNAMED = 9_999, 1_000
+_NO_NAME = r"(?i)^(?:null|none|nan|nat|n/a|<na>|\\N|undefined|\(not set\))$"
+_LIKE_A_TIME = r"\d:\d\d|^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d [A-Za-z]{3,9},? \d{4}|\d, \d{4}$"
+_LONGEST_WAIT = 400  # In days, for a number to be the time of a response.
+
+
+def tidy_rows(table: Table, order: str | None) -> pl.DataFrame:
+    """The table's rows with their times, and with persons and arms as text."""
+    rows = whole_lines(table, table.cells)
+    if "arm" not in rows.columns:
+        rows = rows.with_columns(arm=pl.lit(None, pl.String))
+    rows = rows.with_columns(
+        as_text(rows[role])
+        for role in ("time", "person", "arm", "reward", "place", "event")
+        if role in ("person", "arm") or rows.schema.get(role) == pl.String
+    )
+    rows = _without_asides(table, rows.with_columns(named(rows["person"])))
+    times = _numbered_days(table, rows["time"])
+    times = read_times(table, rows, "time", order) if times is None else times
+    table.refuse(
+        rows.filter(times.is_null()), "time", "is not a time. Write it as in 2026-03-31 14:05."
+    )
+    table.refuse(
+        rows.filter(pl.col("person").str.contains(r"^\d[.,]\d+[eE]\+\d\d$")),
+        "person",
+        "is an id that a spreadsheet has rounded. Export the log again, with the ids as text.",
+    )
+    return rows.with_columns(times)
+
+
+def named(text: pl.Series) -> pl.Series:
+    """Null where a cell says that it is empty."""
+    return text.set(text.str.contains(_NO_NAME).fill_null(False), None)
+
+
+def _without_asides(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Without empty rows, repeated headers, and notes or totals that name no person and no arm."""
+    if rows["time"].dtype == pl.String:
+        same = (pl.col(role) == table.headers[role] for role in ("time", "person"))
+        rows = rows.filter(~pl.all_horizontal(same).fill_null(False))
+    names = pl.selectors.by_name("person", "arm", "send", require_all=False)
+    is_aside = pl.all_horizontal(names.cast(pl.String).fill_null("") == "")
+    values = pl.selectors.by_name("time", "reward", require_all=False)
+    asides = rows.filter(is_aside & pl.any_horizontal(values.is_not_null()))
+    if asides.height:
+        what = counted(asides.height, "row")
+        table.note(f"Left out {what} with no person and no arm ({table.places(asides)}).")
+    return rows.filter(~is_aside)
+
+
+def _numbered_days(table: Table, cells: pl.Series) -> pl.Series | None:
+    if cells.dtype.is_temporal() or cells.head(1).cast(pl.Float64, strict=False).null_count():
+        return None
+    days, says_so = cells.cast(pl.Float64, strict=False), "day" in plain(table.headers["time"])
+    fits = days.is_between(0, _LAST_DAY if says_so else _LAST_DAY_UNNAMED)
+    if cells.is_empty() or not (fits & (says_so | (days % 1 == 0))).all():
+        return None
+    table.note(
+        f"Took {quoted(table.headers['time'])} for days that are numbered. The log has no dates.",
+        doubtful=not says_so,
+    )
+    since = (days * 86_400e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+    return pl.select(time=pl.lit(DAY_ZERO) + since).to_series()
+
+
+def read_amounts(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
+    """A number, true or false, or the time of a response, which counts as 1. Empty is 0."""
+    cells = rows[role]
+    if cells.dtype.is_temporal():
+        return cells.is_not_null().cast(pl.Float64)
+    if cells.dtype == pl.String:
+        cells = as_text(cells)
+    if (is_time := _are_times(rows, cells)) is not None:
+        table.note(f"Read a time under {quoted(table.headers[role])} as yes, and none as no.")
+        return is_time.cast(pl.Float64).alias(role)
+    return read_numbers(table, rows.with_columns(cells), [role])[role].fill_null(0.0)
+
+
+def _are_times(rows: pl.DataFrame, cells: pl.Series) -> pl.Series | None:
+    """Which cells hold a time, if all do that hold anything."""
+    if cells.dtype == pl.Boolean or not len(cells):
+        return None
+    text = named(as_text(cells))
+    given = ~text.is_in(["0", "-"]).fill_null(True)
+    text, sent = text.filter(given), rows["time"].filter(given)
+    if text.is_empty() or text.str.len_bytes().min() < 5:  # type: ignore[operator]
+        return None
+    waited = (from_number(text) - sent).dt.total_days()
+    is_time = text.str.contains(_LIKE_A_TIME) | waited.is_between(-1, _LONGEST_WAIT)
+    return given if is_time.fill_null(False).all() else None
+
+
+def read_flags(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
+    """All false, if the log has no such column."""
+    if role not in rows.columns:
+        return pl.repeat(False, rows.height, eager=True).alias(role)
+    return read_amounts(table, rows, role) > 0
