@@ -93,7 +93,7 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     if len(later.reward) < FEWEST_REWARDS:
         return found
 
-    done, total = 0, 2 * len(everyone) + 3 * min(len(everyone), placebo.ROWS)
+    done, total = 0, len(everyone) + 6 * min(len(everyone), placebo.ROWS)
 
     def advance(rows: int) -> None:
         nonlocal done
@@ -103,8 +103,9 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     draws, has_repeats = draw_causes(model), found.rewarded_repeats >= FEWEST_REWARDS
     found = replace(found, verdict="unclear", sender=model.assumed.sender)
     found = _with_verdict(found, draws, repeats if has_repeats else None, later)
-    if has_repeats:
-        found = replace(found, placebo=placebo.run_placebo(everyone, terms, advance))
+    if has_repeats and found.loss:
+        checked = placebo.run_placebo(everyone, terms, found.loss.value, advance)
+        found = replace(found, placebo=checked)
     if doubt := _doubt(found):
         return replace(found, verdict="unclear", doubt=doubt, loss=None, causes=Causes())
     if len(log.arms) == 1:  # Tiring of it is tiring of all.

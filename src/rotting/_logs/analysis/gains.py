@@ -19,6 +19,8 @@ from rotting.policies._policy import Interval
 
 CAPS = (1, 2, 3, 5, 10, 20)
 _ROWS_REPLAYED = 25_000  # Of each half.
+# A sample may miss the few people who are shown most. This margin is for them.
+_HEAVY_USERS = 0.012
 _LEAST_SPREAD = 0.02
 # The model only comes near the truth. What it puts down to tastes is taken to be off by this share,
 # and what it puts down to the rest by this one.
@@ -57,11 +59,12 @@ def rule_gains(model: Model, draws: Draws, rules: Sequence[int]) -> dict[int, In
         for rule in rules:
             chosen = replay(made.part, terms, known, rule)
             scores[rule].append((by_own if rule == BEST else by_other).score(chosen))
-    gains = {}
+    gains, is_sampled = {}, len(model.halves[0]) > _ROWS_REPLAYED
     for rule, each in scores.items():
         value, deviation = np.mean(each, axis=0)
         # The halves' errors are independent, unless each half picked the arms for the other.
         margin = 1.96 * deviation / (1 if rule == BEST else np.sqrt(len(each)))
+        margin = np.hypot(margin, _HEAVY_USERS if is_sampled else 0.0)
         gains[rule] = Interval._make(np.expm1(value + margin * np.array([0, -1, 1])).tolist())
     return gains
 

@@ -16,9 +16,10 @@ from rotting._logs.analysis.terms import ARM_NEXT, GAP_NEXT, TENURES, Terms
 # A long log starts from the fit of a sample with this many rows, or else this many rewards.
 _SAMPLE_ROWS, _SAMPLE_REWARDS = 120_000, 2_000
 # It does little harm to assume wrongly that rewards steer the showings, so the bar is low.
-_STEERS = 2.4
+_STEERS, _LEAST_STEER = 2.4, 0.03
 _SETTLED = 14.0  # Days after which a person is no longer new.
 # The last step of a fit may add this much to the log of the posterior: its error is far smaller.
+# So one step usually takes a long log from its sample's fit to its own.
 _ROUGH, _CLOSE = 200.0, 15.0
 
 
@@ -51,7 +52,7 @@ def fit_log(everyone: Showings, terms: Terms, advance: Callable[[int], None]) ->
             model = _assuming(_with_spreads(model, sample), uses_records=True)
             model = _refit(model, sample, advance, _CLOSE)
         if _sender(model) == sender and sample is not everyone:
-            model = _refit(model, everyone, advance, _CLOSE)
+            model = _refit(model, everyone, advance, _ROUGH * len(everyone) / len(sample))
         if _sender(model) == sender:
             return model
         sender = _sender(model)
@@ -105,7 +106,7 @@ def _novelty(model: Model) -> Floats:
 def _sender(model: Model) -> Sender:
     """Later showings cannot change a reward. If they seem to, the reward changed them."""
     (mean, covariance), known = model.posterior(), model.assumed.sender
-    is_sure = np.abs(mean) > _STEERS * np.sqrt(covariance.diagonal())
+    is_sure = np.abs(mean) > np.maximum(_LEAST_STEER, _STEERS * np.sqrt(covariance.diagonal()))
     follows = known.follows_rewards or bool(is_sure[ARM_NEXT])
     # A fit that is wrong about the arms says little of the pace.
     paces = known.paces_by_rewards or (follows == known.follows_rewards and bool(is_sure[GAP_NEXT]))

@@ -17,6 +17,8 @@ from rotting.policies._policy import Interval
 
 ROWS = 60_000
 _LEAST_CHANGED = 0.25
+# Real wear shows a little under any labels, since a dose of one arm goes with the dose of all.
+_LIKE_THE_REAL = 1 / 3
 
 
 class Placebo(NamedTuple):
@@ -25,7 +27,9 @@ class Placebo(NamedTuple):
     gain: Interval  # and the gain of choosing for each person.
 
 
-def run_placebo(everyone: Showings, terms: Terms, advance: Callable[[int], None]) -> Placebo | None:
+def run_placebo(
+    everyone: Showings, terms: Terms, real_loss: float, advance: Callable[[int], None]
+) -> Placebo | None:
     """None where one arm has so many of each day's showings that a shuffle changes little."""
     sample = everyone.sample(ROWS)
     shuffled = _shuffled(sample)
@@ -38,7 +42,8 @@ def run_placebo(everyone: Showings, terms: Terms, advance: Callable[[int], None]
     loss, gain = Loss(repeats.of_one_arm(draws)), rule_gains(model, draws, [BEST])[BEST]
     # The gain is held to about the same certainty as the loss.
     gains = gain.low > 0.3 * (gain.value - gain.low) + 0.02
-    return Placebo(not (loss.is_sure or loss.is_surely_a_rise or gains), loss.interval, gain)
+    loses = loss.is_sure and loss.interval.low > _LIKE_THE_REAL * real_loss
+    return Placebo(not (loses or loss.is_surely_a_rise or gains), loss.interval, gain)
 
 
 def _shuffled(part: Showings) -> Showings:

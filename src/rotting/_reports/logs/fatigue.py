@@ -23,7 +23,7 @@ from rotting.policies._policy import Interval
 
 __all__ = ["blocks", "details", "opening", "record", "title"]
 
-_FINDINGS = {"yes": "Yes", "no": "No", "unclear": "Cannot tell"}
+_FINDINGS = {"yes": "Yes", "no": "No", "unclear": "Cannot\u00a0tell"}
 _ARMS_IN_A_TERMINAL = 12
 
 
@@ -68,7 +68,6 @@ def _causes(findings: Findings) -> Iterator[Block]:
             for name, cause in zip(names, findings.causes, strict=True)
         ],
         text_columns=2,
-        has_long_names=True,
     )
     until = f", here from their first day to day {findings.drift_days or 0:,.0f}"
     yield Paragraph(
@@ -95,15 +94,15 @@ def _paces(found: Paces) -> Iterator[Block]:
     rows = [
         [
             counts(pace.least, pace.most),
-            f"{pace.showings:,}",
-            figure(pace.mean_reward),
             with_span(as_change(pace.loss)) if pace is not paces[0] else NONE,
-            _opt_outs(pace),
-        ][: 4 + has_opt_outs]
+            *[_opt_outs(pace)] * has_opt_outs,
+            figure(pace.mean_reward),
+            f"{pace.showings:,}",
+        ]
         for pace in paces
     ]
-    header = ["A week", "Showings", "Mean reward", "Same person", "Opt-outs"]
-    yield TextTable(header[: 4 + has_opt_outs], rows)
+    header = ["A week", "Same person", *["Opt-outs"] * has_opt_outs, "Mean reward", "Showings"]
+    yield TextTable(header, rows)
     yield Paragraph(
         "Each figure is for one message, after a person's first week. 'Same person' is the change "
         "in reward from the first row. The other columns compare different people."
@@ -185,7 +184,7 @@ def _recovery(findings: Findings) -> Iterator[Block]:
 def _rules(gains: Gains) -> dict[str, Interval]:
     rules = {"Choosing for each person": gains.best} if gains.best else {}
     # A cap that nobody reached changes nothing.
-    caps = {f"A cap of {cap}": gain for cap, gain in gains.caps.items() if gain.high > gain.low}
+    caps = {f"A cap of {cap}": gain for cap, gain in gains.caps.items() if gain.value != 0}
     return rules | {"Rotation": gains.rotation} | caps
 
 
@@ -216,10 +215,10 @@ def _arms(log: Log, findings: Findings, flags: bool) -> Iterator[Block]:
     rows = [
         [
             arm.name,
-            f"{arm.showings:,}",
-            figure(arm.mean_reward),
             NONE if arm.loss is None else with_span(as_change(arm.loss)),
             "yes" if arm.wears_with_pulls else "no",
+            figure(arm.mean_reward),
+            f"{arm.showings:,}",
         ]
         for arm in findings.arms
     ]
@@ -228,7 +227,7 @@ def _arms(log: Log, findings: Findings, flags: bool) -> Iterator[Block]:
         yield Paragraph(f"The {len(rows)} most shown of {len(log.arms):,}.")
     if long := flags and len(rows) > _ARMS_IN_A_TERMINAL:
         yield Paragraph("The page of --report has the table of arms, and so has --json.")
-    header = ["Arm", "Showings", "Mean reward", "A repeat", "Falls for all"]
+    header = ["Arm", "A repeat", "Falls for all", "Mean reward", "Showings"]
     yield TextTable(header, rows, page_only=long, has_long_names=True)
     yield Paragraph("An arm falls for all if it earns less and less from new people too.")
 
@@ -267,11 +266,7 @@ def _checks(findings: Findings) -> Iterator[str]:
             f"As a placebo, it was run again with the arms' names shuffled. A repeat then earned "
             f"{more_or_less(as_change(placebo.loss))}, and choosing for each person "
             f"{more_or_less(placebo.gain)}. "
-            + (
-                "Chance explains both, as it should."
-                if placebo.passed
-                else "Chance cannot explain that."
-            )
+            + ("That is a pass." if placebo.passed else "That is a fail.")
         )
     elif findings.gains:
         yield "No placebo could be run: on most days one arm had nearly all the showings."

@@ -62,7 +62,7 @@ def summary(findings: Findings) -> Iterator[str]:
             yield "The loss is sure only in some of the showings."
         if findings.fall.finding == "yes" and findings.fall.loss:
             fall = more_or_less(as_change(findings.fall.loss))
-            yield f"Whatever they are shown, people respond {fall} by their day"
+            yield f"Whatever they are shown, people respond {fall} on their day"
             yield f"{findings.drift_days:,.0f} than on their first."
         yield "Brackets give 95% intervals."
 
@@ -98,7 +98,7 @@ def _rules(findings: Findings) -> Iterator[Step]:
         times = "once" if cap == 1 else f"{cap} times"
         text = f"Show a person the same message at most {times} a week, and another after that."
         yield step("cap", text, gains.caps[cap])
-        text = "Rotate: show each person the message that they have not seen for longest."
+        text = "Rotate, so that each person gets the message that they have not seen for longest."
         yield step("rotation", text, gains.rotation)
     if findings.paces and (most := findings.paces.best_cap):
         gain = findings.paces.caps[most]
