@@ -84,8 +84,10 @@ def sent(sender, arms=4, **settings):
 def test_newcomers_who_lose_interest_have_not_tired(sender):
     found = analyse(read_log(as_log(sent(sender, visits=None, days=90, stay=30, novelty=3))))
     assert found.verdict == "unclear"
-    assert found.fall.finding == "yes" or sender.rotates
-    assert found.causes.one_arm.finding == "no" or sender.rotates
+    if sender.rotates:
+        assert (found.doubt, found.loss) == ("schedule", None)
+    else:
+        assert (found.causes.one_arm.finding, found.fall.finding) == ("no", "yes")
 
 
 @pytest.mark.parametrize("sender", [Sender(knows=3), Sender(learns=3)], ids=["knows", "learns"])

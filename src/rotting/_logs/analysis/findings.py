@@ -14,9 +14,10 @@ from rotting._logs.analysis.gains import Gains, estimate_gains
 from rotting._logs.analysis.losses import BANDS, Loss, Rewarded, rewarded
 from rotting._logs.analysis.model import fit_log
 from rotting._logs.analysis.pace import Paces, find_paces
+from rotting._logs.analysis.people import sums_by
 from rotting._logs.analysis.placebo import Placebo
 from rotting._logs.analysis.sender import Sender
-from rotting._logs.analysis.showings import Showings, arrange
+from rotting._logs.analysis.showings import ROWS_AT_ONCE, Showings, arrange
 from rotting._logs.log import NOBODY, Log
 from rotting.policies._fatigue.regressors import wear_regressors
 from rotting.policies._fatigue.summary import after_rest, recovery_days
@@ -32,11 +33,12 @@ _ABSURD_RISE, _ABSURD_LOSS = 0.25, 0.95
 # Who comes how often is no experiment, so the log of that loss may be off by this much.
 _ALL_MESSAGES_OFF = 0.04
 _SHORT_REST = 3.0
+_LEAST_UNSCHEDULED = 0.02  # The share of the variance of doses that the day must leave open.
 # Unless this share of people join a week or more after the start, drifting looks like the market.
 _FEWEST_JOINING = 0.05
 
 Verdict = Literal["tire", "do_not_tire", "unclear", "too_few"]
-Doubt = Literal["placebo", "absurd"]
+Doubt = Literal["placebo", "absurd", "schedule"]
 
 
 class Cause(NamedTuple):
@@ -48,11 +50,6 @@ class Causes(NamedTuple):
     one_arm: Cause = Cause()
     all_messages: Cause = Cause()
     drifting_away: Cause = Cause()  # From a person's first day to their `Findings.drift_days`.
-
-    @property
-    def is_of_one_arm(self) -> bool:
-        """Whether a log's loss is told for that cause alone, and not for both kinds of tiring."""
-        return self.one_arm.finding != "unclear" and self.all_messages.finding != "yes"
 
 
 class Band(NamedTuple):
@@ -70,6 +67,9 @@ class Findings:
     rewarded_repeats: int  # and those with a reward.
     doubt: Doubt | None = None  # Why the log cannot tell. No estimate is given then.
     loss: Interval | None = None  # Over all repeats, or without them over all later showings.
+    is_of_one_arm: bool = (
+        False  # That loss is from this cause alone, not from both kinds of tiring.
+    )
     causes: Causes = field(default_factory=Causes)
     fall: Cause = field(default_factory=Cause)  # From drifting and tiring of all messages together.
     drift_days: float | None = None
@@ -103,10 +103,12 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     draws, has_repeats = draw_causes(model), found.rewarded_repeats >= FEWEST_REWARDS
     found = replace(found, verdict="unclear", sender=model.assumed.sender)
     found = _with_verdict(found, draws, repeats if has_repeats else None, later)
-    if has_repeats and found.loss:
+    if has_repeats and found.verdict != "do_not_tire" and _follows_a_schedule(everyone):
+        found = replace(found, doubt="schedule")
+    elif has_repeats and found.loss:
         checked = placebo.run_placebo(everyone, terms, found.loss.value, advance)
         found = replace(found, placebo=checked)
-    if doubt := _doubt(found):
+    if doubt := found.doubt or _doubt(found):
         return replace(found, verdict="unclear", doubt=doubt, loss=None, causes=Causes())
     if len(log.arms) == 1:  # Tiring of it is tiring of all.
         found = replace(found, causes=Causes())
@@ -154,13 +156,25 @@ def _with_verdict(
     fall = Loss(later.of_all_arms(draws) + later.of_drifting(draws)).interval
     is_steady = fall.value < LOSS_RULED_OUT and fall.high < 2 * LOSS_RULED_OUT
     is_absent = (both.finding == "no" or is_steady) and (repeats is None or one_arm.finding == "no")
-    causes = Causes(one_arm, all_messages)
+    is_sum_clearer = one_arm.finding == "unclear" and both.finding != "unclear"
+    is_of_one_arm = repeats is not None and all_messages.finding != "yes" and not is_sum_clearer
     return replace(
         found,
         verdict="tire" if "yes" in findings else "do_not_tire" if is_absent else "unclear",
-        loss=one_arm.loss if causes.is_of_one_arm else both.loss,
-        causes=causes,
+        loss=one_arm.loss if is_of_one_arm else both.loss,
+        is_of_one_arm=is_of_one_arm,
+        causes=Causes(one_arm, all_messages),
     )
+
+
+def _follows_a_schedule(everyone: Showings) -> bool:
+    """Whether the day since joining gives the dose, as under a daily rotation. Any wear could then
+    as well be a drift."""
+    sample = everyone.sample(ROWS_AT_ONCE)
+    dose = np.log1p(sample.history().doses[:, -2].astype(float))
+    day = np.unique(sample.tenure.round(), return_inverse=True)[1]
+    by_day = sums_by(day, dose) / np.bincount(day)
+    return bool(np.var(dose - by_day[day]) < _LEAST_UNSCHEDULED * np.var(dose))
 
 
 def _doubt(found: Findings) -> Doubt | None:
@@ -186,7 +200,7 @@ def _with_drift(found: Findings, draws: Draws, everyone: Showings, paid: Rewarde
 
 def _bands(found: Findings, draws: Draws, paid: Rewarded, counts: Ints) -> list[Band]:
     rates = np.bincount(paid.band, paid.reward, len(BANDS)) / np.maximum(counts, 1)
-    with_all = not found.causes.is_of_one_arm
+    with_all = not found.is_of_one_arm
     return [
         Band(
             least=BANDS[band],

@@ -19,6 +19,8 @@ _EXPERIMENT = (
 _DOUBTS = {
     "placebo": "The same analysis found an effect when the arms' names were shuffled, where there "
     "can be none. So something else in this log looks like tiring, and no estimate is given.",
+    "schedule": "Everyone met their repeats on the same days after joining, as under a daily "
+    "rotation. Tiring of a message then looks just like losing interest with time.",
     "absurd": "The estimate came out too large to believe, so none is given. Check that each row "
     "is one showing, and that those which earned nothing are there.",
 }
@@ -55,7 +57,7 @@ def summary(findings: Findings) -> Iterator[str]:
         what, against = "A repeat", "the same person when rested"
         if findings.rewarded_repeats < FEWEST_REWARDS:
             what = "Hardly any message was repeated. A later message"
-        elif findings.causes.is_of_one_arm:
+        elif findings.is_of_one_arm:
             against = "a first showing to the same person"
         yield f"{what} earned {more_or_less(as_change(findings.loss))}, against {against}."
         if findings.verdict == "tire" and findings.loss.low <= 0:
