@@ -76,8 +76,8 @@ def logs():
                 findings, truth = analyse(read_log(log)), run.best().earned[-1] / earned - 1
                 days = findings.recovery_days
                 rest = ", recovery {:.0f} ({:.0f} to {:.0f})".format(*days) if days else ""
-                best = findings.gains.best
-                gain = f"gain {best.value:.0%} of a true {truth:.0%}" if best else "falls for all"
+                best = findings.gains and findings.gains.best
+                gain = f"gain {best.value:.0%} of a true {truth:.0%}" if best else "no estimate"
                 found.append(f"{findings.verdict}, {gain}{rest}")
             print(f"{name}, {rule}: {'; '.join(found)}", flush=True)
 

@@ -212,6 +212,22 @@ def test_without_ids_a_click_goes_to_the_latest_send_of_its_arm():
     assert read_log(lines(records)).reward.tolist() == [0, 0, 1, 1]
 
 
+def test_an_orders_own_properties_are_not_taken_for_the_sends():
+    properties = {"variant": "XL", "time": "soon", "total": 30}
+    order = {"userId": "u2", "event": "Order Completed", "timestamp": iso(START + 60)}
+    source = lines([*SENDERS["Segment"], order | {"properties": properties}])
+    log = read_log(source, reward_event="revenue")
+    assert (log.arms, log.reward.tolist()) == (["gifts", "sale"], [0, 30, 0, 0])
+
+
+def test_files_of_showings_may_be_named_like_events(tmp_path):
+    for day, name in enumerate(["impressions", "clicks", "opens"], 1):
+        text = f"day,user,ad_id,campaign_name,clicked,bounced\n{day},u1,a7,sale,0,1\n"
+        (tmp_path / f"{name}.csv").write_text(text)
+    log = read_log(tmp_path)
+    assert (len(log), log.arms) == (3, ["a7"])
+
+
 def test_a_bots_click_earns_nothing():
     records = json.loads(json.dumps(SENDERS["Iterable"]))
     records[8]["dataFields"]["isBot"] = True
@@ -257,6 +273,16 @@ def test_showings_with_their_own_rewards_keep_an_event_as_context():
     assert (log.reward.tolist(), [field.name for field in log.fields]) == ([1, 0, 1], ["event"])
 
 
+CLICK_TIMES = "time,user,ad,clicked; " + "; ".join(
+    f"{START},u{at},a,{cell}" for at, cell in enumerate([START + 9, START + 9, "{}", ""])
+)
+
+
+@pytest.mark.parametrize("cell", ['"1,770,000,060"', "1770000060000", "2026-02-02 03:00 CET"])
+def test_a_click_may_be_its_time_however_that_is_written(cell):
+    assert read_log(csv(CLICK_TIMES.format(cell))).reward.tolist() == [1, 1, 1, 0]
+
+
 ONLY_IDS = "day,user,message_id,clicked; " + "; ".join(f"1,u,m{n},{n % 2}" for n in range(12))
 
 
@@ -270,6 +296,7 @@ ONLY_IDS = "day,user,message_id,clicked; " + "; ".join(f"1,u,m{n},{n % 2}" for n
         ("day,user,ad,event; 1,u1,a,sent; 2,u1,a,replied", {}, "--reward-event"),
         ("day,user,ad,clicked; 1,u1,a,0", {"reward_event": "click"}, "--event-column"),
         ("day,user,ad,type; 1,u1,a,promo", {}, "--reward-column"),
+        (CLICK_TIMES.format("soon"), {}, "line 4: 'soon' under 'clicked' is not the time"),
         (ONLY_IDS, {}, "each row has its own 'message_id'.*--arm-column"),
     ],
 )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from rotting._errors import quoted
+from rotting._errors import InputError, quoted
 from rotting._tables import Table, as_text, plain, read_numbers, read_times, whole_lines
 from rotting._tables.times import from_number
 from rotting._words import counted
@@ -14,6 +14,7 @@ DAY_ZERO = datetime(1980, 1, 7, tzinfo=UTC)
 _LAST_DAY, _LAST_DAY_UNNAMED = 9_999, 1_000
 _NO_NAME = r"(?i)^(?:null|none|nan|nat|n/a|<na>|\\N|undefined|\(not set\))$"
 _LIKE_A_TIME = r"\d:\d\d|^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d [A-Za-z]{3,9},? \d{4}|\d, \d{4}$"
+_SHORTEST_TIME = 5
 _LONGEST_WAIT = 400  # In days, for a number to be the time of a response.
 
 
@@ -83,28 +84,40 @@ def read_amounts(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
         return cells.is_not_null().cast(pl.Float64)
     if cells.dtype == pl.String:
         cells = as_text(cells)
-    if (is_time := _are_times(rows, cells)) is not None:
+    if (is_time := _are_times(table, rows.with_columns(cells), role)) is not None:
         table.note(f"Read a time under {quoted(table.headers[role])} as yes, and none as no.")
         return is_time.cast(pl.Float64).alias(role)
     return read_numbers(table, rows.with_columns(cells), [role])[role].fill_null(0.0)
 
 
-def _are_times(rows: pl.DataFrame, cells: pl.Series) -> pl.Series | None:
-    """Which cells hold a time, if all do that hold anything."""
-    if cells.dtype == pl.Boolean or not len(cells):
+def _are_times(table: Table, rows: pl.DataFrame, role: str) -> pl.Series | None:
+    """Which cells hold a time, if most do that hold anything."""
+    if rows[role].dtype == pl.Boolean:
         return None
-    text = named(as_text(cells))
-    given = ~text.is_in(["0", "-"]).fill_null(True)
-    text, sent = text.filter(given), rows["time"].filter(given)
-    if text.is_empty() or text.str.len_bytes().min() < 5:  # type: ignore[operator]
+    text = named(as_text(rows[role]))
+    given = ~text.is_in(["0", "0.0", "-", "false", "FALSE", "f"]).fill_null(True)
+    text, rows = text.filter(given), rows.filter(given)
+    if not (text.str.len_bytes() >= _SHORTEST_TIME).any():
         return None
-    waited = (from_number(text) - sent).dt.total_days()
-    is_time = text.str.contains(_LIKE_A_TIME) | waited.is_between(-1, _LONGEST_WAIT)
-    return given if is_time.fill_null(False).all() else None
+    # A spreadsheet may have grouped the digits of a Unix time.
+    digits = text.str.normalize("NFKC")
+    is_grouped = digits.str.contains(r"^\d{1,3}(?:\D\d{3}){3,}$")
+    digits = digits.zip_with(~is_grouped, digits.str.replace_all(r"\D", ""))
+    waited = (from_number(digits) - rows["time"]).dt.total_days().abs()
+    is_time = digits.str.contains(_LIKE_A_TIME) | (waited <= _LONGEST_WAIT).fill_null(False)
+    if 2 * is_time.sum() <= len(is_time):
+        return None
+    problem = "is not the time of a response, as the others are. Mend it, or leave it empty."
+    table.refuse(rows.filter(~is_time), role, problem)
+    return given
 
 
 def read_flags(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
     """All false, if the log has no such column."""
     if role not in rows.columns:
         return pl.repeat(False, rows.height, eager=True).alias(role)
-    return read_amounts(table, rows, role) > 0
+    try:
+        return read_amounts(table, rows, role) > 0
+    except InputError as error:
+        table.note(f"Ignored a column that cannot be read. {error}", doubtful=True)
+        return read_flags(table, rows.drop(role), role)

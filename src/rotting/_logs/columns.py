@@ -40,8 +40,14 @@ _NAMES = {
 KNOWN_NAMES = {role: names.split() for role, names in _NAMES.items()}
 # Senders' events name a person and an arm in several ways. These are the ones that a team knows.
 _FIRST_IN_EVENTS = {
-    "person": "person personid externaluserid externalid".split(),  # noqa: SIM905
-    "arm": "arm armname variant variantname templatename messagename campaignname".split(),  # noqa: SIM905
+    role: names.split()
+    for role, names in {
+        "person": "person personid externaluserid externalid",
+        "arm": """arm armname armid variant variantname variantid creative creativename creativeid
+            template templatename templateid messagename campaign campaignname campaignid
+            marketingcampaignname singlesendname sgtemplatename canvasstepname canvasname flowname
+            actionid newsletterid broadcastid""",
+    }.items()
 }
 _SURELY_EVENTS = frozenset(KNOWN_NAMES["event"][:5])
 NEEDED = {
@@ -58,7 +64,7 @@ _NOT_CONTEXT = frozenset(
 ).union(*(KNOWN_NAMES[role] for role in (*NEEDED, "place", "context", "unsubscribed", "failed")))
 # What a tracking library puts in `context` beside the visit's own: it may identify the person.
 _TRACKING = re.compile(r"(?i)context\.(?:ip$|user_?agent|library\.|traits\.|.*[._]id$)")
-_MOST_GUESSED, _MOST_SPARE_ARMS = 100, 4
+_MOST_GUESSED, _MOST_SPARE_ARMS = 100, 8
 FIELD = "field "
 # Where an event has no arm, as a step of a journey has no campaign, these are tried in turn.
 SPARE_ARM = "spare arm "
@@ -87,7 +93,8 @@ class LogLayout:
         if "event" in self.named and event is None:
             raise not_found("event_column", self.named["event"], header, source)
         is_events = "event" in self.named or (
-            event_of_file(source) if event is None else _leaf(header[event]) in _SURELY_EVENTS
+            not has_own_rewards(header)
+            and (event_of_file(source) if event is None else _leaf(header[event]) in _SURELY_EVENTS)
         )
         for role in sorted(NEEDED, key=lambda role: role not in self.named):
             first = _FIRST_IN_EVENTS.get(role, []) if is_events else []
@@ -113,7 +120,7 @@ class LogLayout:
             for number in range(_MOST_SPARE_ARMS * ("arm" not in self.named)):
                 taken = [at for role, at in found.items() if not role.startswith(FIELD)]
                 others = ["" if at in taken else name for at, name in enumerate(header)]
-                if (at := _first_of(_SPARE_ARMS, others)) is not None:
+                if (at := _first_of(_FIRST_IN_EVENTS["arm"], others)) is not None:
                     found[f"{SPARE_ARM}{number}"] = at
         return found
 
@@ -124,7 +131,10 @@ class LogLayout:
 
     def _position(self, role: str, header: Sequence[str], first: Sequence[str] = ()) -> int | None:
         if role not in self.named:
-            return _first_of([*first, *KNOWN_NAMES[role]], header)
+            # An event's properties may have times and people of their own.
+            names, outer = [*first, *KNOWN_NAMES[role]], ["" if "." in n else n for n in header]
+            at = _first_of(names, outer) if role in ("time", "person") else None
+            return _first_of(names, header) if at is None else at
         at = position_of(self.named[role], header)
         return _first_of([plain(self.named[role]) or "?"], header) if at is None else at
 
@@ -147,7 +157,10 @@ class LogLayout:
         }
 
 
-_SPARE_ARMS = KNOWN_NAMES["arm"][KNOWN_NAMES["arm"].index("marketingcampaignname") : -4]
+def has_own_rewards(header: Sequence[str]) -> bool:
+    """Whether a column is named like "clicked". An amount does not count: events have those too."""
+    rewards = set(KNOWN_NAMES["reward"]) - set(KNOWN_NAMES["amount"])
+    return not rewards.isdisjoint(map(plain, header))
 
 
 def is_export(header: Sequence[str]) -> bool:

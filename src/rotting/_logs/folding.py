@@ -8,7 +8,7 @@ import polars as pl
 
 from rotting._errors import InputError, quoted
 from rotting._logs.cells import named, read_amounts
-from rotting._logs.columns import SPARE_ARM, LogLayout
+from rotting._logs.columns import SPARE_ARM, LogLayout, has_own_rewards
 from rotting._logs.events import (
     DELIVERED,
     FAILED,
@@ -28,6 +28,7 @@ REVENUE = "revenue"
 # A response that names no send and no arm, as an order often does, goes to a send so recent.
 _LONGEST_CREDIT = timedelta(days=7)
 _MOST_NAMES = 1_000
+_ARM = "arm from "
 _KIND, _SEND = pl.col("kind"), pl.col("of")
 Read = tuple[Table, pl.DataFrame]
 
@@ -47,7 +48,8 @@ class Folded(NamedTuple):
 def _names(table: Table, rows: pl.DataFrame) -> pl.Series:
     if "event" in rows.columns:
         return as_text(rows["event"])
-    return pl.repeat(event_of_file(table.source), rows.height, dtype=pl.String, eager=True)
+    name = None if has_own_rewards(table.header) else event_of_file(table.source)
+    return pl.repeat(name, rows.height, dtype=pl.String, eager=True)
 
 
 def are_events(read: Sequence[Read], layout: LogLayout, choices: Choices) -> bool:
@@ -79,10 +81,12 @@ def are_events(read: Sequence[Read], layout: LogLayout, choices: Choices) -> boo
 def fold(read: Sequence[Read], layout: LogLayout, choices: Choices) -> Folded:
     source, notes = read[0][0].source, list[Note]()
     by_amount = "reward" in layout.named or plain(choices.reward or "") == REVENUE
-    events = pl.concat(_events(*each, at, layout, by_amount) for at, each in enumerate(read))
+    each = [_events(table, rows, at, layout, by_amount) for at, (table, rows) in enumerate(read)]
+    events = pl.concat(each, how="diagonal")
     names = events["name"].drop_nulls().value_counts().sort("count", "name", descending=True)
     kinds = _with_sends(kinds_of(names["name"].head(_MOST_NAMES)), choices.send, source)
     events = events.with_columns(kind=pl.col("name").replace_strict(kinds, default=OTHER))
+    events = _with_arms(events)
     if robots := events.filter("robot", _KIND.is_in(RESPONSES)).height:
         notes.append(Note(f"Left out {counted(robots, 'event')} that the sender put down to bots."))
         events = events.filter(~(pl.col("robot") & _KIND.is_in(RESPONSES)))
@@ -145,13 +149,14 @@ def _events(
         return named(as_text(rows[role])) if role in rows.columns else pl.lit(None, pl.String)
 
     amount = "reward" if "reward" in layout.named else "amount"
+    arms = [role for role in table.headers if role == "arm" or role.startswith(SPARE_ARM)]
     events = rows.select(
         "time",
         "person",
         "line",
+        *(named(as_text(rows[role])).alias(_ARM + table.headers[role]) for role in arms),
         table=at,
         name=_names(table, rows),
-        arm=pl.coalesce("arm", *(text(role) for role in rows.columns if SPARE_ARM in role)),
         send=text("send"),
         robot=text("robot"),
         amount=read_amounts(table, rows, amount) if by_amount and amount in rows.columns else 0.0,
@@ -193,6 +198,13 @@ def _event_named(given: str, names: list[str], option: str, source: str) -> str:
             Question(option, tuple(names)),
         )
     return given if given in alike else alike[0]
+
+
+def _with_arms(events: pl.DataFrame) -> pl.DataFrame:
+    """From the columns that sends use. An order's "variant" is of the product."""
+    sends, names = events.filter(_KIND.is_in([SENT, DELIVERED])), pl.selectors.starts_with(_ARM)
+    used = [each.name for each in sends.select(names) if each.null_count() < len(each)]
+    return events.with_columns(arm=pl.coalesce(*used, pl.lit(None, pl.String))).drop(names)
 
 
 def _with_useful_ids(events: pl.DataFrame) -> pl.DataFrame:

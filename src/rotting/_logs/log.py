@@ -159,6 +159,8 @@ def _showings(table: Table, rows: pl.DataFrame, layout: LogLayout) -> pl.DataFra
     table.refuse(
         rows.filter(pl.col("arm").is_null()), "arm", "names no arm. Fill it in, or drop the row."
     )
+    if not re.search("sen[dt]|deliver", plain(table.headers["time"])):
+        rows = rows.drop("failed", strict=False)  # On a website, a visit that bounced was shown.
     flags = (read_flags(table, rows, role) for role in ("unsubscribed", "failed"))
     rows = rows.with_columns(read_amounts(table, rows, "reward"), *flags)
     if (failed := rows.filter("failed", reward=0)).height:

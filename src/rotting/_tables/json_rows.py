@@ -11,7 +11,8 @@ import polars as pl
 
 from rotting._errors import InputError
 
-STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+# After a comment or a fence too, so that the refusal names that line.
+STARTS_AS_JSON = re.compile(r'\s*(?:(?:```|#|//).*\s+)?(?:\[\s*)?\{\s*"')
 MOST_FIELDS, _DEEPEST = 2_000, 6
 # A list is parsed whole, which takes many times its size.
 _LARGEST_LIST = 200_000_000

@@ -40,7 +40,8 @@ def fit_log(everyone: Showings, terms: Terms, advance: Callable[[int], None]) ->
     sample = everyone.sample(max(_SAMPLE_ROWS, round(_SAMPLE_REWARDS / rewarded)))
     mean = np.zeros(len(terms.precision))
     mean[terms.first_period : terms.cells[0][0]] = np.log(everyone.reward.mean())
-    assumed = Assumed(first_guess(sample, terms), Spreads(), mean, _usual_gap(sample))
+    few = sample.sample(_SAMPLE_ROWS)
+    assumed = Assumed(first_guess(few, terms), Spreads(), mean, _usual_gap(few))
     start = _with_spreads(
         _refit(Model(terms, assumed, mean, [], []), sample, advance, _ROUGH), sample
     )
