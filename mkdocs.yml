@@ -20,6 +20,7 @@ nav:
       - logs.md
       - sending.md
       - pacing.md
+      - tables.md
       - stores.md
       - service.md
       - dashboard.md

@@ -285,12 +285,14 @@ def test_a_store_of_format_3_goes_on(open_bandit, clock, database, monkeypatch):
     bandit = open_bandit([], name="mail", policy=None, store=database)
     status = bandit.status()
     assert (status.policy, status.wait, status.caps[0].calendar) == ("fatigue", 60, "Europe/Berlin")
-    assert (status.decisions, status.pending, status.timed_out, status.too_late) == (111, 81, 10, 1)
+    assert (status.decisions, status.pending, status.timed_out, status.too_late) == (114, 81, 13, 1)
     first, second = bandit.choose_each({"person": n, "key": f"2 {n}"} for n in range(2))
     assert (status.opted_out, bandit.choose_each([{"person": 49}])) == (1, [None])
     assert bandit.reward_many([(first.id, 1), (second.id, 1)]) == ["duplicate", "accepted"]
+    again = bandit.choose_table(pl.DataFrame({"person": ["t1"]}), key="table")
+    assert bandit.reward(again["id"].item(), 1) == "expired"
     clock.now += 7 * DAY
-    assert (bandit.status().decisions, bandit.status().timed_out) == (111, 90)
+    assert (bandit.status().decisions, bandit.status().timed_out) == (114, 93)
 
 
 def test_a_new_store_has_the_tables_of_the_latest_sample(database):

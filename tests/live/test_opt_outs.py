@@ -1,5 +1,6 @@
 """Nobody who has opted out gets a decision."""
 
+import polars as pl
 import pytest
 
 import rotting
@@ -91,3 +92,11 @@ def test_a_history_opts_people_out_once(open_bandit, store):
     bandit.opt_in("ada")
     bandit._store.learn("default", rows)
     assert is_sent(bandit)
+
+
+def test_the_unsubscribes_of_a_file_count(open_bandit):
+    log = {"time": NOON - DAY, "person": ["ada", "bo"], "arm": "a", "reward": 0}
+    (bandit := open_bandit(policy="rotation")).learn_from(
+        pl.DataFrame(log | {"unsubscribed": [1, 0]})
+    )
+    assert (is_sent(bandit), is_sent(bandit, "bo")) == (False, True)

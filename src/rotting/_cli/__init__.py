@@ -22,6 +22,8 @@ COMMANDS = (
     "bounds",
     "policies",
     "scenarios",
+    "choose",
+    "reward",
     "serve",
     "backup",
 )

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from rotting._cli.stored import StoreOption
+
 
 def backup(
     to: Annotated[
@@ -13,14 +15,7 @@ def backup(
             metavar="TO", help="A new SQLite file, or the URL of an empty PostgreSQL database."
         ),
     ],
-    store: Annotated[
-        str,
-        typer.Option(
-            metavar="PATH_OR_URL",
-            envvar="ROTTING_STORE",
-            help="The SQLite file or postgresql:// URL to copy.",
-        ),
-    ] = "bandits.db",
+    store: StoreOption = "bandits.db",
 ) -> None:
     """Copy a store of live bandits, even while it is in use.
 

@@ -115,7 +115,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
             yield client.get_executor(pure=False)
         except (CancelledError, distributed.KilledWorker, OSError, ImportError) as error:
             raise RottingError(
-                f"The cluster did not finish the runs: {quoted(error, 120)}. Check that it is up, "
+                f"The cluster did not finish the work: {quoted(error, 120)}. Check that it is up, "
                 "and that its scheduler and workers have this version of rotting."
             ) from error
 

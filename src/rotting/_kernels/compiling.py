@@ -39,16 +39,17 @@ def large_kernel(function: Function) -> Function:
     return function
 
 
-def kernel_method(prototype: Callable[..., Any]) -> None:
+def kernel_method(prototype: Callable[..., Any], *, is_optional: bool = False) -> None:
     """Let compiled code call a method with this name and these arguments on any NamedTuple.
 
-    No NamedTuple in compiled code may then have a field of that name.
+    No NamedTuple in compiled code may then have a field of that name. Where the method
+    `is_optional`, the prototype stands in for a class that lacks it.
     """
     name = prototype.__name__
 
     @wraps(prototype)
     def implementation(self: Any, *arguments: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+        return getattr(self.instance_class, name, prototype if is_optional else None)
 
     register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_INLINED)
     register(implementation)

@@ -48,6 +48,12 @@ def random_bits(key: int | Bits, position: int) -> Bits:
 
 
 @kernel
+def key_for(bits: Bits, position: int) -> int:
+    """A key whose draw at this position depends on the bits alone."""
+    return int(np.int64(bits - np.uint64(position) * _STRIDE))
+
+
+@kernel
 def uniform(bits: Bits) -> float:
     """A number strictly between 0 and 1."""
     return (float(np.int64(bits >> np.uint64(12))) + 0.5) * 2.0**-52

@@ -4,8 +4,9 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from functools import partial
-from typing import Any, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
 from rotting._live.calls import choosing, consent, history, managing, rewarding
@@ -15,10 +16,22 @@ from rotting._live.limits import LARGEST_BATCH, check_list
 from rotting._live.locked import LockedBandit
 from rotting._live.log.moments import Moment, check_moment, check_period
 from rotting._live.persons.caps import Cap
-from rotting._live.results import Answer, Decision, Estimate, Lift, RowsLearned, Status
+from rotting._live.results import (
+    Answer,
+    Decision,
+    Estimate,
+    Lift,
+    RowsLearned,
+    RowsRewarded,
+    Status,
+)
 from rotting._live.state.status import required_lift
 from rotting._live.stores import open_store
+from rotting._words import counted
 from rotting.policies._policy import Policy
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Result = TypeVar("Result")
 Rewards = Iterable[tuple[str, float] | tuple[str, float, str | None]]
@@ -196,6 +209,66 @@ class Bandit:
             self._name, choosing.choose, Request(size, eligible, key, person, context, True)
         )
 
+    def choose_table(
+        self,
+        audience: Any,
+        *,
+        key: str,
+        most: int | None = None,
+        out: str | os.PathLike[str] | None = None,
+        executor: Executor | None = None,
+        workers: int | None = None,
+        person_column: str | None = None,
+        context_columns: str | Sequence[str] | None = None,
+        encoding: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> "pl.DataFrame | None":
+        """Choose for each person in a table, as `choose` would, on all cores or a cluster.
+
+        Args:
+            audience: A file, a folder of parts or a frame, with a column "person".
+            key: Names the send. For two days, the same key finishes it and gives the same rows.
+            most: Send only so many messages, to those for whom they are worth most.
+            out: A .csv or .parquet file to write, in place of returning a frame.
+            executor: Such as a Dask client's `get_executor()`. Its workers must reach the store.
+            workers: By default this machine's cores, or 16 with an executor.
+            person_column: A header that is not recognised.
+            context_columns: By default the other columns, without those that identify people.
+            encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
+            progress: It is called with the work done and the work in all.
+
+        Returns:
+            A polars frame with a row for each person, in the table's order: `person`, `arm` (null
+            for no message), `id`, `probability` and `reason`.
+
+        >>> import polars as pl, rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="rotation")
+        >>> bandit.choose_table(pl.DataFrame({"person": [7, 9]}), key="monday")["arm"].to_list()
+        ['sale', 'sale']
+        """
+        from rotting._live.sends.driver import choose_table  # Loads polars.
+        from rotting._logs.audience import read_audience
+
+        notes: list[str] = []
+        chunks = read_audience(
+            audience, notes, person=person_column, context=context_columns, encoding=encoding
+        )
+        answers = choose_table(
+            self._store,
+            self._name,
+            chunks,
+            key=key,
+            most=most,
+            out=out,
+            executor=executor,
+            workers=workers,
+            progress=progress,
+            notes=notes,
+        )
+        for note in dict.fromkeys(notes):
+            warnings.warn(note, stacklevel=2)
+        return answers
+
     def reward(self, id: str, reward: float, *, key: str | None = None) -> Answer:
         """Give a decision its reward.
 
@@ -240,6 +313,49 @@ class Bandit:
         ('accepted', 'NotFoundError')
         """
         return self._store.run(self._name, rewarding.reward_each, _batch(rewards))
+
+    def reward_table(
+        self,
+        outcomes: Any,
+        *,
+        reward_event: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> RowsRewarded:
+        """Take a table of outcomes. The good rows are applied, and it is safe to repeat.
+
+        Args:
+            outcomes: A file, a folder or a frame with "id" and "reward", and perhaps "time" and
+                "key". Or a sender's log of events, whose bounces cancel and whose unsubscribes opt
+                out. Without ids, an event goes to its person's latest decision before its time.
+            reward_event: The event that is the reward, or "revenue". By default a click.
+            date_order, encoding: As for `learn_from`.
+            progress: It is called with the rows done and the rows in all.
+
+        Returns:
+            How many were `accepted`, `duplicate`, `expired`, `cancelled` and `opted_out`, and the
+            `row` and `reason` of each that was `refused`.
+
+        >>> import polars as pl, rotting
+        >>> bandit = rotting.Bandit(["sale"], policy="rotation")
+        >>> print(bandit.reward_table(pl.DataFrame({"id": [bandit.choose().id], "reward": [1]})))
+        1 accepted
+        """
+        from rotting._live.sends.responses import reward_table  # Loads polars.
+        from rotting._logs.responses import read_responses
+        from rotting._tables import Note, warn
+
+        notes: list[Note] = []
+        rows = read_responses(
+            outcomes, notes, reward_event=reward_event, date_order=date_order, encoding=encoding
+        )
+        result = reward_table(self._store, self._name, rows, progress)
+        if result.refused:
+            refused = counted(len(result.refused), "row")
+            notes.append(Note(f"Refused {refused}, first {result.refused[0]}", doubtful=True))
+        warn(notes, stacklevel=2)
+        return result
 
     def cancel(self, id: str) -> Answer:
         """Take back a decision that was never shown, and its dose. Answers as `reward` does.
@@ -307,6 +423,9 @@ class Bandit:
         arm_column: str | None = None,
         reward_column: str | None = None,
         context_columns: str | Sequence[str] | None = None,
+        event_column: str | None = None,
+        send_event: str | None = None,
+        reward_event: str | None = None,
         date_order: str | None = None,
         encoding: str | None = None,
     ) -> RowsLearned:
@@ -321,6 +440,7 @@ class Bandit:
             key: Rows under different keys, such as two products', are never taken for repeats.
             time_column, person_column, arm_column, reward_column: A header that is not recognised.
             context_columns: By default "context", which holds JSON, or else the other columns.
+            event_column, send_event, reward_event: For a log with a row for each event.
             date_order: "dmy" or "mdy", for files in which no date shows what 01/02/2026 means.
             encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
 
@@ -343,11 +463,16 @@ class Bandit:
             arm=arm_column,
             reward=reward_column,
             context=context_columns,
+            event=event_column,
+            send_event=send_event,
+            reward_event=reward_event,
             date_order=date_order,
             encoding=encoding,
         )
         warn(read.notes, stacklevel=2)
-        learned, doubts = self._store.learn(self._name, history.LogShowings(read), key)
+        learned, doubts = self._store.learn(
+            self._name, history.LogShowings(read), key, opted_out=read.others_unsubscribed
+        )
         for doubt in doubts:
             warnings.warn(doubt, stacklevel=2)
         return learned

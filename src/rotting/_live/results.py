@@ -177,6 +177,31 @@ class RowsLearned:
     unknown_arm: int  # Skipped, because the bandit has no such arm.
 
 
+class Refusal(NamedTuple):
+    row: str  # Such as "line 7".
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.row}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class RowsRewarded:
+    """What became of a table of outcomes. The first three count the answers of `reward`."""
+
+    accepted: int = 0
+    duplicate: int = 0
+    expired: int = 0
+    cancelled: int = 0  # For a bounce.
+    opted_out: int = 0
+    refused: tuple[Refusal, ...] = ()
+
+    def __str__(self) -> str:
+        counts = vars(self) | {"refused": len(self.refused)}
+        parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
+        return ", ".join(parts) or "No outcomes"
+
+
 class Stretch(NamedTuple):
     """The mean reward of some successive pulls of an arm, which are counted from 1."""
 

@@ -34,12 +34,16 @@ def tidy_rows(table: Table, order: str | None) -> pl.DataFrame:
     table.refuse(
         rows.filter(times.is_null()), "time", "is not a time. Write it as in 2026-03-31 14:05."
     )
+    refuse_rounded_ids(table, rows)
+    return rows.with_columns(times)
+
+
+def refuse_rounded_ids(table: Table, rows: pl.DataFrame) -> None:
     table.refuse(
         rows.filter(pl.col("person").str.contains(r"^\d[.,]\d+[eE]\+\d\d$")),
         "person",
-        "is an id that a spreadsheet has rounded. Export the log again, with the ids as text.",
+        "is an id that a spreadsheet has rounded. Export it again, with the ids as text.",
     )
-    return rows.with_columns(times)
 
 
 def named(text: pl.Series) -> pl.Series:

@@ -120,7 +120,7 @@ class LogLayout:
             for number in range(_MOST_SPARE_ARMS * ("arm" not in self.named)):
                 taken = [at for role, at in found.items() if not role.startswith(FIELD)]
                 others = ["" if at in taken else name for at, name in enumerate(header)]
-                if (at := _first_of(_FIRST_IN_EVENTS["arm"], others)) is not None:
+                if (at := first_of(_FIRST_IN_EVENTS["arm"], others)) is not None:
                     found[f"{SPARE_ARM}{number}"] = at
         return found
 
@@ -133,10 +133,10 @@ class LogLayout:
         if role not in self.named:
             # An event's properties may have times and people of their own.
             names, outer = [*first, *KNOWN_NAMES[role]], ["" if "." in n else n for n in header]
-            at = _first_of(names, outer) if role in ("time", "person") else None
-            return _first_of(names, header) if at is None else at
+            at = first_of(names, outer) if role in ("time", "person") else None
+            return first_of(names, header) if at is None else at
         at = position_of(self.named[role], header)
-        return _first_of([plain(self.named[role]) or "?"], header) if at is None else at
+        return first_of([plain(self.named[role]) or "?"], header) if at is None else at
 
     def _fields(self, source: str, free: Sequence[str]) -> dict[str, int]:
         chosen = []
@@ -168,7 +168,7 @@ def is_export(header: Sequence[str]) -> bool:
     return {"sent", "subscriptionid"} <= set(map(plain, header))
 
 
-def _first_of(names: Sequence[str], header: Sequence[str]) -> int | None:
+def first_of(names: Sequence[str], header: Sequence[str]) -> int | None:
     """By the order of the names. Of columns that share one, the least nested is taken."""
     by_name: dict[str, int] = {}
     for at in sorted(range(len(header)), key=lambda at: header[at].count(".")):

@@ -96,7 +96,7 @@ def fold(read: Sequence[Read], layout: LogLayout, choices: Choices) -> Folded:
     deliveries = _matched(events.filter(_KIND == DELIVERED), sends)
     sends = pl.concat([sends, deliveries.filter(_SEND.is_null()).drop("of")]).sort("time")
     others = _matched(events.filter(~_KIND.is_in([SENT, DELIVERED])), sends)
-    rewards, taken = _rewards(others, kinds, choices.reward, by_amount, source)
+    rewards, taken = rewarding_events(others, kinds, choices.reward, by_amount, source)
     if (lost := rewards["of"].null_count()) > rewards.height / 2:
         raise InputError(
             f"{source}: {lost:,} of the {rewards.height:,} events of {taken} follow no send to "
@@ -163,8 +163,11 @@ def _events(
     )
     if plain(table.headers.get("send", "")) == "sgmessageid":  # Its tail changes on the way.
         events = events.with_columns(pl.col("send").str.replace(r"\.(?:filter|recvd).*", ""))
-    is_robot = pl.col("robot").str.to_lowercase().is_in(["true", "t", "1", "yes"])
-    return events.with_columns(robot=is_robot.fill_null(False))
+    return events.with_columns(robot=is_robot(events["robot"]))
+
+
+def is_robot(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().is_in(["true", "t", "1", "yes"]).fill_null(False)
 
 
 def _with_sends(kinds: dict[str, str], chosen: str | None, source: str) -> dict[str, str]:
@@ -259,7 +262,7 @@ def _matched(events: pl.DataFrame, sends: pl.DataFrame) -> pl.DataFrame:
     return events
 
 
-def _rewards(
+def rewarding_events(
     events: pl.DataFrame, kinds: dict[str, str], chosen: str | None, by_amount: bool, source: str
 ) -> tuple[pl.DataFrame, str]:
     """The events that earn, and what to call them."""

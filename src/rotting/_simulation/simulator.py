@@ -19,7 +19,8 @@ from rotting._simulation.custom import CustomPolicy, RiverLike, as_custom, custo
 from rotting._simulation.delivery import Lateness
 from rotting._simulation.environment import Environment
 from rotting._simulation.result import SimulationResult
-from rotting._simulation.spread import batches, usable_cores
+from rotting._simulation.spread import batches
+from rotting._spreading import usable_cores
 from rotting.policies._catalogue import DEFAULT_POLICY, as_policy
 from rotting.policies._policy import Policy
 

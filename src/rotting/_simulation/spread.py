@@ -1,14 +1,13 @@
 """Spreading batches of runs over threads, or over any executor."""
 
-import os
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 
 from rotting._curves import Table
-from rotting._errors import InputError, quoted
 from rotting._simulation.batch import Batch, Job, play_batch
+from rotting._spreading import check_executor, submitted, usable_cores
 
 _STEPS_IN_A_BATCH = 1_000_000
 _MOST_RUNS_IN_A_BATCH = 256
@@ -26,12 +25,6 @@ def part_of(progress: Progress | None, before: int, parts: int, size: int = 1) -
     return lambda done, total: progress(before * total + size * done, parts * total)
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def _split(runs: int, horizon: int) -> Iterator[range]:
     """The split ignores workers and policies, so that sums over runs round the same way."""
     size = max(1, min(_STEPS_IN_A_BATCH // horizon, _MOST_RUNS_IN_A_BATCH, runs // 16))
@@ -43,11 +36,7 @@ def batches(
 ) -> Generator[Batch, None, None]:
     """Play all the runs, and yield their batches in order as they come."""
     if executor is not None:
-        if not hasattr(executor, "submit"):
-            raise InputError(
-                f"{quoted(executor)} is not an executor. Give a concurrent.futures.Executor, "
-                "such as a Dask client's get_executor()."
-            )
+        check_executor(executor)
         yield from _from_executor(executor, job, runs, _most_sent(job), None)
     elif workers == 1:
         yield from (play_batch(job, numbers) for numbers in _split(runs, job.scenario.horizon))
@@ -70,14 +59,5 @@ def _most_sent(job: Job) -> int:
 def _from_executor(
     executor: Executor, job: Job, runs: int, most_out: int, stop: threading.Event | None
 ) -> Iterator[Batch]:
-    out: deque[Future[Batch]] = deque()
-    try:
-        for numbers in _split(runs, job.scenario.horizon):
-            out.append(executor.submit(play_batch, job, numbers, stop))
-            if len(out) == most_out:
-                yield out.popleft().result()
-        while out:
-            yield out.popleft().result()
-    finally:
-        for future in out:
-            future.cancel()
+    play = partial(play_batch, job, stop=stop)
+    return submitted(play, _split(runs, job.scenario.horizon), executor, most_out)

@@ -59,7 +59,11 @@ class Unpacker(ExitStack):
         super().__init__()
         self.limit = limit
         self._child: psutil.Process | None = None
-        self._spare_text, self._spare_cells = int(_SPARE_SHARE_OF_LIMIT * limit), _SPARE_CELLS
+        self.renew()
+
+    def renew(self) -> None:
+        """For a caller that has let go of all that was unpacked so far."""
+        self._spare_text, self._spare_cells = int(_SPARE_SHARE_OF_LIMIT * self.limit), _SPARE_CELLS
 
     def gunzip(self, data: bytes, name: str) -> bytes:
         """This needs no child, since it can stop at the allowance."""

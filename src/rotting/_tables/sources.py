@@ -59,21 +59,25 @@ def open_tables(
     most_rows: int | None = None,
 ) -> list[Table]:
     """The tables of a file, a folder of parts, a file object or a frame, or of a list of these."""
+    with Unpacker(most_bytes or MAX_BYTES) as unpacker:
+        return [
+            table
+            for source in listed_sources(sources)
+            for table in open_one(source, layout, encoding, most_rows or MAX_ROWS, unpacker)
+        ]
+
+
+def listed_sources(sources: Any) -> list[Any]:
     is_one = isinstance(sources, str | bytes | dict | pl.LazyFrame) or any(
         hasattr(sources, name) for name in ("columns", "read")
     )
     each = [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
     if not each:
         raise InputError("There is nothing to read. Give at least one file.")
-    with Unpacker(most_bytes or MAX_BYTES) as unpacker:
-        return [
-            table
-            for source in each
-            for table in _open(source, layout, encoding, most_rows or MAX_ROWS, unpacker)
-        ]
+    return each
 
 
-def _open(
+def open_one(
     source: Any, layout: Layout, encoding: str | None, most_rows: int, unpacker: Unpacker
 ) -> list[Table]:
     limit = unpacker.limit
@@ -107,7 +111,7 @@ def _open(
     if data.startswith(b"Obj\x01"):
         raise InputError(f"{name} is an Avro file. Save it as Parquet, CSV or JSON Lines.")
     _check_rows(name, max(data.count(b"\n"), data.count(b"\r")) - _HEADER_WITHIN, most_rows)
-    return [_from_text(data, name, layout, encoding, most_rows)]
+    return [from_text(data, name, layout, encoding, most_rows)]
 
 
 def _from_folder(
@@ -124,7 +128,7 @@ def _from_folder(
     parts, rows = [], 0
     for path in filter(sizes.get, sizes):
         partition = folders.Partition(layout, path.relative_to(folder).parent)
-        for table in _open(path, partition, encoding, most_rows, unpacker):
+        for table in open_one(path, partition, encoding, most_rows, unpacker):
             parts.append(partition.completed(table))
             _check_rows(name, rows := rows + table.cells.height, most_rows)
     if not parts:
@@ -167,7 +171,7 @@ def _positions(
     return layout.find(name, header, below) | {"lead": 0}
 
 
-def _from_text(
+def from_text(
     data: bytes, name: str, layout: Layout, encoding: str | None, most_rows: int
 ) -> Table:
     if encoding is None:
@@ -255,7 +259,9 @@ def _split(stream: io.TextIOBase, name: str, layout: Layout, ends_whole: bool) -
     cells = cells.with_columns(short=is_short, cut=is_cut)
     sample = pl.DataFrame(first_rows, dict.fromkeys(sampled, pl.String), orient="row")
     sample = sample.with_columns(cells["line"].head(sample.height))
-    return Table(name, cells, header, found, sample, separator=separator, titles=titles)
+    return Table(
+        name, cells, header, found, sample, separator=separator, titles=titles, header_line=above
+    )
 
 
 def _from_json(rows: JsonRows, name: str, layout: Layout, most_rows: int) -> Table:
@@ -314,6 +320,11 @@ def _from_columns(
             return unpacker.run(step, source, name, **options)
         return step(source, name, **options)
 
+    return from_steps(run, name, layout, most_rows, "Parquet" if isinstance(source, bytes) else "")
+
+
+def from_steps(run: Step, name: str, layout: Layout, most_rows: int, form: str) -> Table:
+    """`run` takes one of the steps of `unpacking` and its options."""
     names, height = run(unpacking.outline)
     header = names["name"].to_list()
     found = _positions(
@@ -323,7 +334,6 @@ def _from_columns(
     del found["lead"]
     optional = [role for role in found if layout.optional(role)]
     cells, sample = run(unpacking.columns, positions=found, optional=optional)
-    form = "Parquet" if isinstance(source, bytes) else ""
     return replace(typed_table(name, cells, header, found), sample=sample, form=form)
 
 

@@ -26,6 +26,8 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     titles: Sequence[str] = ()
     """The lines above the header."""
+    header_line: int = 0
+    """In a file of text, the line on which the header ends."""
 
     @cached_property
     def headers(self) -> dict[str, str]:

@@ -7,8 +7,9 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import fastexcel
 import polars as pl
@@ -118,6 +119,15 @@ def columns(
         )
         check_simple(name, cells, frame.collect_schema().names(), positions)
         return [cells, sample_of(frame)]
+
+
+def on_rows(
+    _: bytes, name: str, *, path: str, start: int, height: int, then: str, **options: Any
+) -> list[pl.DataFrame]:
+    """The step of that name, on some rows of a Parquet file."""
+    steps: list[Callable[..., list[pl.DataFrame]]] = [outline, first_rows, columns]
+    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False).slice(start, height)
+    return next(step for step in steps if step.__name__ == then)(rows, name, **options)
 
 
 def check_simple(

@@ -8,6 +8,7 @@ CREATE TABLE rotting_bandits (
     pruned BIGINT DEFAULT 0 NOT NULL,
     retention_at DOUBLE DEFAULT 0 NOT NULL,
     sweep_from BIGINT,
+    decided BIGINT DEFAULT 0 NOT NULL,
     PRIMARY KEY (id),
     UNIQUE (name)
 );
@@ -51,3 +52,20 @@ CREATE TABLE rotting_states (
     snapshot BLOB NOT NULL,
     PRIMARY KEY (bandit)
 );
+CREATE TABLE rotting_blocks (
+    bandit INTEGER NOT NULL,
+    send INTEGER NOT NULL,
+    part INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    low BIGINT NOT NULL,
+    high BIGINT NOT NULL,
+    position BIGINT,
+    first BIGINT,
+    decisions INTEGER NOT NULL,
+    time DOUBLE NOT NULL,
+    fields INTEGER NOT NULL,
+    rest BLOB NOT NULL,
+    rows BLOB NOT NULL,
+    PRIMARY KEY (bandit, send, part, turn)
+);
+CREATE INDEX rotting_blocks_first ON rotting_blocks (bandit, first);

@@ -8,8 +8,10 @@ from rotting._errors import InputError
 from rotting._live.calls.requests import Request, check_person
 from rotting._live.limits import of_item
 from rotting._live.locked import LockedBandit
+from rotting._live.log.archive import Archive
 from rotting._live.log.events import OptedIn, OptedOut, showing_type
-from rotting._live.persons.people import Person
+from rotting._live.persons.people import IN_A_BLOCK, Person
+from rotting._live.state.recent import NOT_COMPARED
 from rotting._live.state.state import BanditState
 
 
@@ -25,20 +27,47 @@ def checked_persons(persons: Iterable[object]) -> list[str]:
 
 def opt_out(bandit: LockedBandit, persons: list[str], *, blames_last: bool = True) -> None:
     """With `blames_last`, pacing learns that each person's latest decision led to it."""
-    now, state, requests = bandit.now(), bandit.state, [Request(person=each) for each in persons]
+    now, requests = bandit.now(), [Request(person=each) for each in persons]
     for request in requests:
         request.identify(bandit)
     bandit.people.load(request.person for request in requests)
     for request in requests:
         assert request.person
-        if not (person := bandit.people.get(request.person, state.recovered_by)).opted_out:
-            showing, fields = (
-                _last_showing(state, person, request.person) if blames_last else (None, 0)
-            )
-            bucket = request.bucket if person.compared else None
-            bandit.record(OptedOut(now, request.person, showing, fields, bucket, request.holdout))
-            person.opted_out = True
-            bandit.people.put(request.person, person, state.recovered_by)
+        _opt_out(bandit, request.person, request.bucket, request.holdout, blames_last, now)
+
+
+def opt_out_after(bandit: LockedBandit, decision: int) -> None:
+    """The person of this decision, which is still kept."""
+    now, ledger = bandit.now(), bandit.state.ledger
+    hashed, slot = ledger.person_of(decision), ledger.slot_of(decision)
+    assert hashed
+    group = ledger.arrays.recent.group[slot]
+    _opt_out(
+        bandit, hashed, None if group == NOT_COMPARED else group // 2, bool(group % 2), True, now
+    )
+
+
+def name_of_opt_out(bandit: LockedBandit, who: str | None, time: float) -> int:
+    """By which one that a file tells of is known when it comes again."""
+    return bandit.key_hash.of(ascii((who, round(time * 1000))))
+
+
+def _opt_out(
+    bandit: LockedBandit,
+    hashed: int,
+    bucket: int | None,
+    held_out: bool,
+    blames_last: bool,
+    now: float,
+) -> None:
+    state = bandit.state
+    if not (person := bandit.people.get(hashed, state.recovered_by)).opted_out:
+        showing, fields = _last_showing(state, person, hashed) if blames_last else (None, 0)
+        bandit.record(
+            OptedOut(now, hashed, showing, fields, bucket if person.compared else None, held_out)
+        )
+        person.opted_out = True
+        bandit.people.put(hashed, person, state.recovered_by)
 
 
 def opt_in(bandit: LockedBandit, person_id: str | int) -> None:
@@ -52,6 +81,8 @@ def opt_in(bandit: LockedBandit, person_id: str | int) -> None:
 def _last_showing(state: BanditState, person: Person, hashed: int) -> tuple[bytes | None, int]:
     """As a history's row, with its count of fields."""
     ledger, last = state.ledger, person.last_decision
+    if last == IN_A_BLOCK:
+        last = _last_in_a_block(ledger.archive, hashed)
     if last is None or (slot := ledger.slot_of(last)) is None or ledger.person_of(last) != hashed:
         return None, 0
     recent = ledger.arrays.recent
@@ -59,3 +90,10 @@ def _last_showing(state: BanditState, person: Person, hashed: int) -> tuple[byte
     for name in ("arm", "time", "seen", "context"):
         showing[name] = recent.named[name][slot]
     return showing.tobytes(), recent.fields
+
+
+def _last_in_a_block(archive: Archive, hashed: int) -> int | None:
+    for head in reversed(archive.heads_for(hashed, hashed)):
+        for index in np.flatnonzero(archive.rows_of(head, 0, head.decisions)["person"] == hashed):
+            return head.first + int(index)
+    return None

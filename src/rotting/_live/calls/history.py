@@ -62,6 +62,7 @@ class LogShowings:
                 rewards,
                 [context.tobytes() for context in log.contexts(some.start, some.stop)],
                 places,
+                log.unsubscribed[some].tolist(),
             )
 
 
@@ -137,7 +138,7 @@ def identified(
 def opt_out(bandit: LockedBandit, part: list[tuple[str, float]]) -> None:
     """Each counts once, so that a history that is given again does not undo an `opt_in`."""
     archive = bandit.state.ledger.archive
-    new = {bandit.key_hash.of(ascii((person, round(time * 1000)))): person for person, time in part}
+    new = {consent.name_of_opt_out(bandit, person, time): person for person, time in part}
     for known in archive.known_showings(list(new)):
         del new[known]
     if new:

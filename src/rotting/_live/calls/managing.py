@@ -104,6 +104,12 @@ def forget(bandit: LockedBandit, person: str | int) -> None:
     # Another process may still hold some that this one has dropped.
     held_from = min(recent.first, decided - CACHED_DECISIONS)
     decisions = {each for each in bandit.people.forget(hashed) if each >= held_from}
+    for head in ledger.archive.heads_for(hashed, hashed) if ledger.sends else ():
+        block = ledger.archive.block(head)
+        if anonymous := block.without_person(hashed):
+            ledger.archive.put_block(anonymous)
+            theirs = head.first + np.flatnonzero(block.rows["person"] == hashed)
+            decisions.update(theirs[theirs >= held_from].tolist())
     if has_opted_out:
         bandit.people.put(hashed, Person(0.0, b"", [], False, opted_out=True), recovered_by)
     if recent.has_visits:

@@ -11,7 +11,7 @@ from rotting._live.limits import LARGEST_BATCH, MOST_ARMS, check_list, check_nam
 from rotting._live.locked import LockedBandit
 from rotting._live.log.ids import request_checksum
 from rotting._live.persons.contexts import checked_context
-from rotting._live.state.holdout import BUCKETS
+from rotting._live.state.holdout import groups_of
 
 _ITEM_FIELDS = {"eligible", "key", "person", "context"}
 
@@ -59,8 +59,8 @@ class Request:
         if self.person_id is not None:
             self.person = bandit.person_hash.of(self.person_id)
             if share := bandit.state.settings.holdout:
-                draw, bucket = divmod(bandit.holdout_hash.of(self.person_id) % 2**64, BUCKETS)
-                self.holdout = draw * BUCKETS < share * 2**64
+                luck = bandit.holdout_hash.of(self.person_id) % 2**64
+                self.holdout, bucket = groups_of(luck, share)
                 self.bucket = bucket if share < 1 else None
         if self.key_text is not None:
             self.key, firsts = bandit.key_hash.of(self.key_text), bandit.state.first_numbers

@@ -12,8 +12,9 @@ from rotting._kernels.tally import DECIDED
 from rotting._live.errors import ConflictError, NotFoundError
 from rotting._live.limits import MOST_REWARDS_OF_A_DECISION, check_name, of_item
 from rotting._live.locked import LockedBandit
+from rotting._live.log.blocks import BlockName
 from rotting._live.log.events import Rewarded, TooLate, encode
-from rotting._live.log.ids import decision_id, number_in
+from rotting._live.log.ids import decision_id, label_in, number_in
 from rotting._live.persons.rows import note_reward
 from rotting._live.results import Answer
 from rotting._live.state.recent import REWARDED, TOO_LATE
@@ -25,9 +26,11 @@ _ITEMS = (tuple, list)
 _PLAIN_NUMBERS = (float, int, bool)
 
 
-def reward(bandit: LockedBandit, item: tuple[str, Any, str | None]) -> Answer:
+def reward(
+    bandit: LockedBandit, item: tuple[str, Any, str | None], happened: float | None = None
+) -> Answer:
     (id, value, key), now, state = item, bandit.now(), bandit.state
-    number, slot, window = _find(bandit, id, now)
+    number, slot, window = find(bandit, id, now)
     recent = state.ledger.arrays.recent
     has_outcome = slot is not None and (recent.answers[slot] or recent.status[slot] != WAITING)
     value, part = _check(bandit, value, key, has_outcome and _is_adding_up(state, slot))
@@ -43,20 +46,20 @@ def reward(bandit: LockedBandit, item: tuple[str, Any, str | None]) -> Answer:
     state.ledger.take_outcome(number, slot, window, value, part, now)
     state.applying = False
     if bandit.unwritten is not None:
-        bandit.unwritten.append(encode(Rewarded(now, number, value, part)))
+        bandit.unwritten.append(encode(Rewarded(now, number, value, part, happened)))
     return "accepted"
 
 
 def reward_many(bandit: LockedBandit, rewards: list[Any]) -> list[Answer]:
     """If one is refused, none is applied."""
     now, state = bandit.now(), bandit.state
-    _load(bandit, [item[0] for item in rewards if _is_item(item)])
+    load(bandit, [item[0] for item in rewards if _is_item(item)])
     checked, in_batch = [], dict[int, dict[Any, float]]()
     for position, item in enumerate(rewards, 1):
         try:
             id, value, key = given = _unpacked(item)
             checked.append(given)
-            number, slot, window = _find(bandit, id, now)
+            number, slot, window = find(bandit, id, now)
             value, part = _check(bandit, value, key, _is_adding_up(state, slot))
             if window and slot is not None and not _repeated(state, id, number, slot, value, part):
                 earlier = in_batch.setdefault(number, dict(state.ledger.parts_of(number)))
@@ -69,7 +72,7 @@ def reward_many(bandit: LockedBandit, rewards: list[Any]) -> list[Answer]:
 
 def reward_each(bandit: LockedBandit, rewards: list[Any]) -> list[Answer | InputError]:
     """One that is refused has its error for an answer, and the rest are applied."""
-    _load(bandit, [item[0] for item in rewards if _is_item(item)])
+    load(bandit, [item[0] for item in rewards if _is_item(item)])
     answers: list[Answer | InputError] = []
     for item in rewards:
         try:
@@ -83,14 +86,14 @@ def cancel(bandit: LockedBandit, id: str) -> Answer:
     now = bandit.now()
     if answer := _not_to_cancel(bandit, id, now):
         return answer
-    bandit.cancel(_find(bandit, id, now)[0], now)
+    bandit.cancel(find(bandit, id, now)[0], now)
     return "accepted"
 
 
 def cancel_many(bandit: LockedBandit, ids: list[str]) -> list[Answer]:
     """If one is refused, none is applied."""
     now = bandit.now()
-    _load(bandit, ids)
+    load(bandit, ids)
     for position, id in enumerate(ids, 1):
         try:
             _not_to_cancel(bandit, id, now)
@@ -100,7 +103,7 @@ def cancel_many(bandit: LockedBandit, ids: list[str]) -> list[Answer]:
 
 
 def _not_to_cancel(bandit: LockedBandit, id: str, now: float) -> Answer | None:
-    _, slot, window = _find(bandit, id, now)
+    _, slot, window = find(bandit, id, now)
     recent = bandit.state.ledger.arrays.recent
     if window is None or slot is None:
         return "expired"
@@ -121,25 +124,37 @@ def _unpacked(item: Any) -> tuple[Any, Any, Any]:
     return item[0], item[1], item[2] if len(item) == 3 else None
 
 
-def _load(bandit: LockedBandit, ids: Iterable[Any]) -> None:
+def load(bandit: LockedBandit, ids: Iterable[Any]) -> None:
     """Read the decisions and their persons in a query each, and not in one for each id."""
     state, ledger = bandit.state, bandit.state.ledger
     if not ledger.archive.has_log:
         return
-    numbers = [number_in(id, state.origin.token) for id in ids]
+    numbers = [_number_of(state, id) for id in ids]
     ledger.load(numbers := [number for number in numbers if number < ledger.arrays.decided])
     if state.keeps_people:
         bandit.people.load(map(ledger.person_of, numbers))
 
 
-def _find(bandit: LockedBandit, id: str, now: float) -> tuple[int, int | None, Window | None]:
+def _number_of(state: BanditState, id: str) -> int:
+    """As `number_in`, for a block's decision too."""
+    label = label_in(id, state.origin.token) if state.ledger.sends else None
+    number = state.ledger.number_of(label) if label else None
+    return number_in(id, state.origin.token) if number is None else number
+
+
+def find(bandit: LockedBandit, id: str, now: float) -> tuple[int, int | None, Window | None]:
     """The decision's number, its slot unless it is long gone, and its window if that is open."""
     ledger, token = bandit.state.ledger, bandit.state.origin.token
-    if (number := number_in(id, token)) < ledger.arrays.totals[DECIDED]:
+    number, label = number_in(id, token), None
+    if number >= ledger.arrays.totals[DECIDED] and (parts := label_in(id, token)):
+        if parts[0] < ledger.sends and not ledger.archive.head_named(BlockName(*parts[:3])):
+            return 0, None, None  # Its block is long gone, and so is the first decision.
+        number, label = _number_of(bandit.state, id), id.split("-")[1]
+    if number < ledger.arrays.totals[DECIDED]:
         if (slot := ledger.slot_of(number)) is None:
             return number, None, None
         recent = ledger.arrays.recent
-        if id == decision_id(token, number, recent.checksum[slot]):
+        if id == decision_id(token, label or number, recent.checksum[slot]):
             return number, slot, ledger.windows.open_for(number, now - recent.time[slot])
     raise NotFoundError(
         f"The bandit {quoted(bandit.name)} made no decision with the id {quoted(id)}. "

@@ -4,7 +4,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from rotting._live.log.events import Decided, Event, Learned, Skipped
+from rotting._live.log.blocks import Block, BlockName, BlockRows, Head, hash_range
+from rotting._live.log.events import Decided, Event, Learned, SendBegun, Skipped
 from rotting._live.persons.packing import PackedRows
 
 
@@ -27,6 +28,7 @@ class Past(NamedTuple):
 
     decided: Decided
     outcomes: list[Event]
+    context: bytes | None = None  # A block's decision has it as rows, and none in its event.
 
 
 class Archive:
@@ -37,6 +39,8 @@ class Archive:
     def __init__(self) -> None:
         self.keys: OrderedDict[int, Keyed] = OrderedDict()  # The oldest first.
         self._showings = PackedRows()
+        self._sends: dict[int, SendBegun] = {}  # By number.
+        self._blocks: dict[BlockName, Block] = {}
 
     def load_keys(self, keys: Iterable[int | None]) -> None:
         """Due before `keys` is read for these."""
@@ -63,8 +67,56 @@ class Archive:
         return None
 
     def between(self, first: int, end: int) -> list[Past]:
-        """Those of these decisions that have not been pruned, in order."""
+        """Those of these decisions that have not been pruned and are in no block, in order."""
         return []
+
+    def outcomes_between(self, first: int, end: int) -> dict[int, list[Event]]:
+        """Of those of these decisions that have any."""
+        return {}
+
+    def decisions_of(self, persons: list[int]) -> list[Decided]:
+        """Those in the log that are in no block."""
+        return []
+
+    def send_of(self, key: int) -> SendBegun | None:
+        return next((each for each in reversed(self._sends.values()) if each.key == key), None)
+
+    def put_send(self, begun: SendBegun, needed_after: float) -> None:
+        """It drops the sends whose last block is older than that."""
+        needed = {
+            name.send for name, block in self._blocks.items() if block.head.time > needed_after
+        }
+        needed |= {number for number, each in self._sends.items() if each.time > needed_after}
+        self._sends = {n: each for n, each in self._sends.items() if n in needed} | {
+            begun.send: begun
+        }
+        self._blocks = {name: each for name, each in self._blocks.items() if name.send in needed}
+
+    def head_named(self, name: BlockName) -> Head | None:
+        return self._blocks[name].head if name in self._blocks else None
+
+    def heads_between(self, first: int, end: int) -> list[Head]:
+        """Of the blocks with any of these decisions, where the ring may lack them."""
+        return []
+
+    def heads_for(self, low: int, high: int) -> list[Head]:
+        """Of the blocks that may have a person with a hash in this range, in order."""
+
+        def overlaps(name: BlockName) -> bool:
+            least, greatest = hash_range(name.part, self._sends[name.send].parts)
+            return least <= high and low <= greatest
+
+        return [block.head for name, block in self._blocks.items() if overlaps(name)]
+
+    def rows_of(self, head: Head, start: int, end: int) -> BlockRows:
+        return self._blocks[head.name].rows[start:end]
+
+    def block(self, head: Head) -> Block:
+        return self._blocks[head.name]
+
+    def put_block(self, block: Block) -> None:
+        """In a store, only in the place of one of the same name."""
+        self._blocks[block.head.name] = block
 
     def known_showings(self, hashes: list[int]) -> set[int]:
         """Those of these rows of a history that have been learned."""

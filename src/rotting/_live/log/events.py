@@ -77,6 +77,26 @@ class Decided(NamedTuple):
     bucket: int | None = None  # The person's, in the comparison with the holdout.
     holdout: bool = False
     newcomer: bool = False  # It is the person's first in the comparison.
+    label: str | None = None  # Only where it is read from a block: what its id has for a number.
+
+
+class SendBegun(NamedTuple):
+    time: float
+    key: int
+    model: bytes  # From which all its blocks are decided.
+    send: int  # Its number.
+    parts: int
+
+
+class BlockAdded(NamedTuple):
+    """The block of this name has `size` decisions, up to and with `decision`."""
+
+    time: float
+    decision: int
+    size: float
+    send: int
+    part: int
+    turn: int
 
 
 class Skipped(NamedTuple):
@@ -110,6 +130,7 @@ class Rewarded(NamedTuple):
     decision: int
     reward: float
     part: int | None = None  # Where rewards add up, the keyed hash that tells this one apart.
+    happened: float | None = None  # The time of the response, where a table gave it.
 
 
 class Cancelled(NamedTuple):
@@ -194,6 +215,8 @@ Event = (
     | ArmReset
     | Requested
     | Decided
+    | SendBegun
+    | BlockAdded
     | Skipped
     | OptedOut
     | OptedIn
@@ -216,6 +239,8 @@ KINDS: dict[type[Any], str] = {
     ArmReset: "reset",
     Requested: "request",
     Decided: "decide",
+    SendBegun: "send",
+    BlockAdded: "block",
     Skipped: "skip",
     OptedOut: "opt out",
     OptedIn: "opt in",
@@ -234,6 +259,8 @@ OUTCOMES = (Rewarded, Cancelled, TooLate)
 
 COLUMNS = ("time", "decision", "arm", "value", "person", "key", "data", "kind", "detail")
 _COLUMN_OF = {
+    "size": "value",
+    "model": "data",
     "is_behind": "value",
     "probability": "value",
     "reward": "value",

@@ -2,15 +2,13 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
-from rotting._errors import InputError, quoted
 from rotting._live.log.arms import changed_arms
 from rotting._live.log.events import (
     LASTING,
@@ -28,8 +26,8 @@ from rotting._live.log.events import (
 )
 from rotting._live.log.ids import decision_id, hash_as_text, id_checksum
 from rotting._live.log.outcomes import Log, Period, with_outcomes
+from rotting._live.log.table_files import check_target, write_parts
 from rotting._live.results import ArmState
-from rotting._words import FORMULA
 
 _ROWS_AT_ONCE = 50_000
 _LISTED_BYTES_AT_ONCE = 20_000_000
@@ -77,7 +75,9 @@ def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[
                 if not any(isinstance(each, Cancelled) for each in outcomes):
                     reward, fate, reward_time = _fate(log, event, outcomes, settings)
                     yield (
-                        decision_id(token, event.decision, id_checksum(event.arm, event.time)),
+                        decision_id(
+                            token, event.label or event.decision, id_checksum(event.arm, event.time)
+                        ),
                         event.time,
                         names[event.arm],
                         event.probability,
@@ -117,7 +117,11 @@ def _fate(
 ) -> tuple[float | None, str, float | None]:
     """The reward, the status, and the time of the latest reward."""
     if rewards := [each for each in outcomes if isinstance(each, Rewarded)]:
-        return sum(each.reward for each in rewards), "rewarded", rewards[-1].time
+        return (
+            sum(each.reward for each in rewards),
+            "rewarded",
+            rewards[-1].happened or rewards[-1].time,
+        )
     if log.is_open(event):
         return None, "pending", None
     return settings["default_reward"], "timed_out", None
@@ -133,34 +137,12 @@ def _some(rows: Iterator[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
 
 
 def export(log: Log, period: Period, path: str | os.PathLike[str], *, skips: bool = False) -> int:
-    target = Path(path).expanduser()
-    if (suffix := target.suffix.lower()) not in (".csv", ".parquet"):
-        raise InputError(f"Cannot tell the form of {quoted(target.name)}. Use .csv or .parquet.")
-    rows = decision_rows(log, period, skips=skips)
-    try:
-        # Written beside the target and then moved, so that a failure leaves no part of a file.
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            parts: list[Path] = []
-            written = 0
-            while (some := _some(rows)) or not parts:
-                parts.append(Path(folder, str(len(parts))))
-                pl.DataFrame(some, _COLUMNS, orient="row").write_parquet(parts[-1])
-                written += len(some)
-            microseconds = (pl.col("timestamp", "reward_time") * 1e6).round().cast(pl.Int64)
-            table = pl.scan_parquet(parts, glob=False, hive_partitioning=False).with_columns(
-                microseconds.cast(pl.Datetime("us", "UTC"))
-            )
-            whole = Path(folder, "whole")
-            if suffix == ".parquet":
-                table.sink_parquet(whole)
-            else:
-                as_text = pl.col("arm").str.replace(FORMULA, "'$1")
-                table.with_columns(as_text).sink_csv(
-                    whole, datetime_format="%Y-%m-%dT%H:%M:%S%.6fZ"
-                )
-            whole.replace(target)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {target}: {error.strerror or error}. Choose another folder."
-        ) from error
-    return written
+    target, rows = check_target(path), decision_rows(log, period, skips=skips)
+    microseconds = (pl.col("timestamp", "reward_time") * 1e6).round().cast(pl.Int64)
+    frames = (
+        pl.DataFrame(some, _COLUMNS, orient="row").with_columns(
+            microseconds.cast(pl.Datetime("us", "UTC"))
+        )
+        for some in chain([_some(rows)], iter(lambda: _some(rows), []))
+    )
+    return write_parts(frames, target)

@@ -1,15 +1,18 @@
 """Decisions' ids, and the keyed hashes that stand for persons and keys. Both are stored formats."""
 
+import re
 import struct
 import zlib
 from hashlib import blake2b
 
 _NO_NUMBER = 2**63
+_OF_A_BLOCK = re.compile(r"(\w+)-((?:\d{1,9}\.){3}\d{1,9})-\d+", re.ASCII)
 _arm_and_time = struct.Struct("<qd").pack
 _as_number = struct.Struct("<q").unpack
 
 
-def decision_id(token: str, decision: int, checksum: int) -> str:
+def decision_id(token: str, decision: int | str, checksum: int) -> str:
+    """A decision of a block goes by its label, which does not depend on the order of the blocks."""
     return f"{token}-{decision}-{checksum}"
 
 
@@ -22,6 +25,12 @@ def number_in(id: object, token: str) -> int:
         return _NO_NUMBER
 
 
+def label_in(id: object, token: str) -> list[int] | None:
+    """The block's name and the row, if it is the id of a block's decision."""
+    found = _OF_A_BLOCK.fullmatch(id) if isinstance(id, str) else None
+    return list(map(int, found[2].split("."))) if found and found[1] == token else None
+
+
 def id_checksum(arm: int, time: float) -> int:
     """After a restore a number is given out again. The checksum tells the two decisions apart."""
     return zlib.crc32(_arm_and_time(arm, time))
@@ -31,7 +40,8 @@ class KeyedHash:
     """Text as a signed 64-bit number other than 0. Each `purpose` gives unrelated numbers."""
 
     def __init__(self, secret: str, purpose: str) -> None:
-        self._started = blake2b(key=secret.encode(), person=purpose.encode(), digest_size=8)
+        self.secret, self.purpose = secret.encode(), purpose.encode()
+        self._started = blake2b(key=self.secret, person=self.purpose, digest_size=8)
 
     def of(self, text: str) -> int:
         digest = self._started.copy()

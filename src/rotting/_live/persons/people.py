@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Self
 
 from rotting._kernels.people.record import DAY
+from rotting._live.errors import StoreError
 from rotting._live.persons.caps import CappedShowing
 from rotting._live.persons.packing import PackedRows
 from rotting.policies._pacing.history import HISTORY
 
 # A row is its head, the dose record, pacing's part if a flag says so, and the showings.
 _HEAD = struct.Struct("<dIB")  # `until`, the record's length, and the flags.
-_COMPARED, _OPTED_OUT, _PACED = 1, 2, 4
+COMPARED, OPTED_OUT, PACED = 1, 2, 4
 _PACING = struct.Struct(f"<{8 * HISTORY}sq")  # The history, and the last decision or −1.
+IN_A_BLOCK = -2  # A last decision whose number was not yet known when the row was written.
 _SHOWING = struct.Struct("<dH")
 _FOR_GOOD = 1e18
 _FEWEST_TO_SWEEP = 16
@@ -38,23 +40,23 @@ class Person:
             return cls(recovered_by, b"", [], False)
         until, length, flags = _HEAD.unpack_from(row)
         if until <= recovered_by:
-            return cls(recovered_by, b"", [], False, bool(flags & _OPTED_OUT))
+            return cls(recovered_by, b"", [], False, bool(flags & OPTED_OUT))
         end = _HEAD.size + length
         person = cls(
-            until, row[_HEAD.size : end], [], bool(flags & _COMPARED), bool(flags & _OPTED_OUT)
+            until, row[_HEAD.size : end], [], bool(flags & COMPARED), bool(flags & OPTED_OUT)
         )
-        if flags & _PACED:
+        if flags & PACED:
             person.history, last = _PACING.unpack_from(row, end)
-            person.last_decision, end = None if last < 0 else last, end + _PACING.size
+            person.last_decision, end = None if last == -1 else last, end + _PACING.size
         if end < len(row):
             person.showings += _SHOWING.iter_unpack(row[end:])
         return person
 
     def as_row(self) -> bytes:
-        flags = self.compared * _COMPARED + self.opted_out * _OPTED_OUT
+        flags = self.compared * COMPARED + self.opted_out * OPTED_OUT
         if self.history:
             last = -1 if self.last_decision is None else self.last_decision
-            row = _HEAD.pack(self.until, len(self.record), flags + _PACED) + self.record
+            row = _HEAD.pack(self.until, len(self.record), flags + PACED) + self.record
             row += _PACING.pack(self.history, last)
         else:
             row = _HEAD.pack(self.until, len(self.record), flags) + self.record
@@ -63,9 +65,13 @@ class Person:
         return row
 
 
+def damaged_record() -> StoreError:
+    return StoreError("A person's record is damaged. Forget the person, to start them anew.")
+
+
 def kept_until(row: bytes) -> float:
     until, _, flags = _HEAD.unpack_from(row)
-    return _FOR_GOOD if flags & _OPTED_OUT else float(until)
+    return _FOR_GOOD if flags & OPTED_OUT else float(until)
 
 
 class People:
@@ -79,7 +85,7 @@ class People:
         """Read these in one query, where each `get` would make its own."""
 
     def get(self, person: int, recovered_by: float) -> Person:
-        return Person.of(self._row(person), recovered_by)
+        return Person.of(self.row(person), recovered_by)
 
     def put(self, hashed: int, person: Person, recovered_by: float) -> None:
         self._rows.put(hashed, person.as_row())
@@ -96,5 +102,8 @@ class People:
         self._rows.put(person, None)
         return []
 
-    def _row(self, person: int) -> bytes | None:
+    def put_row(self, person: int, row: bytes) -> None:
+        self._rows.put(person, row)
+
+    def row(self, person: int) -> bytes | None:
         return self._rows.get(person)

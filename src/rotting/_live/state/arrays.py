@@ -4,11 +4,11 @@ import copy
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rotting._kernels.buffer import NO_DECISION, Buffer
 from rotting._kernels.people.record import new_records
 from rotting._kernels.tally import DECIDED, KEY
+from rotting._live.log.packing import Named
 from rotting._live.state import deciding, learning
 from rotting._live.state.counts import new_counts
 from rotting._live.state.delays import new_delays
@@ -22,7 +22,6 @@ from rotting.policies._pacing.history import HISTORY
 from rotting.policies._pacing.model import Pacing, new_pacing, with_arms
 from rotting.policies._policy import Policy
 
-Named = dict[str, NDArray[Any]]
 Part = TypeVar("Part", bound=tuple[Any, ...])
 
 
@@ -182,7 +181,7 @@ class Arrays:
         self.delay_figures: Any = self.delays.figures.data
         self.doses = Doses(learner.visit, learner.tally, self._record)
         self.decide = pinned.bind(deciding.decide, 0, 0.0, 0.0, 0, 0, False, False)
-        self.record = pinned.bind(deciding.record, 0, 0.0, 0.0)
+        self.record = pinned.bind(deciding.record_until, 0, 0.0)
         self.learn_until_full = pinned.bind(learning.learn, 0, 0, 0, 0, 0.0, 0.0, 0.0)
         self.count_unanswered = pinned.bind(
             learning.count_unanswered, 0, 0, 0.0, 0, self.counts.by_arm, np.zeros((0, 0))
@@ -206,13 +205,12 @@ class Arrays:
     def _operands(self) -> Operands:
         learner, columns, policy = self.learner, self.recent.columns, self.learner.policy
         ring = {name: getattr(columns, name)[: self.recent.length] for name in Buffer._fields[:4]}
-        is_estimated = policy._randomised and not policy._reads_visits
         return Operands(
             state=learner.state,
             tally=learner.tally,
             visit=learner.visit,
             reads_visits=int(policy._reads_visits),
-            trials=min(256, max(16, 25_600 // learner.arms)) if is_estimated else 1,
+            trials=deciding.trials_for(learner),
             buffer=Buffer(**ring, oldest=self.queues.oldest, newest=self.queues.newest),
             columns=columns,
             queues=self.queues,

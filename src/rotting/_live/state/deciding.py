@@ -1,6 +1,7 @@
 """The compiled steps that make decisions."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from rotting._kernels.steps import choose, refresh_all
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 from rotting._live.state.counts import count_decision
 from rotting._live.state.operands import At
+from rotting.policies._learner import Learner
 
 _ONES = 0xFFFFFFFF
 _CRC_TABLE = np.array([zlib.crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(256)])
@@ -57,12 +59,7 @@ def decide(
         if has_visit:
             recall(visit, at[0].record, time, place, has_doses)
             set_context(visit, columns.context[own])
-        if held_out:
-            weigh_by_rest(tally, visit)
-            arm = draw_arm(visit, tally)
-            chance = visit.chances[arm]
-        else:
-            arm, chance = _ask_policy(at, min_share, taught)
+        arm, chance = choose_arm(at, min_share, taught, held_out)
         if has_visit:
             note_seen(visit, tally, arm, columns.seen[own])
             columns.seen[own, SEEN_TIME] = 0.0  # Single precision is too coarse for it.
@@ -73,10 +70,20 @@ def decide(
     return False
 
 
+def trials_for(learner: Learner) -> int:
+    """The draws that estimate a random choice's chance, where the policy does not give it."""
+    is_estimated = learner.policy._randomised and not learner.policy._reads_visits
+    return min(256, max(16, 25_600 // learner.arms)) if is_estimated else 1
+
+
 @kernel
-def _ask_policy(at: At, min_share: float, taught: int) -> tuple[int, float]:
+def choose_arm(at: Any, min_share: float, taught: int, held_out: bool) -> tuple[int, float]:
     """An arm and its chance."""
     tally, visit, reads_visits = at[0].tally, at[0].visit, at[0].reads_visits > 0
+    if held_out:
+        weigh_by_rest(tally, visit)
+        arm = draw_arm(visit, tally)
+        return arm, visit.chances[arm]
     key, agreed = tally.totals[KEY], 0.0
     draws = random_bits(~key, tally.totals[DECIDED])
     arm, share, left = _draw_for_min_share(tally, min_share, draws)
@@ -112,6 +119,16 @@ def _draw_for_min_share(
                 skipped -= is_eligible(tally, arm)
                 arm += 1
     return arm, share, left
+
+
+def record_until(at: At, end: int, time: float) -> bool:
+    """Record the decisions whose slots have their arms and chances. True if it stopped for room."""
+    columns = at[0].columns
+    while at[0].tally.totals[DECIDED] < end:
+        own = slot(at[0].buffer, at[0].tally.totals[DECIDED])
+        if record(at, columns.arm[own], columns.probability[own], time):
+            return True
+    return False
 
 
 @kernel

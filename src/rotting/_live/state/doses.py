@@ -18,7 +18,7 @@ from rotting._kernels.people.record import (
 )
 from rotting._kernels.people.visit import SEEN, SEEN_TIME, Visit, note_seen, recall
 from rotting._kernels.tally import Tally
-from rotting._live.errors import StoreError
+from rotting._live.persons.people import damaged_record
 from rotting._live.state.pinned import Pinned
 
 _NEW_PERSON = bytes(4 * HEAD)
@@ -76,7 +76,7 @@ class Doses:
             self._bytes[: len(record)] = record
         # Compiled code checks no bounds.
         if not fits or len(record) != 4 * (HEAD + ENTRY * self._numbers[ENTRIES]):
-            raise StoreError("A person's record is damaged. Forget the person, to start them anew.")
+            raise damaged_record()
 
     def dump(self) -> tuple[bytes, float]:
         """The record, and the time from which it can go."""

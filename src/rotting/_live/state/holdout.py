@@ -7,6 +7,7 @@ Each decision is weighted by 1 / its group's share at the time, so that the shar
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,12 @@ def new_sums() -> Floats:
 def with_all_columns(sums: Floats) -> Floats:
     """Store format 2 had no opt-outs."""
     return np.pad(sums, [(0, 0), (0, OPT_OUTS + 1 - sums.shape[1])]) if len(sums) else sums
+
+
+def groups_of(luck: Any, share: float) -> tuple[Any, Any]:
+    """Whether a person is held out, and their bucket, from 64 bits or an array of them."""
+    draw, bucket = divmod(luck, BUCKETS)
+    return draw * BUCKETS < share * 2**64, bucket
 
 
 def row_of(bucket: int, held_out: bool) -> int:

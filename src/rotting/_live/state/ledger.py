@@ -16,10 +16,11 @@ import numpy as np
 from rotting._kernels.buffer import NO_DECISION, SETTLED, WAITING, WITHDRAWN
 from rotting._live import limits
 from rotting._live.log.archive import Archive, Keyed, Past
+from rotting._live.log.blocks import BlockName, Head
 from rotting._live.log.events import Cancelled, Decided, Event, Rewarded, TooLate
 from rotting._live.log.ids import id_checksum
 from rotting._live.persons.contexts import context_rows
-from rotting._live.state import holdout, learning
+from rotting._live.state import holdout, learning, placing
 from rotting._live.state.arrays import Arrays
 from rotting._live.state.recent import (
     FIELD_BYTES,
@@ -50,6 +51,7 @@ class Ledger:
         self.compared = np.zeros((0, 0))  # The holdout's sums, once there are any.
         self.room_until = 0  # The decision before which `turn_over` is due.
         self.paced_from = math.inf  # The first decision that pacing knows of.
+        self.sends = 0  # Of tables. Until there is one, no decision is in a block.
         self.passed = 0.0  # A time that has surely passed.
         self.has_stored_news = True  # `final_before` may have moved.
         self.ended_early = self._most_parts = 0
@@ -112,17 +114,32 @@ class Ledger:
     def runs(self, first: int, end: int) -> Iterator[tuple[int, int, int]]:
         """These decisions in adjacent slots: each run's first decision, first slot and length."""
         held = self.arrays.recent.first
-        for start in range(first, min(end, held) if self.archive.has_log else first, PAGE):
-            page = self.archive.between(start, min(start + PAGE, end, held))
-            for at in range(0, len(page), SPARE_SLOTS):
-                some = page[at : at + SPARE_SLOTS]
-                yield some[0].decided.decision, self._fetch(some), len(some)
+        for head, start, stop in self.stretches(first, min(end, held)):
+            yield from (
+                self._block_runs(head, start, stop) if head else self._event_runs(start, stop)
+            )
         first = max(first, held)
         while first < end:
             recent = self.arrays.recent
             count = min(end - first, recent.length - (slot := first & recent.mask))
             yield first, slot, count
             first += count
+
+    def stretches(self, first: int, end: int) -> Iterator[tuple[Head | None, int, int]]:
+        """These decisions of the log, split where a block begins or ends."""
+        if not self.archive.has_log or first >= end:
+            return
+        for head in self.archive.heads_between(first, end) if self.sends else ():
+            if first < head.first:
+                yield None, first, head.first
+            yield head, max(first, head.first), (first := min(end, head.end))
+        if first < end:
+            yield None, first, end
+
+    def number_of(self, label: list[int]) -> int | None:
+        """Of a block's decision. None if it is no longer kept, or never was."""
+        head = self.archive.head_named(BlockName(*label[:3]))
+        return head.first + label[3] if head and label[3] < head.decisions else None
 
     def time_of(self, decision: int) -> float:
         recent = self.arrays.recent
@@ -138,12 +155,10 @@ class Ledger:
 
         A time far in the future is from a clock that was wrong, and goes with the next one.
         """
-        stop, held = first, self.arrays.recent.first
-        for decision in range(first, end):
-            if decision < held and (decision - first) % PAGE == 0:
-                self.archive.between(decision, min(decision + PAGE, end, held))
-            if now - (time := self.time_of(decision)) >= age:
-                stop = decision + 1
+        stop = first
+        for after, time in self._times(first, end):
+            if now - time >= age:
+                stop = after
             elif now - time > -age:
                 return stop, time
         return stop, math.nan
@@ -153,12 +168,10 @@ class Ledger:
         stop, end = max(self.unlearned, min(end, self.windows.first_open)), min(end, self.evicted)
         page = 1
         while stop < end:
-            for _, outcomes in self.archive.between(stop, min(stop + page, end)):
-                if _summed_up(outcomes)[0] == WAITING:
-                    return stop
-                stop += 1
-            if self.archive.find(min(stop, end - 1)) is None:
-                raise LookupError("Decisions that wait to be learned are missing from its log.")
+            outcomes = self.archive.outcomes_between(stop, min(stop + page, end))
+            for decision in range(stop, stop := min(stop + page, end)):
+                if _summed_up(outcomes.get(decision, []))[0] == WAITING:
+                    return decision
             page = PAGE
         return stop
 
@@ -284,6 +297,53 @@ class Ledger:
                 more = (0, 0), (0, arms - block.outcomes.shape[1])
                 window.blocks[at] = block._replace(outcomes=np.pad(block.outcomes, more))
 
+    def _times(self, first: int, end: int) -> Iterator[tuple[int, float]]:
+        """The end of each run of these decisions that is known to share a time, and that time."""
+        held = self.arrays.recent.first if self.archive.has_log else first
+        for head, start, stop in self.stretches(first, min(end, held)):
+            if head:
+                yield stop, head.time
+                continue
+            for decision in range(start, stop):
+                if (decision - start) % PAGE == 0:
+                    self.archive.between(decision, min(decision + PAGE, stop))
+                yield decision + 1, self.time_of(decision)
+        for decision in range(max(first, held), end):
+            yield decision + 1, self.time_of(decision)
+
+    def _event_runs(self, first: int, end: int) -> Iterator[tuple[int, int, int]]:
+        for start in range(first, end, PAGE):
+            page = self.archive.between(start, min(start + PAGE, end))
+            for at in range(0, len(page), SPARE_SLOTS):
+                some = page[at : at + SPARE_SLOTS]
+                yield some[0].decided.decision, self._fetch(some), len(some)
+
+    def _block_runs(self, head: Head, first: int, end: int) -> Iterator[tuple[int, int, int]]:
+        rows = self.archive.rows_of(head, first - head.first, end - head.first)
+        placing.check_arms(rows, self.arrays.learner.arms)
+        self.admit(bytes(head.fields * FIELD_BYTES))
+        columns = placing.columns_of(
+            rows, self.windows.of(first).terms.holdout, self.arrays.recent.fields
+        )
+        status, reward, answers = (
+            np.full(len(rows), WAITING),
+            np.zeros(len(rows)),
+            np.zeros(len(rows), np.int8),
+        )
+        for decision, outcomes in self.archive.outcomes_between(first, end).items():
+            at = decision - first
+            status[at], reward[at], answers[at] = _summed_up(outcomes)
+        columns |= {
+            "status": status,
+            "reward": reward,
+            "answers": answers,
+            "time": np.full(len(rows), head.time),
+        }
+        for at in range(0, len(rows), SPARE_SLOTS):
+            recent, count = self.arrays.recent, min(SPARE_SLOTS, len(rows) - at)
+            placing.put(recent, recent.length, columns, at, count)
+            yield first + at, recent.length, count
+
     def _first_kept(self, count: int, now: float) -> int:
         """Without a log. If too many would be open, the oldest close early."""
         decided = self.arrays.decided
@@ -342,11 +402,11 @@ class Ledger:
 
     def _fetch(self, some: list[Past]) -> int:
         """Put these in the spare slots, and return the first of those."""
-        contexts = [context_rows(past.decided.context) for past in some]
+        contexts = [past.context or context_rows(past.decided.context) for past in some]
         if any(contexts) or any(has_visit(past.decided) for past in some):
             self.admit(max(contexts, key=len))
         recent = self.arrays.recent
-        for slot, ((event, outcomes), context) in enumerate(
+        for slot, ((event, outcomes, _), context) in enumerate(
             zip(some, contexts, strict=True), recent.length
         ):
             if not 0 <= event.arm < self.arrays.learner.arms:  # Compiled steps check no bounds.

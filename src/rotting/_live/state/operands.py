@@ -33,7 +33,7 @@ class Operands(NamedTuple):
     tally: Tally
     visit: Visit
     reads_visits: int  # 1 or 0: numba cannot pin a boolean.
-    trials: int  # Draws that estimate a random choice's chance, where the policy does not give it.
+    trials: int  # See `trials_for`.
     buffer: Buffer
     columns: Columns
     queues: Queues

@@ -9,7 +9,7 @@ from rotting._kernels.compiling import kernel
 from rotting._kernels.people.record import DoseRecord
 from rotting._kernels.people.visit import SEEN_PERSON, SEEN_TIME, SEEN_WON, Visit, recall, restore
 from rotting._kernels.tally import Tally
-from rotting._live.errors import StoreError
+from rotting._live.persons.people import damaged_record
 from rotting._live.state.pinned import Pinned, is_compiled
 from rotting._live.state.recent import Columns
 from rotting.policies._pacing import model
@@ -101,15 +101,14 @@ class Pacer:
 
     def load(self, history: bytes) -> None:
         if len(history) not in (0, 8 * HISTORY):
-            raise StoreError("A person's record is damaged. Forget the person, to start them anew.")
+            raise damaged_record()
         self.history[:] = np.frombuffer(history) if history else 0.0
 
     def dump(self) -> bytes:
         return self.history.tobytes()
 
     def refit_if_due(self, time: float) -> None:
-        if model.is_fit_due(self.pacing, time):
-            model.refit(self.pacing, time)
+        model.refit_if_due(self.pacing, time)
 
     def advise(
         self, person: int, time: float, context: bytes, cost: float, may_skip: bool

@@ -9,6 +9,8 @@ from rotting._live.state.windows import Window
 
 # One call learns at most so many decisions from the store. It is more than the call can make.
 _MOST_READ = 20_000
+# For so many seconds after a block, a send is taken to be under way, and a call learns fewer.
+_SECONDS_OF_SENDING, _MOST_READ_WHILE_SENDING = 60.0, 500
 # So that these events stay few, they come about so many times in each lag, and in each window.
 # A reward is taken or refused by its decision's own age all the same.
 _TIMES_IN_A_LAG, _TIMES_IN_A_WINDOW = 8, 256
@@ -19,6 +21,7 @@ class Schedule:
 
     def __init__(self) -> None:
         self.learned_at = 0.0  # The time of the latest `Due`.
+        self.sent_at = -math.inf  # And of the latest block.
         self.look_again()
 
     def look_again(self) -> None:
@@ -47,14 +50,18 @@ class Schedule:
         self.quiet_from, self.quiet_until = since, -math.inf if events else until
         return events
 
-    def due(self, ledger: Ledger, now: float) -> Due | None:
+    def due(self, ledger: Ledger, now: float, *, in_full: bool = False) -> Due | None:
         lag = ledger.arrays.delay_figures[LAG]
         is_quiet = -lag < now - self._oldest_unlearned < lag or self._may_rest(lag, now)
         if is_quiet and not ledger.has_stored_news:
             return None
         first, end = ledger.unlearned, ledger.arrays.decided
-        if first + _MOST_READ < ledger.evicted:
-            end = first + _MOST_READ
+        is_sending = not in_full and abs(now - self.sent_at) < _SECONDS_OF_SENDING
+        if (
+            first + (most := _MOST_READ_WHILE_SENDING if is_sending else _MOST_READ)
+            < ledger.evicted
+        ):
+            end = first + most
         stop = ledger.final_before(end) if ledger.has_stored_news else first
         ledger.has_stored_news = stop > first
         if not ledger.arrays.learner.policy._learns_early:

@@ -9,11 +9,14 @@ import numpy as np
 
 from rotting._kernels.draws import keys
 from rotting._kernels.tally import DECIDED
+from rotting._live.limits import KEY_LIFE
 from rotting._live.log.arms import changed_arms
+from rotting._live.log.blocks import BlockName, Head
 from rotting._live.log.events import (
     ArmReset,
     ArmsAdded,
     ArmSet,
+    BlockAdded,
     Cancelled,
     Configured,
     Created,
@@ -28,19 +31,21 @@ from rotting._live.log.events import (
     PolicyChanged,
     Requested,
     Rewarded,
+    SendBegun,
     Skipped,
     Timed,
     TooLate,
 )
 from rotting._live.log.ids import decision_id
+from rotting._live.log.packing import Named
 from rotting._live.persons.contexts import context_rows
 from rotting._live.results import ArmState, Decision
 from rotting._live.settings import Origin, Settings
-from rotting._live.state import holdout, teaching
-from rotting._live.state.arrays import Arrays, Named
+from rotting._live.state import holdout, placing, teaching
+from rotting._live.state.arrays import Arrays
 from rotting._live.state.delays import FIRST_ARM
 from rotting._live.state.ledger import Ledger, has_visit
-from rotting._live.state.recent import TOO_LATE, without_person
+from rotting._live.state.recent import FIELD_BYTES, PRIVATE, TOO_LATE, without_person
 from rotting._live.state.schedule import Schedule
 from rotting._live.state.timeline import Mark, Timeline
 from rotting._live.state.windows import Windows
@@ -166,6 +171,8 @@ class BanditState:
         decided = self.ledger.arrays.decided
         if isinstance(event, Decided):
             fits = event.decision == decided and 0 <= event.arm < len(self.names)
+        elif isinstance(event, BlockAdded):
+            fits = event.decision + 1 - event.size == decided
         elif isinstance(event, Rewarded | Cancelled):
             fits = self.ledger.windows.of(event.decision).open_from <= event.decision < decided
         else:
@@ -221,6 +228,7 @@ class BanditState:
             "learned_spans": self.learned_spans,
             "held_out": self.held_out,
             "too_late": self.too_late,
+            "sends": ledger.sends,
             "skipped": self.skipped,
             "opted_out": self.opted_out,
             "paced_from": ledger.paced_from if arrays.pacer else None,
@@ -247,6 +255,7 @@ class BanditState:
         ledger.compared = holdout.with_all_columns(named["compared"])
         state.schedule.learned_at = facts["learned_at"]
         state.skipped, state.opted_out = facts.get("skipped", 0), facts.get("opted_out", 0)
+        ledger.sends = facts.get("sends", 0)
         if ledger.arrays.pacer:
             ledger.paced_from = facts["paced_from"]
         for decision, part, reward in named["parts"].tolist():
@@ -260,6 +269,21 @@ class BanditState:
             self.ledger.admit(context := context_rows(event.context))
             recent = self.ledger.arrays.recent
             recent.put_visit(event.decision & recent.mask, event.person, event.seen, context)
+
+    def restore_block_visits(self, head: Head, first: int, end: int) -> None:
+        """The same, for these decisions of a block."""
+        self.ledger.admit(bytes(head.fields * FIELD_BYTES))
+        recent, rows = (
+            self.ledger.arrays.recent,
+            self.ledger.archive.rows_of(head, first - head.first, end - head.first),
+        )
+        columns = placing.columns_of(rows, 0.0, recent.fields)
+        for name in PRIVATE:
+            recent.fill(name, first, columns[name])
+
+    def prepare_for_opt_outs(self) -> None:
+        """Due before a batch that has other changes first, as an opt-out may need compiling."""
+        self._new_pacing(self.settings, self.origin.policy, 1)
 
     def relearn(self, origin: Origin) -> None:
         """Go on with a blank policy of this origin, once it has learned the latest decisions."""
@@ -314,12 +338,28 @@ class BanditState:
             ledger.turn_over(1, event.time)
         if arrays.recent.has_visits or has_visit(event):
             self._put_visit(event.decision, event, event.seen, event.newcomer)
-        if arrays.record(event.arm, event.probability, event.time):
+        recent = arrays.recent
+        slot = event.decision & recent.mask
+        recent.arm[slot], recent.probability[slot] = event.arm, event.probability
+        if arrays.record(event.decision + 1, event.time):
             arrays.make_room()
         if arrays.pacer and event.person:
-            slot = event.decision & arrays.recent.mask
             arrays.pacer.refit_if_due(event.time)
             arrays.pacer.count_messages(slot, slot + 1, 1.0, False)
+
+    def _send_begun(self, event: SendBegun) -> None:
+        ledger = self.ledger
+        longest = max(KEY_LIFE, *(window.terms.wait for window in ledger.windows))
+        ledger.archive.put_send(event, ledger.passed - longest)
+        ledger.sends = event.send + 1
+
+    def _block_added(self, event: BlockAdded) -> None:
+        archive = self.ledger.archive
+        head = archive.head_named(BlockName(event.send, event.part, event.turn))
+        if head is None or head.first != self.ledger.arrays.decided:
+            raise LookupError(f"The block of decision {event.decision} is missing from its log.")
+        placing.add_block(self, archive.block(head))
+        self.schedule.sent_at = event.time
 
     def _skipped(self, event: Skipped) -> None:
         if pacer := self.ledger.arrays.pacer:
@@ -341,7 +381,7 @@ class BanditState:
         self.opted_out -= 1
 
     def _rewarded(self, event: Rewarded) -> None:
-        time, decision, reward, part = event
+        time, decision, reward, part, _ = event
         window = self.ledger.windows.of(decision)
         self.ledger.take_outcome(decision, self._slot_of(decision), window, reward, part, time)
 
@@ -433,6 +473,8 @@ class BanditState:
 
 _APPLY: dict[type, Callable[[BanditState, Any], None]] = {
     Decided: BanditState._decided,
+    SendBegun: BanditState._send_begun,
+    BlockAdded: BanditState._block_added,
     Skipped: BanditState._skipped,
     OptedOut: BanditState._opted_out,
     OptedIn: BanditState._opted_in,

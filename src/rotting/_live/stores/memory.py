@@ -4,6 +4,7 @@ import heapq
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rotting._errors import InputError
 from rotting._live.locked import Clock, LockedBandit
@@ -12,6 +13,9 @@ from rotting._live.state.arrays import NotCompiledError
 from rotting._live.state.state import BanditState
 from rotting._live.stores.forking import pause_at_fork
 from rotting._live.stores.store import Given, LockedBandits, Result, Store, no_such_bandit
+
+if TYPE_CHECKING:
+    from rotting._live.sends.writer import BlockWriter
 
 
 class MemoryStore(Store):
@@ -45,6 +49,16 @@ class MemoryStore(Store):
 
     def log(self, name: str) -> Log:
         raise InputError("A bandit in memory keeps no log. Make it with store='bandits.db'.")
+
+    def block_writer(self, name: str, *, is_remote: bool) -> "BlockWriter":
+        from rotting._live.stores.memory_writer import MemoryWriter
+
+        if is_remote:
+            raise InputError(
+                "An executor's workers cannot reach a bandit in memory. Give it a store, or leave "
+                "the executor out."
+            )
+        return MemoryWriter(self, name)
 
     def prune(self, name: str, before: float) -> int:
         with self._lock:

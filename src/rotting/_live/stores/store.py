@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import islice
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from rotting._errors import InputError, check_whole, quoted
 from rotting._live.calls import history, managing
@@ -23,6 +23,9 @@ from rotting._live.state.arrays import NotCompiledError, compile_steps
 from rotting._live.state.state import BanditState
 from rotting.policies._catalogue import as_policy, supplied
 from rotting.policies._policy import Policy
+
+if TYPE_CHECKING:
+    from rotting._live.sends.writer import BlockWriter
 
 Address = str | os.PathLike[str]
 Given = TypeVar("Given")
@@ -168,6 +171,9 @@ class Store(ABC):
         """Bandits of one lane take turns, so they may as well share a transaction."""
         return ""
 
+    def catch_up(self, name: str) -> None:  # noqa: B027
+        """Apply what other processes have logged, without the lock. The next call is then short."""
+
     def back_up(self, address: Address) -> None:
         raise InputError("A bandit in memory has no store. Make it with store='bandits.db'.")
 
@@ -197,6 +203,9 @@ class Store(ABC):
     @abstractmethod
     def log(self, name: str) -> Log:
         """The bandit's events up to now, read a page at a time while other calls go on."""
+
+    @abstractmethod
+    def block_writer(self, name: str, *, is_remote: bool) -> "BlockWriter": ...
 
     @abstractmethod
     def prune(self, name: str, before: float) -> int:

@@ -109,7 +109,7 @@ class PacedSender:
         player, kind = (learner.state, learner.tally, learner.visit), type(learner.state)
         if ripe := self._days.pop(occasions.day - 1 - self._list.delay, None):
             compiled(_teach, kind)(*player, ripe)
-        model.refit(self._pacing, time)
+        model.refit_if_due(self._pacing, time)
         fields = encode_context({"quality": 0.0} if self._list.occasion_spread else {})
         context = np.tile(fields, (count, 1, 1))
         context[:, :, NUMBER] = occasions.quality[:, None]

@@ -165,11 +165,12 @@ def with_arms(pacing: Pacing, arms: int) -> Pacing:
     return pacing._replace(arms=by_arm)
 
 
-def is_fit_due(pacing: Pacing, time: float) -> bool:
-    return bool(abs(time - pacing.figures[FITTED_AT]) >= PERIOD)
+def refit_if_due(pacing: Pacing, time: float) -> None:
+    if abs(time - pacing.figures[FITTED_AT]) >= PERIOD:
+        _refit(pacing, time)
 
 
-def refit(pacing: Pacing, time: float) -> None:
+def _refit(pacing: Pacing, time: float) -> None:
     figures, arms, leaving = pacing.figures, pacing.arms, pacing.leaving
     elapsed, figures[FITTED_AT] = min(abs(time - figures[FITTED_AT]), 30 * DAY), time
     if not min(leaving.exposure[0, 0], pacing.response.exposure[0, 0]) > 0.0:

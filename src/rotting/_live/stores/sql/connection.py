@@ -10,11 +10,14 @@ from operator import itemgetter
 from typing import Any, TypeVar
 
 import sqlalchemy
-from sqlalchemy import CursorResult, Executable, NullPool, create_engine
+from sqlalchemy import CursorResult, Executable, NullPool, Select, create_engine
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from rotting._curves import Ints
 from rotting._live.errors import StoreError
 from rotting._live.log.events import COLUMNS
+from rotting._live.persons.spans import Flags
+from rotting._live.sends.writer import Changes, Found
 from rotting._live.stores.sql.address import Target
 from rotting._live.stores.sql.tables import bandits
 
@@ -145,9 +148,9 @@ class Connection(ABC):
         query = f"SELECT {columns} FROM rotting_bandits WHERE name IN ({marks}) ORDER BY name"
         return self.sql(f"{query} {self.row_lock}", tuple(names)).all()
 
-    def advance(self, counts_and_ids: list[tuple[int, int]]) -> None:
-        mark = self.placeholder
-        self.sql(f"UPDATE rotting_bandits SET logged = {mark} WHERE id = {mark}", counts_and_ids)
+    def advance(self, counts_and_ids: list[tuple[int, int, int]]) -> None:
+        statement = "UPDATE rotting_bandits SET logged = ?, decided = ? WHERE id = ?"
+        self.sql(statement.replace("?", self.placeholder), counts_and_ids)
 
     def append_events(self, bandits: list[int], positions: list[int], rows: RowValues) -> None:
         """Each row as `encode` gives it, with its bandit and its position."""
@@ -165,6 +168,31 @@ class Connection(ABC):
     def insert(self, table: sqlalchemy.Table, rows: RowValues) -> None:
         statement = f"INSERT INTO {table.name} ({', '.join(table.c.keys())}) {{}}"
         self._with_values(statement, rows, len(table.c))
+
+    def bytes_of(self, query: Select[Any]) -> bytes:
+        """Its one value, which may be long. Empty if there is no such row."""
+        return bytes(self.run(query).scalar() or b"")
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """The rest of a transaction. It is rolled back if it meets a lock, or does not commit."""
+        try:
+            yield
+        except self._errors as error:
+            if not self._is_locked_out(getattr(error, "orig", error)):
+                raise
+        self._roll_back()
+
+    @abstractmethod
+    def insert_new(self, table: sqlalchemy.Table) -> Any:
+        """An insert that leaves out a row whose key is taken."""
+
+    @abstractmethod
+    def versioned_people(self, bandit: int, persons: Ints) -> Found: ...
+
+    @abstractmethod
+    def swap_people(self, bandit: int, changes: Changes) -> Flags:
+        """Write the rows whose stored versions are still those given, and tell which."""
 
     @abstractmethod
     def begin(self) -> None: ...

@@ -8,16 +8,16 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Row, bindparam, func, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from rotting._errors import quoted
 from rotting._live.errors import StoreError
 from rotting._live.limits import check_name, is_name
 from rotting._live.locked import Clock
 from rotting._live.log.archive import Archive
+from rotting._live.log.blocks import Block, BlockName
 from rotting._live.log.events import Created, encode
 from rotting._live.log.outcomes import Log
 from rotting._live.persons.people import People
@@ -25,14 +25,18 @@ from rotting._live.state.arrays import NotCompiledError
 from rotting._live.state.state import BanditState
 from rotting._live.stores.forking import pause_at_fork
 from rotting._live.stores.sql import backup, retention, writing
+from rotting._live.stores.sql.blocks import StoredBlocks, is_named
 from rotting._live.stores.sql.cache import Cache, Loaded
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.loading import caught_up
 from rotting._live.stores.sql.people import StoredPeople
 from rotting._live.stores.sql.pool import Pool
 from rotting._live.stores.sql.reading import StoredArchive, StoredLog
-from rotting._live.stores.sql.tables import bandits, learned, log, people, states
+from rotting._live.stores.sql.tables import bandits, blocks, learned, log, people, states
 from rotting._live.stores.store import Address, LockedBandits, Result, Store, no_such_bandit
+
+if TYPE_CHECKING:
+    from rotting._live.sends.writer import BlockWriter
 
 _NAMED = select(bandits).where(bandits.c.name.in_(bindparam("names", expanding=True)))
 _UNSURE = "The call may not have been stored: it is safe to repeat a reward or a keyed choice."
@@ -43,7 +47,7 @@ class DatabaseStore(Store):
 
     def __init__(self, address: Address, clock: Clock, cached: int) -> None:
         super().__init__(clock)
-        self._pool = Pool(address)
+        self._pool, self._given_address = Pool(address), address
         self.address, self._cache = self._pool.address, Cache(cached)
         pause_at_fork(self)
         with self._pool.connection() as connection:  # One that cannot be used is refused now.
@@ -69,7 +73,25 @@ class DatabaseStore(Store):
             windows = copy.deepcopy(locked[name].state.ledger.windows) if locked else None
         if windows is None:
             raise locked.unreadable.get(name) or no_such_bandit(name)
-        return StoredLog(self._read, held[0].row, windows, self._clock())
+        read_block = partial(self._read_block, held[0].row.id)
+        return StoredLog(self._read, read_block, held[0].row, windows, self._clock())
+
+    def block_writer(self, name: str, *, is_remote: bool) -> "BlockWriter":
+        from rotting._live.stores.sql.block_writer import DatabaseWriter
+
+        token = self.call(name, lambda bandit: bandit.state.origin.token)
+        (row,) = self._read(_NAMED, {"names": [name]})
+        return DatabaseWriter(self._pool.target.file or self._given_address, name, row.id, token)
+
+    def catch_up(self, name: str) -> None:
+        left_for_the_lock = suppress(LookupError, TypeError, ValueError, NotCompiledError)
+        with self._pool.connection([name]) as connection, connection.guarded(), left_for_the_lock:
+            for row in connection.rows(_NAMED, {"names": [name]}):
+                if loaded := self._cache.take(name):
+                    incarnation = loaded.incarnation
+                    loaded = caught_up(connection, loaded, row, self._new_bandit)
+                    loaded.bandit.state.ledger.archive, loaded.incarnation = Archive(), incarnation
+                    self._cache.keep([loaded])
 
     def prune(self, name: str, before: float) -> int:
         now = self.call(name, lambda bandit: bandit.now(promptly=True))
@@ -107,7 +129,7 @@ class DatabaseStore(Store):
             rows = self._attempt(connection, partial(self._begin, connection, [name]))
             with connection.guarded(_UNSURE):
                 for row in rows:
-                    for table in (log, people, learned, states):
+                    for table in (log, blocks, people, learned, states):
                         connection.run(table.delete().where(table.c.bandit == row.id))
                     connection.run(bandits.delete().where(bandits.c.id == row.id))
                 connection.commit()
@@ -144,8 +166,7 @@ class DatabaseStore(Store):
         with self._pool.connection([name]) as connection:
             self._attempt(connection, partial(self._begin, connection, []))
             with connection.guarded("Open the bandit again."):
-                dialect = sqlite if connection.connected.dialect.name == "sqlite" else postgresql
-                claim = dialect.insert(bandits).on_conflict_do_nothing().returning(bandits)
+                claim = connection.insert_new(bandits).returning(bandits)
                 rows = connection.rows(claim, {"name": name, "logged": 1, "token": origin.token})
                 for row in rows:
                     connection.append_events([row.id], [0], [encode(created)])
@@ -213,6 +234,12 @@ class DatabaseStore(Store):
     def _read(self, query: Any, parameters: Any = None) -> Sequence[Row[Any]]:
         with self._pool.connection() as connection:
             return self._attempt(connection, partial(connection.rows, query, parameters))
+
+    def _read_block(self, bandit: int, name: BlockName) -> Block | None:
+        with self._pool.connection() as connection, connection.guarded(), suppress(LookupError):
+            stored = StoredBlocks(connection, bandit)
+            return next(map(stored.whole, stored.heads(*is_named(name))), None)
+        return None
 
     def _begin(self, connection: Connection, names: list[str]) -> Sequence[Row[Any]]:
         def begin() -> Sequence[Row[Any]]:

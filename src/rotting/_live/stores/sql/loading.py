@@ -7,15 +7,17 @@ from typing import Any
 from sqlalchemy import Row, select
 
 from rotting._live.locked import LockedBandit
-from rotting._live.log.events import OUTCOMES, Forgotten, PolicyChanged
+from rotting._live.log.events import OUTCOMES, BlockAdded, Forgotten, PolicyChanged
+from rotting._live.log.packing import unpack
 from rotting._live.state.state import BanditState
 from rotting._live.stores.sql.cache import Loaded
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.reading import StoredArchive, decisions_between, pages_of
-from rotting._live.stores.sql.snapshots import unpack
 from rotting._live.stores.sql.tables import bandits, states
 
 NewBandit = Callable[[str, BanditState], LockedBandit]
+
+_BLOCKS_WORTH_A_LOAD = 20  # So many take longer to apply than a newer snapshot takes to load.
 
 _log = logging.getLogger("rotting")
 
@@ -35,6 +37,8 @@ def caught_up(
         loaded = _load(connection, row, new_bandit)
     state, may_skip = loaded.bandit.state, not is_stale and row.saved > loaded.applied
     for page in pages_of(connection, row.id, loaded.applied, row.logged):
+        if may_skip and sum(isinstance(event, BlockAdded) for event in page) > _BLOCKS_WORTH_A_LOAD:
+            return caught_up(connection, None, row, new_bandit)
         state.ledger.archive = archive = StoredArchive(connection, row.id, loaded.applied)
         state.ledger.load(event.decision for event in page if isinstance(event, OUTCOMES))
         for event in page:
@@ -55,15 +59,18 @@ def _load(connection: Connection, row: Row[Any], new_bandit: NewBandit) -> Loade
         if parts := unpack(snapshot):
             state, whole = BanditState.from_snapshot(*parts)
             arrays = state.ledger.arrays
-            if arrays.recent.has_visits:
-                held = arrays.recent.first, arrays.decided
-                state.restore_visits(decisions_between(connection, row.id, *held))
+            state.ledger.archive = StoredArchive(connection, row.id, position)
+            held = (arrays.recent.first, arrays.decided) if arrays.recent.has_visits else (0, 0)
+            for head, first, end in state.ledger.stretches(*held):
+                if head:
+                    state.restore_block_visits(head, first, end)
+                else:
+                    state.restore_visits(decisions_between(connection, row.id, first, end))
             if not whole:
                 _log.warning(
                     "This release has changed what %s keeps, so %r learns again from its log.",
                     *(state.origin.policy.name, row.name),
                 )
-                state.ledger.archive = StoredArchive(connection, row.id, position)
                 state.relearn(state.origin)
                 state.rebuilt_doses = {}
             return _loaded(new_bandit(row.name, state), row, position, is_saved=whole)

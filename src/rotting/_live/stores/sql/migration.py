@@ -8,16 +8,16 @@ import secrets
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import bindparam, func, inspect, select, text
+from sqlalchemy import Table, bindparam, func, inspect, select, text
 from sqlalchemy.schema import CreateColumn
 
 from rotting._live.errors import StoreError
 from rotting._live.limits import KEY_LIFE
 from rotting._live.log.events import to_json
 from rotting._live.log.ids import KeyedHash, request_checksum
+from rotting._live.log.packing import pack, unpack
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.old_snapshots import from_version_1, from_version_2
-from rotting._live.stores.sql.snapshots import pack, unpack
 from rotting._live.stores.sql.tables import (
     FORMAT,
     bandits,
@@ -72,8 +72,15 @@ def set_up(connection: Connection) -> None:
 def _from_format_2(connection: Connection) -> None:
     # First, because it waits for the old release's transactions, and makes all later ones fail.
     connection.sql("ALTER TABLE rotting_bandits RENAME COLUMN saved_first TO needed_from")
+    _add_columns(connection, bandits, "decided")
     by_decision.create(connection.connected)
     metadata.create_all(connection.connected)
+
+
+def _add_columns(connection: Connection, table: Table, names: str) -> None:
+    for name in names.split():
+        column = CreateColumn(table.c[name]).compile(connection.connected)
+        connection.sql(f"ALTER TABLE {table.name} ADD COLUMN {column}")
 
 
 def _convert_snapshots(connection: Connection) -> None:
@@ -90,13 +97,10 @@ def _from_format_1(connection: Connection) -> bool:
     """Returns whether the store held idempotency keys, which format 1 kept as text."""
     # First, because it waits for the old release's transactions, and makes all later ones fail.
     connection.sql("ALTER TABLE rotting_bandits RENAME COLUMN events TO logged")
-    for table, names in (
-        (bandits, "token saved needed_from pruned retention_at sweep_from"),
-        (log, "person key data"),
-    ):
-        for name in names.split():
-            column = CreateColumn(table.c[name]).compile(connection.connected)
-            connection.sql(f"ALTER TABLE {table.name} ADD COLUMN {column}")
+    _add_columns(
+        connection, bandits, "token saved needed_from pruned retention_at sweep_from decided"
+    )
+    _add_columns(connection, log, "person key data")
     metadata.create_all(connection.connected)
     for index in log.indexes:
         index.create(connection.connected)

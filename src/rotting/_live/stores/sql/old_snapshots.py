@@ -7,7 +7,8 @@ import numpy as np
 from rotting._kernels.buffer import NO_DECISION, SETTLED
 from rotting._live.limits import KEY_LIFE
 from rotting._live.log.ids import id_checksum
-from rotting._live.state.arrays import Named, new_queues
+from rotting._live.log.packing import Named
+from rotting._live.state.arrays import new_queues
 from rotting._live.state.delays import new_delays
 from rotting._live.state.recent import REWARDED
 from rotting.policies._learner import memory_of

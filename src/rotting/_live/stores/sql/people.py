@@ -65,7 +65,7 @@ class StoredPeople(People):
             rows = sorted(self._changed.items())
             self._connection.put_people([(self._bandit, p, kept_until(r), r) for p, r in rows])
 
-    def _row(self, person: int) -> bytes | None:
+    def row(self, person: int) -> bytes | None:
         if person not in self._found:
             self.load([person])
         return self._found[person]

@@ -8,8 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import CursorResult, Executable
+from sqlalchemy import CursorResult, Executable, Select, Table
+from sqlalchemy.dialects import postgresql
 
+from rotting._curves import Ints
+from rotting._live.persons.spans import Flags
+from rotting._live.sends.writer import Changes, Found
+from rotting._live.stores.sql import bulk
 from rotting._live.stores.sql.connection import (
     EVENT_COLUMNS,
     PUT_PEOPLE,
@@ -65,6 +70,26 @@ class PostgresqlConnection(Connection):
         arrays = [_array(map(str, each)) for each in numbers] + [_array(map(bytes.hex, data))]
         self.sql(PUT_PEOPLE.format(select), tuple(arrays))
 
+    def bytes_of(self, query: Select[Any]) -> bytes:
+        text = str(query.compile(self.connected, compile_kwargs={"literal_binds": True}))
+        return bytes((self._in_binary(text, None) or [b""])[0])
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        # Well before the server would look for a deadlock, and end the other's transaction.
+        self.sql("SET LOCAL lock_timeout = '50ms'")
+        with super().giving_way():
+            yield
+
+    def insert_new(self, table: Table) -> Any:
+        return postgresql.insert(table).on_conflict_do_nothing()
+
+    def versioned_people(self, bandit: int, persons: Ints) -> Found:
+        return bulk.versioned_people(self._in_binary, bandit, persons)
+
+    def swap_people(self, bandit: int, changes: Changes) -> Flags:
+        return bulk.swap_people(self._in_binary, bandit, changes)
+
     def look_up(self, columns: str, table: str, where: str, numbers: list[int]) -> Sequence[Any]:
         # OFFSET keeps the planner from making a join, which could read all of a bandit's rows.
         query = (
@@ -86,6 +111,12 @@ class PostgresqlConnection(Connection):
         yield
         if is_alone:
             self.sql("COMMIT")
+
+    def _in_binary(self, statement: str, parameters: Any) -> Any:
+        """Its one row. As text, long values would take several times as long."""
+        with self._in_a_transaction(), self._driver.cursor(binary=True) as cursor:
+            bulk.take_arrays(cursor)
+            return cursor.execute(statement, parameters).fetchone()
 
     def _insert_events(self, columns: dict[str, list[Any]]) -> None:
         if len(columns["position"]) <= _FEW_ROWS:

@@ -1,34 +1,42 @@
 """Reading one bandit's log: in order, or by the numbers of its decisions."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Row, bindparam, or_, select
 
 from rotting._live.errors import StoreError
 from rotting._live.log.archive import Archive, Keyed, Past, skip_of
+from rotting._live.log.blocks import LARGEST_BLOCK, Block, BlockName, BlockRows, Head
 from rotting._live.log.events import (
     COLUMNS,
     KINDS,
     LASTING,
     OUTCOMES,
+    BlockAdded,
     Decided,
     Event,
     Learned,
+    SendBegun,
     Skipped,
     decode,
 )
 from rotting._live.log.outcomes import Period
 from rotting._live.state.windows import Windows
+from rotting._live.stores.sql.blocks import StoredBlocks, is_named
 from rotting._live.stores.sql.connection import Connection
-from rotting._live.stores.sql.tables import BANDIT_OF_DECISION, bandits, learned, log
+from rotting._live.stores.sql.tables import BANDIT_OF_DECISION, bandits, blocks, learned, log
 
 PAGE = 10_000
 # A blank policy learns from so many of the latest parts of histories, of up to 10,000 rows each.
 _RELEARNED_PARTS = 200
 # A transaction keeps about so many of the decisions that it has read.
 _MOST_KEPT = 30_000
+# So many rows of a block are read one by one. More are read with all those between.
+_FEW_ROWS = 10
 
 Fetch = Callable[..., Sequence[Row[Any]]]
 
@@ -43,6 +51,7 @@ _OF_DECISIONS = _EVENT.where(BANDIT_OF_DECISION == bindparam("id")).where(  # no
     log.c.decision >= bindparam("first"), log.c.decision < bindparam("end")
 )
 _OUTCOME_KINDS = [KINDS[kind] for kind in OUTCOMES]
+_OUTCOMES_OF_DECISIONS = _OF_DECISIONS.where(log.c.kind.in_(_OUTCOME_KINDS))
 _DECISION, _KIND = COLUMNS.index("decision"), COLUMNS.index("kind")
 
 
@@ -70,7 +79,15 @@ def decisions_between(connection: Connection, bandit: int, first: int, end: int)
 class StoredLog:
     """A `Log` of the events that the bandit had at `now`, when these were its windows."""
 
-    def __init__(self, fetch: Fetch, bandit: Row[Any], windows: Windows, now: float) -> None:
+    def __init__(
+        self,
+        fetch: Fetch,
+        read_block: Callable[[BlockName], Block | None],
+        bandit: Row[Any],
+        windows: Windows,
+        now: float,
+    ) -> None:
+        self._read_block = read_block
         self._fetch, self._bandit, self._windows, self._now = fetch, bandit, windows, now
         self.pruned: int = bandit.pruned
 
@@ -88,10 +105,12 @@ class StoredLog:
             yield [(row[0], decode(row)) for row in self._rows(query, start, stop)]
             start = stop
 
+    def block(self, event: BlockAdded) -> Block | None:
+        return self._read_block(BlockName(event.send, event.part, event.turn))
+
     def outcomes(self, first: int, end: int) -> dict[int, list[Event]]:
         found = defaultdict(list)
-        query = _OF_DECISIONS.where(log.c.kind.in_(_OUTCOME_KINDS))
-        for row in sorted(self._rows(query, first, end), key=lambda row: row[0]):
+        for row in sorted(self._rows(_OUTCOMES_OF_DECISIONS, first, end), key=lambda row: row[0]):
             if row[0] < self._bandit.logged:
                 found[row.decision].append(decode(row))
         return found
@@ -122,6 +141,9 @@ class StoredArchive(Archive):
         self._stored: dict[int, list[tuple[int, Event]]] = {}
         self._new: defaultdict[int, list[Event]] = defaultdict(list)
         self._indexed = 0
+        self._stored_blocks = StoredBlocks(connection, bandit)
+        self._heads: dict[BlockName, Head | None] = {}
+        self._rows: dict[int, Past] = {}  # Blocks' decisions, without their outcomes.
 
     def load_keys(self, keys: Iterable[int | None]) -> None:
         if wanted := set(keys) - self._asked_keys:
@@ -141,24 +163,88 @@ class StoredArchive(Archive):
         """The decision's event stores it."""
 
     def load(self, decisions: Iterable[int]) -> None:
-        if wanted := sorted(set(decisions) - self._stored.keys()):
+        wanted = sorted(set(decisions))
+        if absent := [each for each in wanted if each not in self._stored]:
             columns = f"position, {', '.join(COLUMNS)}"
             where = f"bandit + 0 = {self._bandit} AND decision"
-            self._keep(wanted, self._connection.look_up(columns, log.name, where, wanted))
+            self._keep(absent, self._connection.look_up(columns, log.name, where, absent))
+        self._index_unwritten()
+        if wanted := [
+            each for each in wanted if each not in self._rows and not self._decided(each)
+        ]:
+            self._load_rows(wanted)
 
     def find(self, decision: int) -> Past | None:
-        if decision not in self._stored:
-            self.load([decision])
         self._index_unwritten()
-        events = [event for position, event in self._stored[decision] if position < self.applied]
-        events += self._new.get(decision, ())
+        if decision not in self._stored or not (decision in self._rows or self._decided(decision)):
+            self.load([decision])
+        events = self._events(decision)
+        if past := self._rows.get(decision):
+            return past._replace(outcomes=events)
         return Past(events[0], events[1:]) if events and isinstance(events[0], Decided) else None
 
     def between(self, first: int, end: int) -> list[Past]:
         if any(decision not in self._stored for decision in range(first, end)):
             given = {"id": self._bandit, "first": first, "end": end}
             self._keep(range(first, end), self._connection.rows(_OF_DECISIONS, given))
-        return [past for decision in range(first, end) if (past := self.find(decision))]
+        self._index_unwritten()
+        found = map(self._events, range(first, end))
+        return [Past(each[0], each[1:]) for each in found if each and isinstance(each[0], Decided)]
+
+    def outcomes_between(self, first: int, end: int) -> dict[int, list[Event]]:
+        found, given = defaultdict(list), {"id": self._bandit, "first": first, "end": end}
+        for row in sorted(
+            self._connection.rows(_OUTCOMES_OF_DECISIONS, given), key=lambda row: row[0]
+        ):
+            if row[0] < self.applied:
+                found[row[1 + _DECISION]].append(decode(row))
+        self._index_unwritten()
+        for decision in self._new.keys() & range(first, end) if self._new else ():
+            found[decision] += [
+                each for each in self._new[decision] if not isinstance(each, Decided)
+            ]
+        return found
+
+    def decisions_of(self, persons: list[int]) -> list[Decided]:
+        found = self._connection.look_up(
+            f"bandit, {', '.join(COLUMNS)}", log.name, "person", persons
+        )
+        events = (decode(row) for row in found if row[0] == self._bandit)
+        return [event for event in events if isinstance(event, Decided)]
+
+    def send_of(self, key: int) -> SendBegun | None:
+        found = self._connection.look_up(
+            f"bandit, position, {', '.join(COLUMNS)}", log.name, "key", [key]
+        )
+        events = [
+            decode(row) for row in sorted(found, key=lambda row: -row[1]) if row[0] == self._bandit
+        ]
+        return next((event for event in events if isinstance(event, SendBegun)), None)
+
+    def put_send(self, begun: SendBegun, needed_after: float) -> None:
+        """The event stores it."""
+
+    def head_named(self, name: BlockName) -> Head | None:
+        if name not in self._heads:
+            self._heads[name] = next(iter(self._stored_blocks.heads(*is_named(name))), None)
+        return self._heads[name]
+
+    def heads_between(self, first: int, end: int) -> list[Head]:
+        heads = self._stored_blocks.heads(blocks.c.first.between(first - LARGEST_BLOCK, end - 1))
+        return [head for head in heads if head.end > max(first, head.first)]
+
+    def heads_for(self, low: int, high: int) -> list[Head]:
+        return self._stored_blocks.heads(blocks.c.low <= high, blocks.c.high >= low)
+
+    def rows_of(self, head: Head, start: int, end: int) -> BlockRows:
+        return self._stored_blocks.rows(head, start, end)
+
+    def block(self, head: Head) -> Block:
+        return self._stored_blocks.whole(head)
+
+    def put_block(self, block: Block) -> None:
+        self._rows.clear()
+        self._stored_blocks.replace(block)
 
     def known_showings(self, hashes: list[int]) -> set[int]:
         where = f"bandit = {self._bandit} AND showing"
@@ -181,6 +267,28 @@ class StoredArchive(Archive):
         for (position,) in reversed(latest):
             for page in pages_of(self._connection, self._bandit, position, position + 1):
                 yield from (event for event in page if isinstance(event, Learned))
+
+    def _events(self, decision: int) -> list[Event]:
+        stored = self._stored.get(decision, ())
+        return [*(event for at, event in stored if at < self.applied), *self._new.get(decision, ())]
+
+    def _decided(self, decision: int) -> Decided | None:
+        events = self._events(decision)
+        return events[0] if events and isinstance(events[0], Decided) else None
+
+    def _load_rows(self, decisions: list[int]) -> None:
+        """They are in order."""
+        if len(self._rows) > _MOST_KEPT:
+            self._rows.clear()
+        for head in self.heads_between(decisions[0], decisions[-1] + 1):
+            its = decisions[bisect_left(decisions, head.first) : bisect_left(decisions, head.end)]
+            for run in [its] if len(its) > _FEW_ROWS else ([each] for each in its):
+                rows = self.rows_of(head, run[0] - head.first, run[-1] + 1 - head.first)
+                found = rows[np.array(run) - run[0]]
+                for each, row in zip(run, found, strict=True):
+                    self._rows[each] = Past(
+                        head.decided(each - head.first, row), [], row["context"].tobytes()
+                    )
 
     def _index_unwritten(self) -> None:
         for row in self.unwritten[self._indexed :]:

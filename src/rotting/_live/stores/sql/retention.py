@@ -7,11 +7,11 @@ from sqlalchemy import and_, func, or_, select
 from rotting._kernels.people.record import DAY
 from rotting._live.limits import KEY_LIFE
 from rotting._live.locked import Clock
-from rotting._live.log.events import COLUMNS, KINDS, Decided, Requested, Timed, decode
+from rotting._live.log.events import COLUMNS, KINDS, BlockAdded, Decided, Requested, Timed, decode
 from rotting._live.stores.sql.cache import Loaded
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.reading import IS_LASTING
-from rotting._live.stores.sql.tables import bandits, log, people
+from rotting._live.stores.sql.tables import bandits, blocks, log, people
 from rotting._live.stores.sql.writing import save
 
 # More than the events of the largest batch, so that a step keeps up and can always end between two.
@@ -21,6 +21,7 @@ _TIDY_EVENTS = 2000
 _TIDY_SECONDS = 3600
 
 _IS_DECISION = log.c.kind == KINDS[Decided]
+_HAS_DECISIONS = log.c.kind.in_([KINDS[Decided], KINDS[BlockAdded]])
 
 
 def tidy(connection: Connection, loaded: Loaded, clock: Clock) -> None:
@@ -86,7 +87,7 @@ def _next_cut(
     needed = or_(
         and_(log.c.time.between(before, latest), ~IS_LASTING),
         and_(log.c.time.between(passed - KEY_LIFE, latest), log.c.key.is_not(None)),
-        and_(_IS_DECISION, log.c.decision >= needed_from),
+        and_(_HAS_DECISIONS, log.c.decision >= needed_from),
     )
     first_needed = select(log.c.position).where(*its, log.c.position < stop, needed)
     found = connection.run(first_needed.order_by(log.c.position).limit(1)).scalar()
@@ -115,7 +116,8 @@ def _delete_events(connection: Connection, bandit: int, start: int, cut: int) ->
     its = (log.c.bandit == bandit, log.c.position >= start, log.c.position < cut)
     decisions: int = connection.run(select(func.count()).where(*its, _IS_DECISION)).scalar_one()
     connection.run(log.delete().where(*its, ~IS_LASTING))
-    return decisions
+    old = blocks.delete().where(blocks.c.bandit == bandit, blocks.c.position < cut)
+    return decisions + sum(connection.run(old.returning(blocks.c.decisions)).scalars())
 
 
 def sweep_people(

@@ -7,13 +7,19 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import sqlalchemy
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
+from rotting._curves import Ints
 from rotting._live.errors import StoreError
+from rotting._live.persons.spans import Flags
+from rotting._live.sends.writer import Changes, Found
 from rotting._live.stores.sql.address import Target
 from rotting._live.stores.sql.connection import Connection
 
@@ -81,6 +87,27 @@ class SqliteConnection(Connection):
         marks = ", ".join("?" * len(numbers))
         query = f"SELECT {columns} FROM {table} WHERE {where} IN ({marks})"
         return self.sql(query, tuple(numbers)).all()
+
+    def insert_new(self, table: sqlalchemy.Table) -> Any:
+        return sqlite.insert(table).on_conflict_do_nothing()
+
+    def versioned_people(self, bandit: int, persons: Ints) -> Found:
+        its = f"bandit = {bandit} AND person IN ({', '.join('?' * len(persons))})"
+        query = f"SELECT person, data FROM rotting_people WHERE {its}"
+        driver: Any = self.connected.connection.driver_connection
+        found = dict(driver.execute(query, wanted := persons.tolist()))
+        return Found.of(list(map(found.get, wanted, repeat(b""))))
+
+    def swap_people(self, bandit: int, changes: Changes) -> Flags:
+        if changes.rows is None:
+            return np.ones(len(changes.persons), bool)
+        kept: Flags = self.versioned_people(bandit, changes.persons).versions == changes.versions
+        rows = zip(
+            repeat(bandit), changes.persons.tolist(), changes.until.tolist(), changes.rows.as_list()
+        )
+        if unchanged := sorted(compress(rows, kept)):
+            self.put_people(unchanged)
+        return kept
 
     def scrub(self) -> None:
         try:

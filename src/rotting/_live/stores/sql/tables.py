@@ -1,6 +1,7 @@
 """The stored format. Every later release must open it: tests/live/samples keeps one."""
 
 from sqlalchemy import (
+    DDL,
     BigInteger,
     Column,
     Double,
@@ -10,6 +11,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    event,
     literal_column,
     text,
 )
@@ -38,6 +40,8 @@ bandits = Table(
     # When retention last ran, and the person at which its sweep stopped.
     Column("retention_at", Double, nullable=False, server_default=text("0")),
     Column("sweep_from", BigInteger),
+    # The count of decisions, by which a worker numbers a block without holding the bandit.
+    Column("decided", BigInteger, nullable=False, server_default=text("0")),
 )
 
 log = Table(
@@ -83,6 +87,29 @@ people = Table(
     Column("data", LargeBinary, nullable=False),
     sqlite_with_rowid=False,
 )
+
+blocks = Table(
+    "rotting_blocks",
+    metadata,
+    *(Column(name, Integer, primary_key=True) for name in ("bandit", "send", "part", "turn")),
+    # The range of the hashes of its part.
+    Column("low", BigInteger, nullable=False),
+    Column("high", BigInteger, nullable=False),
+    # Its event's place in the log, and its first decision. Both are set before it is committed.
+    Column("position", BigInteger),
+    Column("first", BigInteger),
+    Column("decisions", Integer, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("fields", Integer, nullable=False),
+    Column("rest", LargeBinary, nullable=False),
+    Column("rows", LargeBinary, nullable=False),
+    Index("rotting_blocks_first", "bandit", "first"),
+)
+# Compressed, they would be slow to write, and one row could not be read without the rest.
+_UNCOMPRESSED = (
+    "ALTER TABLE rotting_blocks ALTER rows SET STORAGE EXTERNAL, ALTER rest SET STORAGE EXTERNAL"
+)
+event.listen(blocks, "after_create", DDL(_UNCOMPRESSED).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
 
 # The keyed hash of each row of a history that a bandit has learned, so that a repeat is known.
 learned = Table(

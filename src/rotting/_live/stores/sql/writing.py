@@ -1,8 +1,8 @@
 """What a transaction writes: its events, and a snapshot when one is due."""
 
+from rotting._live.log.packing import pack
 from rotting._live.stores.sql.cache import Loaded
 from rotting._live.stores.sql.connection import Connection
-from rotting._live.stores.sql.snapshots import pack
 from rotting._live.stores.sql.tables import bandits, states
 
 # A snapshot is due after this many events, or more if it would add over so many bytes to each.
@@ -18,7 +18,7 @@ def write(connection: Connection, held: list[Loaded]) -> None:
             positions += range(loaded.applied, loaded.applied + len(unwritten))
             rows += unwritten
             loaded.applied += len(unwritten)
-            advances.append((loaded.applied, id))
+            advances.append((loaded.applied, loaded.bandit.state.ledger.arrays.decided, id))
     if rows:
         connection.append_events(ids, positions, rows)
         connection.advance(advances)

@@ -1,6 +1,6 @@
-"""A bandit's state as bytes. This is a stored format: a pruned bandit has nothing else.
+"""Facts and arrays as bytes: a NumPy .npz file, whose array `facts` is JSON.
 
-A snapshot is a NumPy .npz file, whose array `facts` is JSON. It holds nothing of any person.
+This is the stored format of a snapshot, and of a send's model.
 """
 
 import io
@@ -9,11 +9,13 @@ import zipfile
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotting._live.log.events import to_json
-from rotting._live.state.arrays import Named
 
 VERSION = 3
+
+Named = dict[str, NDArray[Any]]
 
 
 def pack(facts: dict[str, Any], arrays: Named) -> bytes:
