@@ -23,8 +23,8 @@ TARGETS = {
     **dict.fromkeys(["raw-ucb", "eff-raw-ucb", "eff-fewa", "raw-ucb-plus"], 35),
     "wear-ucb": 8,
     "fewa": 1,
-    # They are timed on audiences, beside Vowpal Wabbit.
-    **dict.fromkeys(["fatigue", "recency"], 0),
+    "fatigue": 3,
+    "recency": 8,
 }
 USUAL_TARGET = 60
 THOMPSON_ON_CLICKS_TARGET = 15
@@ -77,7 +77,7 @@ def report(label, scenario, policy, horizon, target):
     theirs, ours = np.min(pairs, axis=0)
     verdict = "" if theirs / ours >= target else "  MISSED"
     figures = f"{ours * 1e9:9.1f}{theirs * 1e9:10.0f}{theirs / ours:9.1f}"
-    print(f"{label:18}{figures}{target or '':8}{verdict}", flush=True)
+    print(f"{label:18}{figures}{target:8}{verdict}", flush=True)
 
 
 def main(policies):
