@@ -349,6 +349,7 @@ def test_a_bad_table_decides_nothing(rotating, tmp_path):
         (tmp_path / "a.csv", {}, "line 202.*rounded"),
         (people().drop("person"), {}, "no column holds each person's id"),
         (people(), {"out": tmp_path / "no" / "out.csv"}, "folder"),
+        (tmp_path / "a.csv", {"out": tmp_path / "a.csv"}, "is the audience"),
         (people(), {"most": -1}, "most"),
         (people(), {"context_columns": ["plna"]}, "Did you mean 'plan'"),
     ]:
@@ -361,14 +362,14 @@ def test_a_table_of_rewards_names_the_rows_that_it_refuses(rotating, store, tmp_
     bandit = rotating(store=store)
     ids = bandit.choose_table(people(), key="k")["id"]
     (path := tmp_path / "r.csv").write_text(
-        f"ID;Reward\n{ids[0]};1,5\nnone;1\n;\n{ids[1]};\n{ids[2]};0\n{ids[0]};2\n"
+        f"ID;Reward\n{ids[0]};1,5\nnone;1\n;\n{ids[1]};\n{ids[3]};lots\n{ids[2]};0\n{ids[0]};2\n"
     )
     for answer in ("accepted", "duplicate"):
-        with pytest.warns(UserWarning, match="Refused 2 rows, first line 3"):
+        with pytest.warns(UserWarning, match="Refused 3 rows, first line 3"):
             result = bandit.reward_table(path)
         assert (getattr(result, answer), [each.row for each in result.refused]) == (
             2,
-            ["line 3", "line 7"],
+            ["line 3", "line 6", "line 8"],
         )
     assert (sum(by_arm(bandit, "reward_sum").values()), bandit.status().pending) == (1.5, 298)
 
@@ -403,3 +404,96 @@ def test_a_senders_events_reward_cancel_and_opt_out(rotating, store, clock, has_
     bandit.opt_in(4)
     assert str(bandit.reward_table(events)) == "5 duplicate"
     assert bandit.status().opted_out == 0
+
+
+def csv(tmp_path, text, name="table.csv"):
+    (path := tmp_path / name).write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("wide.csv", "id,clicked,bounced,unsubscribed\n{0},1,0,0\n{1},0,0,true"),
+        ("both.csv", "id,event,reward\n{0},click,1\n{1},unsubscribe,"),
+        ("foreign.csv", "id,user_id,event\n{0},0,click\nwelcome-7,1,unsubscribe"),
+        ("two ids.csv", "email,id,event,time\none@example.com,1,unsubscribe,2026-03-01 13:00"),
+        ("unsubscribes.csv", "person\n1"),
+    ],
+)
+def test_no_form_of_unsubscribe_is_lost(rotating, tmp_path, name, text):
+    ids = (bandit := rotating()).choose_table(people(3), key="k")["id"]
+    assert bandit.reward_table(csv(tmp_path, text.format(*ids), name)).opted_out == 1
+    assert bandit.choose_table(people(3), key="next")["arm"].is_null().to_list() == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_a_person_is_the_same_however_a_table_spells_them(rotating, tmp_path):
+    (bandit := rotating()).opt_out_many([81, "u1 "])
+    text = "email,subscriber,unsubscribed\none@example.com,yes,2026-01-05\n"
+    for table in (
+        csv(tmp_path, "person\n81.0\n", "a.csv"),
+        pl.DataFrame({"person": ["u1 "]}),
+        csv(tmp_path, text),
+    ):
+        assert bandit.choose_table(table, key="k")["reason"].to_list() == ["opted_out"]
+    with pytest.raises(rotting.InputError, match="grouped"):
+        bandit.choose_table(csv(tmp_path, "person\n7\n10 001\n"), key="k")
+
+
+def test_one_who_opts_out_during_a_send_is_not_in_its_answers(open_bandit, store):
+    bandit = open_bandit(store=store, policy="rotation")
+    answers = bandit.choose_table(
+        people(), key="k", progress=lambda done, total: done == total and bandit.opt_out(7)
+    )
+    assert answers.filter(pl.col("arm").is_null()).rows() == [(7, None, None, None, "opted_out")]
+
+
+def test_names_are_found_in_any_header_part_or_json(rotating, tmp_path):
+    number, folder = pl.col("person").cast(pl.String), tmp_path / "parts"
+    table = people(200).with_columns(
+        pl.lit("Ada").alias(name)
+        for name in ("Billing Last Name", "properties.firstName", "forename")
+    )
+    table = table.with_columns(
+        home_lat=pl.col("person") / 3,
+        note="Zelda " + number,
+        context=pl.lit('{"mail": "a@example.com", "tier": "gold"}'),
+        plan_name="plan",
+        spend_cents=pl.col("person") * 401,
+    )
+    folder.mkdir()
+    table[:1].write_csv(folder / "1.csv")
+    table[1:].write_csv(folder / "2.csv")
+    with pytest.warns(UserWarning, match="Not taken as context"):
+        (bandit := rotating(store=tmp_path / "bandits.db")).choose_table(folder, key="k")
+    bandit.export(tmp_path / "log.csv")
+    fields = pl.read_csv(tmp_path / "log.csv")["context"].str.extract_all(r'"[^"]+":').list.join("")
+    assert set(fields) == {'"plan":"plan_name":"spend_cents":"streak":"tier":'}
+
+
+def test_events_mean_the_same_in_every_file_and_count_once(rotating, clock, tmp_path):
+    (bandit := rotating()).choose_table(people(3), key="morning")
+
+    def given(*rows):
+        lines = "".join(f"{person},2026-03-01,{event}\n" for person, event in rows)
+        return str(bandit.reward_table(csv(tmp_path, f"person,date,event\n{lines}")))
+
+    assert given((0, "Clicked"), (1, "Payment Failed")) == "1 accepted"
+    assert given((1, "Opened")) == given((1, "Delivered")) == "No outcomes"
+    clock.now += 3600
+    bandit.choose_table(people(3), key="afternoon")
+    assert given((0, "Clicked")) == "1 duplicate"
+
+
+def test_a_send_that_is_run_again_keeps_its_most_and_has_the_present_arms(rotating):
+    bandit = rotating(holdout=0.1)
+    assert sent(bandit.choose_table(people(100), key="all", most=100)).height == 100
+    with pytest.raises(rotting.ConflictError, match="most=100"):
+        bandit.choose_table(people(), key="all", most=200)
+    bandit.choose_table(people(10), key="k")
+    bandit.reset_arm("a")
+    assert set(bandit.choose_table(people(), key="k")[10:]["arm"]) == {"a", "b", "c"}

@@ -247,27 +247,20 @@ class Bandit:
         ['sale', 'sale']
         """
         from rotting._live.sends.driver import choose_table  # Loads polars.
-        from rotting._logs.audience import read_audience
+        from rotting._logs.audience import AudienceTable
 
-        notes: list[str] = []
-        chunks = read_audience(
-            audience, notes, person=person_column, context=context_columns, encoding=encoding
-        )
-        answers = choose_table(
+        return choose_table(
             self._store,
             self._name,
-            chunks,
+            AudienceTable(audience, person_column, context_columns, encoding),
             key=key,
             most=most,
             out=out,
             executor=executor,
             workers=workers,
             progress=progress,
-            notes=notes,
+            warn=partial(warnings.warn, stacklevel=3),
         )
-        for note in dict.fromkeys(notes):
-            warnings.warn(note, stacklevel=2)
-        return answers
 
     def reward(self, id: str, reward: float, *, key: str | None = None) -> Answer:
         """Give a decision its reward.
@@ -342,15 +335,13 @@ class Bandit:
         >>> print(bandit.reward_table(pl.DataFrame({"id": [bandit.choose().id], "reward": [1]})))
         1 accepted
         """
-        from rotting._live.sends.responses import reward_table  # Loads polars.
+        from rotting._live.sends.responses import reward_table, usual_event  # Loads polars.
         from rotting._logs.responses import read_responses
         from rotting._tables import Note, warn
 
-        notes: list[Note] = []
-        rows = read_responses(
-            outcomes, notes, reward_event=reward_event, date_order=date_order, encoding=encoding
-        )
-        result = reward_table(self._store, self._name, rows, progress)
+        usual = self._store.call(self._name, usual_event)
+        read = read_responses(outcomes, usual, reward_event, date_order, encoding)
+        result, notes = reward_table(self._store, self._name, read, progress), read.notes
         if result.refused:
             refused = counted(len(result.refused), "row")
             notes.append(Note(f"Refused {refused}, first {result.refused[0]}", doubtful=True))

@@ -20,6 +20,7 @@ from rotting._kernels.people.context import (
     context_row,
     encode_context,
 )
+from rotting._logs.cells import named
 from rotting._logs.columns import FIELD
 from rotting._tables import Table, as_text, read_numbers
 
@@ -73,9 +74,9 @@ def _typed(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
         return text.str.to_lowercase()
     if set(distinct.head(3)) in ({"t"}, {"t", "f"}):  # As PostgreSQL writes them.
         return text.replace({"t": "true", "f": "false"})
-    if distinct.str.contains(_NUMBER).all():
+    if named(distinct).str.contains(_NUMBER).all():
         try:
-            return read_numbers(table, rows.with_columns(text), [role])[role]
+            return read_numbers(table, rows.with_columns(named(text)), [role])[role]
         except InputError:
             return text
     return text
@@ -158,7 +159,7 @@ def fields_of(rows: pl.DataFrame) -> list[Field]:
         )
         if (given.sum_horizontal() > MOST_FIELDS).any():
             raise InputError(
-                f"The log has {len(fields)} columns of context, and the limit is {MOST_FIELDS}. "
+                f"The table has {len(fields)} columns of context, and the limit is {MOST_FIELDS}. "
                 "Name those that may bear on which arm is best with --context-column."
             )
     return fields

@@ -10,7 +10,7 @@ from rotting._live.limits import of_item
 from rotting._live.locked import LockedBandit
 from rotting._live.log.archive import Archive
 from rotting._live.log.events import OptedIn, OptedOut, showing_type
-from rotting._live.persons.people import IN_A_BLOCK, Person
+from rotting._live.persons.people import IN_A_BLOCK
 from rotting._live.state.recent import NOT_COMPARED
 from rotting._live.state.state import BanditState
 
@@ -27,23 +27,28 @@ def checked_persons(persons: Iterable[object]) -> list[str]:
 
 def opt_out(bandit: LockedBandit, persons: list[str], *, blames_last: bool = True) -> None:
     """With `blames_last`, pacing learns that each person's latest decision led to it."""
-    now, requests = bandit.now(), [Request(person=each) for each in persons]
+    now, state, requests = bandit.now(), bandit.state, [Request(person=each) for each in persons]
     for request in requests:
         request.identify(bandit)
     bandit.people.load(request.person for request in requests)
     for request in requests:
         assert request.person
-        _opt_out(bandit, request.person, request.bucket, request.holdout, blames_last, now)
+        last = bandit.people.get(request.person, state.recovered_by).last_decision
+        cause = last if blames_last else None
+        _opt_out(bandit, request.person, request.bucket, request.holdout, cause, now)
 
 
 def opt_out_after(bandit: LockedBandit, decision: int) -> None:
-    """The person of this decision, which is still kept."""
+    """The person of this decision, which is still kept, and which led to it."""
     now, ledger = bandit.now(), bandit.state.ledger
     hashed, slot = ledger.person_of(decision), ledger.slot_of(decision)
     assert hashed
-    group = ledger.arrays.recent.group[slot]
+    group, cause = (
+        ledger.arrays.recent.group[slot],
+        decision if decision >= ledger.paced_from else None,
+    )
     _opt_out(
-        bandit, hashed, None if group == NOT_COMPARED else group // 2, bool(group % 2), True, now
+        bandit, hashed, None if group == NOT_COMPARED else group // 2, bool(group % 2), cause, now
     )
 
 
@@ -57,12 +62,12 @@ def _opt_out(
     hashed: int,
     bucket: int | None,
     held_out: bool,
-    blames_last: bool,
+    cause: int | None,
     now: float,
 ) -> None:
     state = bandit.state
     if not (person := bandit.people.get(hashed, state.recovered_by)).opted_out:
-        showing, fields = _last_showing(state, person, hashed) if blames_last else (None, 0)
+        showing, fields = _showing(state, cause, hashed)
         bandit.record(
             OptedOut(now, hashed, showing, fields, bucket if person.compared else None, held_out)
         )
@@ -78,9 +83,9 @@ def opt_in(bandit: LockedBandit, person_id: str | int) -> None:
         bandit.people.put(hashed, person, bandit.state.recovered_by)
 
 
-def _last_showing(state: BanditState, person: Person, hashed: int) -> tuple[bytes | None, int]:
+def _showing(state: BanditState, last: int | None, hashed: int) -> tuple[bytes | None, int]:
     """As a history's row, with its count of fields."""
-    ledger, last = state.ledger, person.last_decision
+    ledger = state.ledger
     if last == IN_A_BLOCK:
         last = _last_in_a_block(ledger.archive, hashed)
     if last is None or (slot := ledger.slot_of(last)) is None or ledger.person_of(last) != hashed:

@@ -86,6 +86,7 @@ class SendBegun(NamedTuple):
     model: bytes  # From which all its blocks are decided.
     send: int  # Its number.
     parts: int
+    most: int | None = None
 
 
 class BlockAdded(NamedTuple):

@@ -17,7 +17,7 @@ COMPARED, OPTED_OUT, PACED = 1, 2, 4
 _PACING = struct.Struct(f"<{8 * HISTORY}sq")  # The history, and the last decision or −1.
 IN_A_BLOCK = -2  # A last decision whose number was not yet known when the row was written.
 _SHOWING = struct.Struct("<dH")
-_FOR_GOOD = 1e18
+FOR_GOOD = 1e18  # Until then, the row of a person who has opted out is kept.
 _FEWEST_TO_SWEEP = 16
 
 
@@ -71,7 +71,7 @@ def damaged_record() -> StoreError:
 
 def kept_until(row: bytes) -> float:
     until, _, flags = _HEAD.unpack_from(row)
-    return _FOR_GOOD if flags & OPTED_OUT else float(until)
+    return FOR_GOOD if flags & OPTED_OUT else float(until)
 
 
 class People:

@@ -6,12 +6,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from rotting._errors import check_whole, quoted
+from rotting._errors import InputError, check_whole, quoted
 from rotting._live.calls import managing
 from rotting._live.errors import ConflictError
 from rotting._live.limits import KEY_LIFE, check_name
@@ -24,7 +25,7 @@ from rotting._live.sends.model import Send, SendTerms, frozen, thawed
 from rotting._live.sends.quota import Quota
 from rotting._live.sends.spill import Spill
 from rotting._live.stores.store import Store
-from rotting._logs.audience import Chunk
+from rotting._logs.audience import AudienceTable
 from rotting._spreading import check_executor, in_order, usable_cores
 from rotting._words import counted
 
@@ -42,7 +43,7 @@ Progress = Callable[[int, int], object]
 def choose_table(
     store: Store,
     name: str,
-    chunks: Iterable[Chunk],
+    table: AudienceTable,
     *,
     key: str,
     most: int | None,
@@ -50,10 +51,16 @@ def choose_table(
     executor: Executor | None,
     workers: int | None,
     progress: Progress | None,
-    notes: list[str],
+    warn: Callable[[str], object],
 ) -> pl.DataFrame | None:
-    """The whole table is read and checked before the first decision. It adds to the `notes`."""
+    """The whole table is read and checked before the first decision."""
     key, target = check_name("A key", key), None if out is None else check_target(out)
+    sources = table.source if isinstance(table.source, list | tuple) else [table.source]
+    paths = (
+        Path(each).expanduser().resolve() for each in sources if isinstance(each, str | os.PathLike)
+    )
+    if target and any(map(target.resolve().is_relative_to, paths)):
+        raise InputError(f"{target} is the audience, or in its folder. Give out another path.")
     most = None if most is None else check_whole("most", most)
     if workers is None:
         workers = usable_cores() if executor is None else _TASKS_OUT_TO_AN_EXECUTOR // 2
@@ -61,13 +68,16 @@ def choose_table(
     check_executor(executor)
     writer = store.block_writer(name, is_remote=executor is not None)
     hashes = store.call(name, lambda bandit: (bandit.person_hash, bandit.holdout_hash))
-    with tempfile.TemporaryDirectory(prefix="rotting-") as folder:
-        spill = Spill(Path(folder))
-        for chunk in chunks:
+    with tempfile.TemporaryDirectory(prefix="rotting-") as folder, tempfile.TemporaryFile() as ids:
+        spill = Spill(Path(folder), ids)
+        for chunk in table:
             spill.add(chunk, *hashes)
+        spill.leave_out(table.left_out)
+        for note in dict.fromkeys(table.notes):
+            warn(note)
         while store.call(name, _learn_what_is_due):
             pass
-        send = store.call(name, lambda bandit: _begin(bandit, key, spill.rows))
+        send = store.call(name, lambda bandit: _begin(bandit, key, spill.rows, most))
         firsts = range(0, send.parts, _PARTS_IN_A_TASK)
         spill.split([hash_range(first, send.parts)[0] for first in firsts])
         terms, quota, passes = _Terms(store, name), None, 1 + (most is not None)
@@ -101,12 +111,16 @@ def choose_table(
             spill.keep(answers)
             people += len(answers)
         if people < spill.rows:
-            notes.append(f"Left out {counted(spill.rows - people, 'row')} of repeated people.")
+            warn(f"Left out {counted(spill.rows - people, 'row')} of repeated people.")
         store.catch_up(name)
         token, arms = store.call(name, _finish)
-        frames = (_for_users(each, f"{token}-{send.number}", arms) for each in spill.answers())
+        with closing(writer):  # Some may have opted out since their block, or since an earlier run.
+            opted_out = writer.opt_outs()
+        frames = (
+            _for_users(each, f"{token}-{send.number}", arms) for each in spill.answers(opted_out)
+        )
         if target is None:
-            return pl.concat(frames, how="vertical_relaxed")
+            return pl.concat(frames)
         write_parts(frames, target)
         return None
 
@@ -140,7 +154,7 @@ def _learn_what_is_due(bandit: LockedBandit) -> bool:
     return due is not None
 
 
-def _begin(bandit: LockedBandit, key: str, people: int) -> Send:
+def _begin(bandit: LockedBandit, key: str, people: int, most: int | None) -> Send:
     """The send that has this key, or else a new one."""
     now, state = bandit.now(), bandit.state
     named = f"\0send {key}"  # No call's key can be this text.
@@ -153,10 +167,16 @@ def _begin(bandit: LockedBandit, key: str, people: int) -> Send:
         managing.use_visits(bandit)
         size = max(_SMALLEST_PART, min(_LARGEST_PART, people // _FEWEST_PARTS))
         begun = SendBegun(
-            now, hashed, frozen(state, now), state.ledger.sends, max(1, -(-people // size))
+            now, hashed, frozen(state, now), state.ledger.sends, max(1, -(-people // size)), most
         )
         bandit.record(begun)
-    model = begun.model if thawed(begun.model) else frozen(state, now)
+    if begun.most != most:
+        raise ConflictError(
+            f"The send {quoted(key)} began with most={begun.most}. Give the same to finish it, or "
+            "another key for a new send."
+        )
+    is_usable = (first := thawed(begun.model)) and first.learner.arms == len(state.names)
+    model = begun.model if is_usable else frozen(state, now)
     return Send(begun.send, begun.parts, bandit.holdout_hash.of(named), model)
 
 

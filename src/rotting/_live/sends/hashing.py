@@ -77,6 +77,8 @@ def _hash_each(
 
 def hash_column(keyed: KeyedHash, texts: pl.Series) -> Ints:
     """None of the texts is null or empty."""
+    if texts.is_empty():
+        return np.zeros(0, np.int64)
     parameters = bytes([8, len(keyed.secret), 1, 1]).ljust(48, b"\0") + keyed.purpose.ljust(
         16, b"\0"
     )

@@ -38,7 +38,10 @@ Audience = NDArray[np.void]
 def audience_type(fields: int) -> np.dtype[np.void]:
     """A row of the user's table. `luck` is the hash from which the person's draws come."""
     hashes = [("row", "<i8"), ("person", "<i8"), ("luck", "<i8")]
-    return np.dtype([*hashes, ("is_allowed", "?"), ("context", "<f8", (fields, 3))], align=True)
+    return np.dtype(
+        [*hashes, ("is_allowed", "?"), ("has_left", "?"), ("context", "<f8", (fields, 3))],
+        align=True,
+    )
 
 
 @dataclass
@@ -85,7 +88,7 @@ def outcome_of(
     only_weighs: bool = False,
 ) -> tuple[Outcome, NDArray[np.int8]]:
     """With each person's reason. `people` are those of the audience, as their rows are now."""
-    arms = model.learner.arms
+    arms, people.opted_out = model.learner.arms, people.opted_out | audience["has_left"]
     active = terms.active[:arms].copy()
     is_capped, spent = _capped(people, terms, active)
     are_asked = ~(is_capped | people.opted_out)

@@ -34,12 +34,11 @@ class Quota:
         self._waiting += np.bincount(found["group"] + 1, minlength=3)[1:]
 
     def settle(self) -> None:
-        """The holdout gets its share, and the policy the rest."""
+        """The holdout gets its share, and the policy the rest. Either may use what is left."""
         left = max(0, self._most - self._sent.sum())
-        held_out = min(
-            left, self._waiting[1], max(0, round(self._share * self._most) - self._sent[1])
-        )
-        for group, count in enumerate((min(left - held_out, self._waiting[0]), held_out)):
+        share = max(0, round(self._share * self._most) - self._sent[1])
+        by_policy = min(left - min(left, self._waiting[1], share), self._waiting[0])
+        for group, count in enumerate((by_policy, min(left - by_policy, self._waiting[1]))):
             self._least[group], self._ties[group] = self._rank_at(group, int(count))
 
     def allowed(self, task: int) -> Flags:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
-from rotting._kernels.tally import NO_ARM
 from rotting._live.errors import StoreError
 from rotting._live.log.blocks import (
     HOLDOUT,
@@ -32,6 +31,7 @@ Answers = NDArray[np.void]
 ANSWER = np.dtype(
     [
         ("row", "<i8"),
+        ("hash", "<i8"),
         ("reason", "i1"),
         ("arm", "<i4"),
         ("probability", "<f8"),
@@ -59,10 +59,11 @@ class Weighed:
 
 def decide(task: Task) -> Answers:
     model, answers = _model(task), np.zeros(len(task.audience), ANSWER)
-    answers["row"], answers["arm"] = task.audience["row"], NO_ARM
+    answers["row"], answers["hash"] = task.audience["row"], task.audience["person"]
     with closing(task.writer):
         for part, places in _parts(task):
             _decide_part(task, model, part, places, answers)
+    answers["reason"][task.audience["has_left"]] = OPTED_OUT
     return answers
 
 
@@ -115,8 +116,7 @@ def _decide_part(task: Task, model: Model, part: int, places: Ints, answers: Ans
     while len(left):
         if is_stale:  # An earlier run, or another that is under way, may have decided for some.
             for earlier in writer.blocks(send.number, part):
-                before, left = left, _answer_from(earlier, task.audience, left, answers)
-                _leave_out_opt_outs(task, np.setdiff1d(before, left), answers)
+                left = _answer_from(earlier, task.audience, left, answers)
                 turn = max(turn, earlier.head.name.turn + 1)
             if not len(left):
                 break
@@ -168,10 +168,3 @@ def _answer_from(block: Block, audience: Audience, places: Ints, answers: Answer
             answers["part"][found], answers["turn"][found] = block.head.name[1:]
         places = np.delete(places, ours)
     return places
-
-
-def _leave_out_opt_outs(task: Task, places: Ints, answers: Answers) -> None:
-    if len(places):
-        rows = task.writer.people(task.audience["person"][places]).rows
-        gone = places[PersonColumns.of(rows, task.terms.recovered_by).opted_out]
-        answers["reason"][gone], answers["arm"][gone] = OPTED_OUT, NO_ARM

@@ -48,5 +48,8 @@ class BlockWriter(Protocol):
         means that nothing was written, because another call was in the way.
         """
 
+    def opt_outs(self) -> Callable[[Ints], Flags]:
+        """Tells who of some persons has opted out by now."""
+
     def close(self) -> None:
         """After a task. A later call connects again."""

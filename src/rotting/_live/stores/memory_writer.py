@@ -8,6 +8,7 @@ from rotting._curves import Ints
 from rotting._live.locked import LockedBandit
 from rotting._live.log.blocks import Block, BlockName
 from rotting._live.log.events import BlockAdded
+from rotting._live.persons.columns import PersonColumns
 from rotting._live.persons.spans import Flags
 from rotting._live.sends.writer import Changes, Found
 from rotting._live.stores.store import Store
@@ -53,6 +54,9 @@ class MemoryWriter:
             return block
 
         return self.store.call(self.name, write)
+
+    def opt_outs(self) -> Callable[[Ints], Flags]:
+        return lambda persons: PersonColumns.of(self.people(persons).rows, 0.0).opted_out
 
     def close(self) -> None:
         pass

@@ -11,16 +11,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from sqlalchemy import select
+
 from rotting._curves import Ints
 from rotting._live.errors import StoreError
 from rotting._live.log.blocks import Block
 from rotting._live.log.events import BlockAdded, encode
+from rotting._live.persons.people import FOR_GOOD
 from rotting._live.persons.spans import Flags
 from rotting._live.sends.writer import Changes, Found
 from rotting._live.stores.sql.blocks import StoredBlocks, is_named
 from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.pool import Pool
-from rotting._live.stores.sql.tables import bandits, blocks
+from rotting._live.stores.sql.tables import bandits, blocks, people
 from rotting._live.stores.store import Address
 
 # After so many failed attempts, a worker takes the bandit's lock first.
@@ -75,6 +79,14 @@ class DatabaseWriter:
                     connection.commit()
                     return block
             return None
+
+    def opt_outs(self) -> Callable[[Ints], Flags]:
+        query = select(people.c.person).where(
+            people.c.bandit == self.bandit, people.c.until >= FOR_GOOD
+        )
+        with self._connected() as connection:
+            gone = np.fromiter(connection.run(query).scalars(), np.int64)
+        return lambda persons: np.isin(persons, gone)
 
     def close(self) -> None:
         self._pool.close()
