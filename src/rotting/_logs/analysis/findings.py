@@ -12,7 +12,7 @@ from rotting._logs.analysis.arms import ArmFindings, arm_findings
 from rotting._logs.analysis.causes import Draws, draw_causes
 from rotting._logs.analysis.gains import Gains, estimate_gains
 from rotting._logs.analysis.losses import BANDS, Loss, Rewarded, rewarded
-from rotting._logs.analysis.model import fit_log
+from rotting._logs.analysis.model import Model, fit_log
 from rotting._logs.analysis.pace import Paces, find_paces
 from rotting._logs.analysis.people import sums_by
 from rotting._logs.analysis.placebo import Placebo
@@ -103,6 +103,8 @@ def analyse(log: Log, progress: Callable[[int, int], None] = lambda done, total:
     draws, has_repeats = draw_causes(model), found.rewarded_repeats >= FEWEST_REWARDS
     found = replace(found, verdict="unclear", sender=model.assumed.sender)
     found = _with_verdict(found, draws, repeats if has_repeats else None, later)
+    if model.assumed.sender.follows_rewards and found.causes.one_arm.finding == "no":
+        found = _with_hidden_wear(found, model, draws, repeats)
     if has_repeats and found.verdict != "do_not_tire" and _follows_a_schedule(everyone):
         found = replace(found, doubt="schedule")
     elif has_repeats and found.loss:
@@ -164,6 +166,23 @@ def _with_verdict(
         loss=one_arm.loss if is_of_one_arm else both.loss,
         is_of_one_arm=is_of_one_arm,
         causes=Causes(one_arm, all_messages),
+    )
+
+
+def _with_hidden_wear(found: Findings, model: Model, draws: Draws, repeats: Rewarded) -> Findings:
+    """A sender that also knows tastes from elsewhere can cancel slow wear. The smaller models then
+    prefer neither to both, so the whole regression must rule wear out too."""
+    (mean, covariance), at = model.posterior(), model.terms.ramps
+    ramps = np.random.default_rng(0).multivariate_normal(mean[at], covariance[np.ix_(at, at)], 2000)
+    most = Loss(repeats.of_one_arm(draws._replace(ramps=ramps))).interval.high
+    if most < 2 * LOSS_RULED_OUT or not (loss := found.causes.one_arm.loss):
+        return found
+    one_arm = Cause("unclear", loss._replace(high=most))
+    return replace(
+        found,
+        verdict="tire" if found.verdict == "tire" else "unclear",
+        loss=one_arm.loss if found.is_of_one_arm else found.loss,
+        causes=found.causes._replace(one_arm=one_arm),
     )
 
 

@@ -20,14 +20,14 @@ from rotting.policies._policy import Interval
 CAPS = (1, 2, 3, 5, 10, 20)
 _ROWS_REPLAYED = 25_000  # Of each half.
 # A sample may miss the few people who are shown most. This margin is for them.
-_HEAVY_USERS = 0.012
+_HEAVY_USERS = 0.015
 _LEAST_SPREAD = 0.02
 # The model only comes near the truth. What it puts down to tastes is taken to be off by this share,
 # and what it puts down to the rest by this one.
 _TASTE_ERROR, _ERROR = 0.25, 0.1
-# A sender may know more than the log shows. So much is allowed at each visit that is changed, for
-# one that personalises and for one that does not.
-_UNSEEN_TASTE, _UNSEEN = 0.06, 0.015
+# A sender may know more than the log shows. So much is allowed at each visit that is changed: for
+# one that treats everyone alike, and for one whose shares have a variance of 1/2 or more.
+_UNSEEN = (0.02, 0.08)
 
 
 class Gains(NamedTuple):
@@ -51,7 +51,7 @@ def rule_gains(model: Model, draws: Draws, rules: Sequence[int]) -> dict[int, In
     """
     terms, ramp_weights = model.terms, model.assumed.earlier_fit[model.terms.ramps]
     fits = [each.posterior(_precision(terms, draws)) for each in model.evidence]
-    scores: dict[int, list[tuple[float, float]]] = {rule: [] for rule in rules}
+    scores: dict[int, list[tuple[float, float, float]]] = {rule: [] for rule in rules}
     for half, own, other in zip(model.halves, fits, reversed(fits), strict=True):
         made = design(half.sample(_ROWS_REPLAYED), terms, model.assumed)
         known = chooser(made.part, terms, other.mean, ramp_weights)
@@ -61,9 +61,9 @@ def rule_gains(model: Model, draws: Draws, rules: Sequence[int]) -> dict[int, In
             scores[rule].append((by_own if rule == BEST else by_other).score(chosen))
     gains, is_sampled = {}, len(model.halves[0]) > _ROWS_REPLAYED
     for rule, each in scores.items():
-        value, deviation = np.mean(each, axis=0)
-        # The halves' errors are independent, unless each half picked the arms for the other.
-        margin = 1.96 * deviation / (1 if rule == BEST else np.sqrt(len(each)))
+        value, by_chance, by_model = np.mean(each, axis=0)
+        # The halves' luck is independent, unless each half picked the arms for the other.
+        margin = 1.96 * np.sqrt(by_chance / (1 if rule == BEST else len(each)) + by_model)
         margin = np.hypot(margin, _HEAVY_USERS if is_sampled else 0.0)
         gains[rule] = Interval._make(np.expm1(value + margin * np.array([0, -1, 1])).tolist())
     return gains
@@ -96,11 +96,11 @@ class _Scorer:
         self._earned = means * self._own_effect
         self._slope = made.weighted_sum(self._earned) / self._earned.sum()
 
-    def score(self, chosen: Ints) -> tuple[float, float]:
-        """The log of their reward over the log's, and its deviation."""
+    def score(self, chosen: Ints) -> tuple[float, float, float]:
+        """The log of their reward over the log's, and its variances by chance and by the model."""
         made, terms, (mean, covariance) = self._made, self._model.terms, self._fit
         if (is_same := chosen == self._logged).all():
-            return 0.0, 0.0
+            return 0.0, 0.0, 0.0
         # A visit with nothing to show earns nothing, and its dose goes to a spare arm.
         arm = np.where(is_same, made.part.arm, np.argsort(terms.column, kind="stable")[chosen])
         arm[chosen == NO_ARM] = len(terms.column)
@@ -115,9 +115,9 @@ class _Scorer:
         by_taste *= np.exp(mean[SHARE] * (dense[:, SHARE] - made.dense[:, SHARE]))
         of_tastes = np.log(earned.sum() / (earned / by_taste).sum())
         by_person: Floats = made.part.by_person(earned - ratio * self._earned) / earned.sum()
-        variance = (slope - self._slope) @ covariance @ (slope - self._slope)
-        variance += by_person @ by_person + (_TASTE_ERROR * of_tastes) ** 2
-        variance += (_ERROR * (np.log(ratio) - of_tastes)) ** 2
-        unseen = _UNSEEN_TASTE if self._model.assumed.sender.personalises else _UNSEEN
-        variance += unseen**2 * np.mean(~is_same)
-        return float(np.log(ratio)), float(np.sqrt(variance))
+        slope -= self._slope
+        unseen = np.interp(self._model.assumed.sender.share_variance, (0, 0.5), _UNSEEN)
+        by_model = (_TASTE_ERROR * of_tastes) ** 2 + (_ERROR * (np.log(ratio) - of_tastes)) ** 2
+        by_model += unseen**2 * np.mean(~is_same)
+        by_chance = slope @ covariance @ slope + by_person @ by_person
+        return float(np.log(ratio)), float(by_chance), float(by_model)

@@ -19,8 +19,9 @@ _SAMPLE_ROWS, _SAMPLE_REWARDS = 120_000, 2_000
 _STEERS, _LEAST_STEER = 2.4, 0.03
 _SETTLED = 14.0  # Days after which a person is no longer new.
 # The last step of a fit may add this much to the log of the posterior: its error is far smaller.
-# So one step usually takes a long log from its sample's fit to its own.
 _ROUGH, _CLOSE = 200.0, 15.0
+# For each sample's worth of a long log. One step then takes it from the sample's fit to its own.
+_FROM_A_SAMPLE = 1_000.0
 
 
 class Model(NamedTuple):
@@ -53,7 +54,7 @@ def fit_log(everyone: Showings, terms: Terms, advance: Callable[[int], None]) ->
             model = _assuming(_with_spreads(model, sample), uses_records=True)
             model = _refit(model, sample, advance, _CLOSE)
         if _sender(model) == sender and sample is not everyone:
-            model = _refit(model, everyone, advance, _ROUGH * len(everyone) / len(sample))
+            model = _refit(model, everyone, advance, _FROM_A_SAMPLE * len(everyone) / len(sample))
         if _sender(model) == sender:
             return model
         sender = _sender(model)
