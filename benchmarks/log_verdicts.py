@@ -16,8 +16,8 @@ from benchmarks.senders import Sender, SentRun, as_log, true_loss
 from rotting._logs import read_log
 from rotting._logs.analysis.findings import analyse
 
-# Constants were chosen with the families of seeds 1 and 2 in view. This one is for judging alone.
-JUDGING_SEED = 3
+# Constants were chosen with the families of seeds 1 to 3 in view. This one is for judging alone.
+JUDGING_SEED = 4
 PEOPLE, LEAST_LOSS = 5_000, 0.2
 
 

@@ -104,4 +104,4 @@ def as_log(sent):
 def true_loss(sent):
     """Over the repeats, against the same showings to people who never tire."""
     repeats = sent.filter(pl.col("arm") != NO_ARM, ~pl.struct("person", "arm").is_first_distinct())
-    return 1 - repeats["chance"].sum() / repeats["fresh"].sum()
+    return 1 - repeats["chance"].sum() / repeats["fresh"].sum() if len(repeats) else 0.0

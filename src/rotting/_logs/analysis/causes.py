@@ -31,8 +31,11 @@ _DRAWS = 4000
 # Prior deviations. Wear goes roughly with log(1 + dose), and each ramp may depart from that.
 _WEAR_SPREAD, _RAMP_SPREAD, _SHARE_SPREAD = 0.3, 0.25, 0.6
 _LIKE_A_LOG = np.linalg.solve(np.minimum(1, np.divide.outer(KNOTS, KNOTS)), np.log1p(KNOTS))
-# What a sender knows of tastes is only roughly allowed for. The rest looks like slow wear.
-_SELECTION_ERROR = 0.03
+# The model's own errors: in any repeat, and for each unit of log(1 + dose) of one arm and of all.
+_SELECTION_ERROR, _SLOW_ARM_ERROR, _SLOW_ALL_ERRORS = 0.03, 0.04, (0.01, 0.06)
+# The last grows with the share of showings to people who are there for under half of the log:
+# their pace, and so their keenness, is less well known.
+_PASSING = (0.03, 0.15)
 # Multiples of the spread of the tenures' line.
 _DRIFTS = (0.1, 0.35, 1.0)
 # However small that is, the line may bend smoothly over so many days, as slow wear would.
@@ -57,12 +60,28 @@ def draw_causes(model: Model) -> Draws:
     # So half of the draws take people not to change.
     ways = [True, False][: 1 + model.assumed.sender.follows_rewards]
     draws = np.vstack([_draw(model, _evidence(model, each), _DRAWS // len(ways)) for each in ways])
-    if model.assumed.sender.personalises:
-        draws[:, RAMPS - SHAPES] += np.random.default_rng(1).normal(0, _SELECTION_ERROR, len(draws))
     drift = draws[:, _ALL_DOSES] * _are_drift(model)
-    return Draws(
+    found = Draws(
         draws[:, :RAMPS], draws[:, _ALL_DOSES] - drift, draws[:, _TENURES], drift, draws[:, -1:]
     )
+    _add_errors(found, model)
+    return found
+
+
+def _add_errors(draws: Draws, model: Model) -> None:
+    """The slowest doses mostly tell people apart, so what the model gets wrong about people ends
+    up there. In a long log that outweighs chance."""
+    errors = np.random.default_rng(1).standard_normal((3, len(draws.ramps)))
+    sender, part = model.assumed.sender, model.halves[0]
+    spans = part.day[part.starts[1:] - 1] - part.day[part.starts[:-1]]
+    passing = np.average(spans < 0.5 * np.ptp(part.day), weights=part.lengths)
+    errors[0] *= np.interp(passing, _PASSING, _SLOW_ALL_ERRORS)
+    draws.all_doses[:, -1] += errors[0]
+    draws.slow_drift[:, -1] -= errors[0]
+    if sender.personalises:
+        draws.ramps[:, -SHAPES] += _SELECTION_ERROR * errors[1]
+    if sender.follows_rewards or sender.rotates:
+        draws.ramps[:, -SHAPES:] += _SLOW_ARM_ERROR * np.outer(errors[2], _LIKE_A_LOG)
 
 
 def _are_drift(model: Model) -> NDArray[np.bool_]:

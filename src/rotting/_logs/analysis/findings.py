@@ -30,9 +30,7 @@ FEWEST_REWARDS, _FEWEST_IN_A_BAND = 30, 10
 LOSS_RULED_OUT = 0.1
 # Nothing that people do makes repeats earn surely so much more, or so much less.
 _ABSURD_RISE, _ABSURD_LOSS = 0.25, 0.95
-# Who comes how often is no experiment, so the log of that loss may be off by this much.
-_ALL_MESSAGES_OFF = 0.04
-_SHORT_REST = 3.0
+_SHORT_REST, _LEAST_IN_A_BAND = 3.0, 0.05
 _LEAST_UNSCHEDULED = 0.02  # The share of the variance of doses that the day must leave open.
 # Unless this share of people join a week or more after the start, drifting looks like the market.
 _FEWEST_JOINING = 0.05
@@ -144,13 +142,15 @@ def _by_band(paid: Rewarded) -> dict[int, Rewarded]:
 def _with_verdict(
     found: Findings, draws: Draws, repeats: Rewarded | None, later: Rewarded
 ) -> Findings:
-    all_messages = _cause(Loss(later.of_all_arms(draws), _ALL_MESSAGES_OFF))
+    # Few logs show the same person with no dose at all. What a short rest mends is surer.
+    worn, rested = (each.of_all_arms(draws) for each in (later, later.rested(_SHORT_REST)))
+    all_messages = _cause(Loss(worn), Loss(worn - rested))
     one_arm, both = Cause(), all_messages
     if repeats is not None:
         # Where a reward first rises, only the later repeats lose.
-        groups = [repeats, *_by_band(repeats).values()]
-        one_arm = _cause(*(Loss(each.of_one_arm(draws)) for each in groups))
-        # Few logs show the same person with no dose at all. What a short rest mends is surer.
+        bands = [Loss(each.of_one_arm(draws)) for each in _by_band(repeats).values()]
+        deep = [loss for loss in bands if loss.least > _LEAST_IN_A_BAND]
+        one_arm = _cause(Loss(repeats.of_one_arm(draws)), *deep)
         worn, rested = (each.of_both(draws) for each in (repeats, repeats.rested(_SHORT_REST)))
         both = _cause(Loss(worn), Loss(worn - rested))
     findings = {both.finding, one_arm.finding, all_messages.finding}

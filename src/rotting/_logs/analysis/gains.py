@@ -20,7 +20,7 @@ from rotting.policies._policy import Interval
 CAPS = (1, 2, 3, 5, 10, 20)
 _ROWS_REPLAYED = 25_000  # Of each half.
 # A sample may miss the few people who are shown most. This margin is for them.
-_HEAVY_USERS = 0.015
+_HEAVY_USERS = 0.02
 _LEAST_SPREAD = 0.02
 # The model only comes near the truth. What it puts down to tastes is taken to be off by this share,
 # and what it puts down to the rest by this one.

@@ -12,6 +12,7 @@ from rotting._logs.analysis.terms import MOST_ARMS, Terms
 
 # People's shares of an arm that vary by less than this are taken for alike.
 _LEAST_VARIANCE, _MOST_VARIANCE = 0.03, 3.0
+_UNDER_ROTATION = 0.7  # Of the variance that chance would give them.
 # What a showing of the arm counts for as "soon", against one a place earlier.
 _SOON, _RECENT = 0.7, 0.9
 
@@ -20,6 +21,7 @@ class Sender(NamedTuple):
     share_variance: float  # Of people's shares of an arm, beyond chance. 0 if all get the same.
     follows_rewards: bool  # A reward changes which arms the person gets next,
     paces_by_rewards: bool = False  # or how soon.
+    rotates: bool = False  # People's shares of an arm are more alike than chance would make them.
 
     @property
     def personalises(self) -> bool:
@@ -87,4 +89,6 @@ def first_guess(part: Showings, terms: Terms) -> Sender:
     weight = 1 / (1 + even) ** 2
     variance = (weight * ((shown - even) ** 2 - by_chance)).sum() / (weight * even**2).sum()
     differ = bool(variance > _LEAST_VARIANCE)
-    return Sender(float(min(variance, _MOST_VARIANCE)) if differ else 0.0, follows_rewards=differ)
+    rotates = (weight * (shown - even) ** 2).sum() < _UNDER_ROTATION * (weight * by_chance).sum()
+    variance = min(variance, _MOST_VARIANCE) if differ else 0.0
+    return Sender(float(variance), follows_rewards=differ, rotates=bool(rotates))
