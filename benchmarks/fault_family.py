@@ -3,6 +3,7 @@
 In each, one arm is the best from the end of the fault to the horizon, 30,000 rounds later.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -64,6 +65,21 @@ def named_cases() -> list[Case]:
         _case("close-clicks", steady(0.04, 0.03), Bernoulli(), 0),
         Case(built_in["day-and-night"], 0),
     ]
+
+
+def many_arm_cases() -> list[Case]:
+    """The best arm pays 1.5 times the next. A fault takes means to 0, and leaves the noise."""
+    shifts = {
+        "outage": Shift(20_000, 40_000, factor=0),
+        "broken link": Shift(20_000, 22_000, factor=0, arm=0),
+    }
+    noises = {"clicks": (0.2, Bernoulli()), "σ = 1": (1.0, Gaussian(1))}
+    cases = []
+    for fault, rewards, count in itertools.product(shifts, noises, (10, 30, 100)):
+        best, noise = noises[rewards]
+        arms = steady(best, *np.linspace(0.2 * best, best / 1.5, count - 1))
+        cases.append(_case(f"{fault}, {rewards}, {count} arms", arms, noise, 0, shifts[fault]))
+    return cases
 
 
 def _levels(generator: Generator) -> list[float]:
@@ -153,12 +169,14 @@ def fault_problem(number: int, *, judging: bool = False) -> Case:
     return KINDS[number % len(KINDS)](np.random.default_rng([4 if judging else 3, number]))
 
 
-def kept_the_best(case: Case, policy: Policy, *, runs: int, seed: int = 0) -> NDArray[np.bool_]:
+def kept_the_best(
+    case: Case, policy: Policy, *, runs: int, seed: int = 0, kind: type[ScenarioRun] = ScenarioRun
+) -> NDArray[np.bool_]:
     """For each run, whether the best arm had most of the last quarter's pulls."""
     horizon = case.scenario.horizon
     rounds, kept = np.array([horizon * 3 // 4, horizon]), []
     for number in range(runs):
-        run = ScenarioRun(case.scenario, seed, number, rounds)
+        run = kind(case.scenario, seed, number, rounds)
         learner = Learner(run.complete(policy), run.arms, run.policy_key)
         before, after = run.train(learner).pulls
         kept.append(2 * (after - before)[case.best] > rounds[1] - rounds[0])

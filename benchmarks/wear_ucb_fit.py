@@ -42,7 +42,6 @@ PARTS = {
     "Student's bound": {"student": 0},
     "Forced pulls": {"blank_pulls": 0, "longest_rest": 1e9},
     "The cost of a look": {"look_cost": 0},
-    "Finds that wear away": {"fleeting": 0},
 }
 
 

@@ -4,7 +4,6 @@ Usage: python -m benchmarks.wear_ucb_regret PART...
 The parts are judging, tuning, safety, many, strangers, delay, intervals and suite.
 """
 
-import itertools
 import sys
 
 import numpy as np
@@ -95,22 +94,9 @@ def safety(runs=100, problems=900, seed=1):
 
 
 def many_arms(runs=100, seed=1):
-    """The best arm pays 1.5 times the next. A fault takes means to 0, and leaves the noise."""
-    shifts = {
-        "outage": rotting.Shift(20_000, 40_000, factor=0),
-        "broken link": rotting.Shift(20_000, 22_000, factor=0, arm=0),
-    }
-    noises = {"clicks": (0.2, rotting.Bernoulli()), "σ = 1": (1.0, rotting.Gaussian(1))}
-    for (fault, shift), (rewards, (best, noise)) in itertools.product(
-        shifts.items(), noises.items()
-    ):
-        for count in (10, 30, 100):
-            arms = faults.steady(best, *np.linspace(0.2 * best, best / 1.5, count - 1))
-            case = faults._case(fault, arms, noise, 0, shift)
-            kept = faults.kept_the_best(case, rotting.policies.WearUcb(), runs=runs, seed=seed)
-            print(
-                f"{fault}, {rewards}, {count} arms: kept the best in {kept.mean():.0%}", flush=True
-            )
+    for case in faults.many_arm_cases():
+        kept = faults.kept_the_best(case, rotting.policies.WearUcb(), runs=runs, seed=seed)
+        print(f"{case.scenario.name}: kept the best in {kept.mean():.0%}", flush=True)
 
 
 def strangers(runs=40):

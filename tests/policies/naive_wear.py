@@ -74,6 +74,7 @@ def mixture_after(kept, own, pool, now, count, mean):
     age, unit = own["age"] + changes.YOUTH, pool["unit"]
     centre, spread = moments(*as_gaussians(kept))
     exposure, elapsed = count / age, (now - own["closed_at"]) / (now * pool["arms"]) ** 0.5
+    as_leader = (now - own["closed_at"]) / (now * now / own["age"]) ** 0.5
     size, step = max(CONSTANTS.drop * unit, centre[0] - mean), unit / age
     new_level = pool["start_variance"] / 2 + CONSTANTS.jump_floor * unit**2
     halved, stopped = np.diag([1, 0.5]), np.diag([1, 0])
@@ -84,11 +85,15 @@ def mixture_after(kept, own, pool, now, count, mean):
             halved @ centre - [size, 0],
             halved @ spread @ halved + np.diag([size**2, 0]),
         ),
-        (CONSTANTS.jump_rate * elapsed, [max(pool["best"], centre[0]), 0], np.diag([new_level, 0])),
         (
-            CONSTANTS.recovery_rate * elapsed * (kept["weight"] @ kept["dropped"]),
+            CONSTANTS.jump_rate * elapsed * (1 + changes.FEW_ARMS / pool["arms"]),
+            [max(pool["best"], centre[0]), 0],
+            np.diag([new_level, 0]),
+        ),
+        (
+            CONSTANTS.recovery_rate * max(elapsed, as_leader) * (kept["weight"] @ kept["dropped"]),
             [own["start"], 0],
-            np.diag([own["start_variance"] + new_level, 0]),
+            np.diag([own["start_variance"] + new_level / 2, 0]),
         ),
         (CONSTANTS.bend_rate * exposure, centre - [0, step], spread + np.diag([0, step**2])),
         (CONSTANTS.bend_rate * exposure, stopped @ centre, stopped @ spread @ stopped),
@@ -106,18 +111,16 @@ def mixture_after(kept, own, pool, now, count, mean):
     return np.array(weights) / sum(weights), centres, spreads
 
 
-def bonuses(kept, rises, own, now, arms):
+def bonuses(kept, rises, own, now, arms, most):
     """The plain bonus and the full one, by the formulas of docs/wear-ucb.md."""
-    horizon, noise, variance = (
-        CONSTANTS.horizon * now / arms,
-        own["variance"],
-        own["level_variance"],
-    )
+    steady = (1 - own["worn"]) ** 2
+    horizon = CONSTANTS.horizon * (now / arms) ** (1 - steady) * most**steady
+    noise, variance = own["variance"], own["level_variance"]
     plain = np.sqrt(CONSTANTS.width * np.log(2 + horizon * variance / noise) * variance)
     each = np.concatenate([kept, rises])
     gaps = each["level"] - own["level"]
     finds = np.sqrt(variance + each["level_variance"] + gaps**2)
-    lasting = 1 / (1 / horizon + CONSTANTS.fleeting * np.clip(-each["slope"], 0, None) / finds)
+    lasting = np.r_[[horizon] * (len(each) - 1), max(horizon, CONSTANTS.horizon * own["age"])]
     costs = noise / finds**2 + CONSTANTS.look_cost * finds**2 / noise
     odds = (1 + lasting / costs) * np.clip(each["weight"] / kept["weight"].max(), 0, 1) ** 2
     widths = np.sqrt(CONSTANTS.width * np.log(odds[odds > 1]) * each["level_variance"][odds > 1])

@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from rotting._kernels.means import pack_tape
+from rotting._kernels.means import _TABLE, Means
 from rotting._noise import Gaussian
 from rotting._simulation.delivery import Lateness, new_delivery
 from rotting._simulation.loop import play_out
 from rotting._simulation.world import new_world
 from rotting.policies._catalogue import as_policy, supplied
 from rotting.policies._learner import Learner
+
+
+def pack_tape(rewards):
+    """Fixed rewards in the place of means, rising or not. Without noise they are played as is."""
+    lengths = [len(tape) for tape in rewards]
+    starts = np.cumsum([0, *lengths[:-1]])
+    shapes = [(_TABLE, start, length, 0, 0) for start, length in zip(starts, lengths, strict=True)]
+    return Means(np.array(shapes, np.float64), np.concatenate(rewards).astype(np.float64))
 
 
 def choices_on_tape(policy, rewards, rounds, *, key=0, delay=0, wait=None, **offered):

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import rotting
-from rotting._kernels.means import pack_tape
 from rotting._simulation.loop import play_out
 from rotting._simulation.world import new_world
 from rotting.policies._catalogue import (
@@ -20,7 +19,7 @@ from rotting.policies._catalogue import (
     supplied,
 )
 from rotting.policies._learner import Learner
-from tests.policies.tapes import random_tape
+from tests.policies.tapes import pack_tape, random_tape
 
 CURVES = [rotting.PowerLaw(0.05), rotting.PowerLaw(0.05, scale=40)]
 LEARNERS = [name for name, kind in catalogue().items() if not kind._simulation_only]

@@ -8,9 +8,14 @@ from benchmarks.audience_logs import LoggedRun
 from rotting import Audience
 from rotting._kernels.draws import random_bits, uniform
 from rotting.policies import Fatigue
+from rotting.policies._fatigue.constants import Constants
 from rotting.policies._fatigue.terms import SHARED
 from rotting.policies._learner import Learner
 from tests.policies.naive_fatigue import NaiveFatigue
+
+
+class RegressionAlone(Fatigue):
+    _constants = Constants(least_lead=-np.inf, least_help=-np.inf, clear_help=-np.inf, alarm=np.inf)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -27,7 +32,7 @@ def test_the_compiled_model_chooses_and_learns_as_its_naive_twin(seed):
         context={"device": {"values": 2}},
     )
     run, twin = LoggedRun(audience, seed), NaiveFatigue(3)
-    learner = Learner(Fatigue(), 3, run.policy_key)
+    learner = Learner(RegressionAlone(), 3, run.policy_key)
     run.train(learner)
     for number in range(300):
         visit = run.visit(number, (0, 1, 2) if run.visits.keen[number] else (1, 2))
@@ -68,9 +73,11 @@ def test_it_tells_tired_people_from_keen_ones(seed):
 class Traffic:
     """A visit a minute from a crowd that does not tire. Zeros are sent too."""
 
-    def __init__(self, arms, policy="fatigue"):
+    def __init__(self, arms, policy="fatigue", **settings):
         self.time, self.generator = 1.8e9, np.random.default_rng(5)
-        self.bandit = rotting.Bandit(arms, policy=policy, seed=1, clock=lambda: self.time)
+        self.bandit = rotting.Bandit(
+            arms, policy=policy, seed=1, clock=lambda: self.time, **settings
+        )
 
     def play(self, visits, reward_of, **arguments):
         """Each arm's share of the last quarter."""
@@ -117,6 +124,84 @@ def test_the_best_arm_comes_back_after(fault):
 )
 def test_rewards_may_have_any_unit_and_sign(reward_of):
     assert Traffic(["a", "b", "c"]).play(12_000, reward_of)["a"] > 0.6
+
+
+@pytest.mark.parametrize(("arm", "first"), [("c", -1000), ("a", 1e9), ("a", 1e-20)])
+def test_no_first_reward_fixes_the_scale(arm, first):
+    traffic = Traffic(["a", "b", "c"], max_reward=1e9)
+    traffic.play(1, lambda *_: first, eligible=lambda: [arm])
+    assert traffic.play(5000, clicks(0.05, 0.1, 0.2))["c"] > 0.8
+
+
+@pytest.mark.parametrize("added", [0, 1000, -3])
+def test_fans_get_what_critics_complain_of(added):
+    traffic, kinds = Traffic(["a", "b", "c"]), []
+
+    def context():
+        kinds.append("fan" if len(kinds) % 2 else "critic")
+        return {"kind": kinds[-1]}
+
+    def reward_of(arm, luck):
+        if arm == "c" and kinds[-1] == "critic":
+            return added - 5 * (luck < 0.2)
+        return added + clicks(0.05, 0.1, 0.2)(arm, luck)
+
+    traffic.play(8000, reward_of, context=context)
+    for kind, best in {"fan": "c", "critic": "b"}.items():
+        made = traffic.bandit.choose_many(100, context={"kind": kind})
+        assert sum(decision.arm == best for decision in made) > 60
+
+
+def test_costs_fade():
+    traffic, usual = Traffic(["a", "b", "c"]), clicks(0.2, 0.1, 0.05)
+    assert (
+        traffic.play(3000, lambda arm, luck: usual(arm, luck) - 5 * (arm == "a" and luck > 0.8))[
+            "a"
+        ]
+        < 0.2
+    )
+    assert traffic.play(30_000, usual)["a"] > 0.6
+
+
+@pytest.mark.parametrize("scenario", ["paper-np", "drop-medium", "paper-av"])
+def test_where_nobody_is_named_it_does_about_as_well_as_wear_ucb(scenario):
+    regret = rotting.simulate(scenario, ["fatigue", "wear-ucb"], runs=8, workers=1).regret
+    assert regret["fatigue"].mean() < 2 * regret["wear-ucb"].mean()
+
+
+def test_it_soon_leaves_an_arm_that_falls_among_people_who_differ():
+    traffic, keen = Traffic(["a", "b", "c"]), []
+
+    def context():
+        keen.append(len(keen) % 2)
+        return {"keen": str(keen[-1])}
+
+    def among_keen(*rates):
+        return lambda arm, luck: clicks(*rates)(arm, luck / (0.3 + 0.7 * keen[-1]))
+
+    assert traffic.play(6000, among_keen(0.8, 0.5, 0.3), context=context)["a"] > 0.8
+    assert traffic.play(400, among_keen(0.1, 0.5, 0.3), context=context)["a"] < 0.2
+    assert traffic.bandit.estimate("a").wearing
+
+
+def rated(seconds_apart):
+    """Ratings near 100, which lose 2 when a person has just seen the arm."""
+    now, seen, generator = [1.8e9], set(), np.random.default_rng(0)
+    bandit = rotting.Bandit(["a", "b"], policy="fatigue", seed=0, clock=lambda: now[0])
+    for number in range(4000):
+        now[0] += seconds_apart
+        person = number // 4
+        decision = bandit.choose(person=person)
+        bandit.reward(decision.id, generator.normal(100 - 2 * ((person, decision.arm) in seen)))
+        seen.add((person, decision.arm))
+    return bandit.status().arms[0]
+
+
+def test_a_loss_is_a_share_of_the_whole_reward_and_seconds_give_no_recovery_time():
+    arm = rated(seconds_apart=0.005)
+    assert arm.estimate.mean == pytest.approx(100, abs=0.7)
+    assert (arm.fatigue.tiring, arm.fatigue.recovery_days) == (True, None)
+    assert arm.fatigue.loss[1].value == pytest.approx(0.02, abs=0.01)
 
 
 def test_an_id_in_every_context_does_no_harm():

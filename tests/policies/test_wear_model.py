@@ -63,7 +63,7 @@ def random_mixture(generator):
 @pytest.mark.parametrize(("count", "mean"), [(1, 0.2), (7, -4.5), (60, -0.2), (3, 2.0)])
 def test_a_block_is_a_kalman_step_on_every_component(count, mean):
     mixture = random_mixture(np.random.default_rng(count))
-    own = record(ARM, last=1, age=200, variance=0.8, closed_at=700, start=1.5, start_variance=0.1)
+    own = record(ARM, last=1, age=400, variance=0.8, closed_at=700, start=1.5, start_variance=0.1)
     pool = record(POOL, unit=0.7, arms=3, best=0.6, start_variance=0.2, real_valued=1, kurtosis=1)
     expected = naive_wear.mixture_after(mixture[:KEPT].copy(), own, pool, 900, count, mean)
     changes.blend(mixture)
@@ -106,8 +106,9 @@ def test_the_bonus_is_the_highest_of_its_bounds():
         mixture["weight"][KEPT:] = 10 ** generator.uniform(-3, 0.5, COMPONENTS - KEPT)
         age, now = (10 ** generator.uniform([0, 2], [3, 6])).round()
         own = record(ARM, level=0.2, level_variance=0.05, variance=0.8, age=age, squares=age)
-        set_bonus(mixture, own, CONSTANTS, now, 4.0)
-        expected = naive_wear.bonuses(mixture[:KEPT], mixture[[JUMP, RECOVERY]], own, now, 4)
+        own["mean"], own["worn"], most = 0.3, generator.random(), now * generator.uniform(0.25, 1)
+        set_bonus(mixture, own, record(POOL, arms=4, most_rewards=most), CONSTANTS, now)
+        expected = naive_wear.bonuses(mixture[:KEPT], mixture[[JUMP, RECOVERY]], own, now, 4, most)
         assert [own["plain_bonus"], own["bonus"]] == close(expected)
         kinds.add(own["bonus"] > own["plain_bonus"])
     assert kinds == {False, True}

@@ -7,6 +7,7 @@ import pytest
 
 import rotting
 from benchmarks import fault_family as faults
+from benchmarks.worn_arms import FROM_67_TO_27
 from rotting._simulation.loop import play_out
 from rotting.policies import WearUcb
 from rotting.policies._learner import Learner
@@ -101,8 +102,20 @@ def test_among_many_arms_false_alarms_do_not_set_off_one_another():
     assert regret.max() < 2 * np.median(regret)
 
 
-def test_the_best_of_thirty_arms_comes_back_after_an_outage():
-    arms = faults.steady(0.2, *np.linspace(0.04, 0.13, 29))
-    outage = rotting.Shift(20_000, 40_000, factor=0)
-    case = faults._case("outage", arms, rotting.Bernoulli(), 0, outage)
-    assert faults.kept_the_best(case, WearUcb(), runs=100).mean() >= 0.85
+@pytest.mark.parametrize("case", faults.many_arm_cases(), ids=name_of)
+def test_the_best_of_many_arms_comes_back(case):
+    assert faults.kept_the_best(case, WearUcb(), runs=20).mean() >= 0.85
+
+
+@pytest.mark.parametrize(("arm", "first"), [(0, -1000), (0, 1e20), (2, -1000), (1, 1e9)])
+def test_a_wild_first_reward_is_forgotten(arm, first):
+    tape = (np.random.default_rng(0).random((3, 10_000)) < [[0.05], [0.1], [0.2]]).astype(float)
+    tape[arm, 0] = first
+    learner = Learner(WearUcb(), 3, key=0)
+    assert play_out(learner, world_of(tape), np.array([10_000])).pulls[0, 2] > 9_000
+    estimate = WearUcb()._estimate(learner.state, learner.tally, 2)
+    assert estimate.mean == pytest.approx(0.2, abs=0.02)
+
+
+def test_an_arm_that_fell_and_was_left_is_called_worn():
+    assert faults.called_wear(FROM_67_TO_27, WearUcb(), runs=50, every=5000).mean() >= 0.9

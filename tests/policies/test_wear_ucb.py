@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rotting
-from rotting._kernels.means import pack_tape
 from rotting._kernels.people.visit import new_visit
 from rotting._simulation.built_in import SUITE
 from rotting._simulation.delivery import AT_ONCE
@@ -19,7 +18,7 @@ from rotting._simulation.views import EmptyView
 from rotting._simulation.world import new_world
 from rotting.policies import WearUcb
 from rotting.policies._learner import Learner
-from tests.policies.tapes import choices_on_tape, click_tape, random_tape
+from tests.policies.tapes import choices_on_tape, click_tape, pack_tape, random_tape
 
 
 def regrets(scenario, *policies, **options):

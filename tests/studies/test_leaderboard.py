@@ -27,7 +27,7 @@ def test_every_general_policy_is_ranked_with_rivers(board):
     record = view.record(board)
     runs = {entry["policy"]: entry["runs"] for entry in record["policies"]}
     general = set(catalogue()) - {"oracle", "cto", "d-cto", "d-cto-sim"}
-    general -= {"fatigue", "recency", "rotation"}  # They are judged on audiences.
+    general -= {"recency", "rotation"}  # They are judged on audiences.
     assert runs == dict.fromkeys(general, 30) | dict.fromkeys(RIVERS, 3)
     ratios = [entry["ratio"] for entry in record["policies"]]
     assert ratios == sorted(ratios)

@@ -71,14 +71,6 @@ def pack_means(curves: Sequence[Curve], horizon: int) -> Means:
     return Means(np.array(shapes, np.float64), np.concatenate(tables))
 
 
-def pack_tape(rewards: Sequence[Sequence[float]]) -> Means:
-    """Fixed rewards in the place of means, rising or not. Without noise they are played as is."""
-    lengths = [len(tape) for tape in rewards]
-    starts = np.cumsum([0, *lengths[:-1]])
-    shapes = [(_TABLE, start, length, 0, 0) for start, length in zip(starts, lengths, strict=True)]
-    return Means(np.array(shapes, np.float64), np.concatenate(rewards).astype(np.float64))
-
-
 @large_kernel
 def mean_at(shapes: Floats, listed: Floats, arm: int, pull: int) -> tuple[float, int]:
     """The mean of that pull, and the last pull that is known to have the same."""

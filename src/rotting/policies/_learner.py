@@ -25,6 +25,13 @@ def memory_of(part: Any, path: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
             yield from memory_of(inner, f"{path}.{name}")
 
 
+def emptied(part: Any) -> Any:
+    """A part of a state with the same types and no memory, which more room can fill in later."""
+    if isinstance(part, np.ndarray):
+        return np.zeros((0,) * part.ndim, part.dtype) if part.flags.writeable else part
+    return type(part)(*map(emptied, part)) if isinstance(part, tuple) else part
+
+
 class Learner:
     """After making, growing or restoring one, call `refresh_all` on its state."""
 

@@ -130,6 +130,10 @@ class Policy(ABC):
         """None while the arm's rewards are too few."""
         raise InputError(f"{self.name} keeps no estimate of an arm. Use wear-ucb, which does.")
 
+    def _earning(self, state: Any, arm: int) -> float | None:
+        """The arm's mean from the people who get it now, if the policy suits arms to people."""
+        return None
+
     def _personal_wear(self, state: Any, arm: int) -> PersonalWear | None:
         """None unless the policy learns it, and has had rewards from people who came back."""
         return None

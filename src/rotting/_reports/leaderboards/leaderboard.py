@@ -63,8 +63,8 @@ def blocks(leaderboard: Leaderboard) -> list[Block]:
 def method(board: LeaderboardJson) -> str:
     return (
         f"{counted(board['runs'], 'simulated run')} of each scenario, seed {board['seed']}. "
-        f"Each policy has its default parameters, and all of ours but {DEFAULT_POLICY} are told σ "
-        "and the horizon if they use them. The ratio is a policy's mean regret over "
+        f"Each policy has its default parameters, and all of ours but {DEFAULT_POLICY} and fatigue "
+        "are told σ and the horizon if they use them. The ratio is a policy's mean regret over "
         f"{board['reference']}'s on the same runs, as a geometric mean over the scenarios: less is "
         "better. 'Worst' is the largest ratio in one scenario."
     )

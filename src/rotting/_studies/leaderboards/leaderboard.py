@@ -17,6 +17,7 @@ from rotting._simulation.result import _margin
 from rotting._simulation.simulator import PolicyLike, ScenarioLike, as_scenario
 from rotting._simulation.spread import Progress
 from rotting._studies.series import Trial, simulate_each
+from rotting.policies import Fatigue
 from rotting.policies._catalogue import catalogue, is_general
 
 # The best published policy that has a guarantee.
@@ -54,8 +55,11 @@ def run_leaderboard(
 ) -> Leaderboard:
     runs = check_whole("runs", runs, at_least=1)
     suite = [as_scenario(scenario) for scenario in scenarios]
+    # Of the policies for people, only the default is ranked: it must do well where none tire.
     general = [
-        name for name, kind in catalogue().items() if is_general(kind) and not kind._reads_visits
+        name
+        for name, kind in catalogue().items()
+        if is_general(kind) and (kind is Fatigue or not kind._reads_visits)
     ]
     trials = [Trial(scenario, general, runs) for scenario in suite]
     left_out = None

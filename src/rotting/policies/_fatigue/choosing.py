@@ -28,7 +28,7 @@ from rotting.policies._fatigue.regressors import (
     set_wear_regressors,
     wear_slope,
 )
-from rotting.policies._fatigue.rewards import negative_mean, negative_variance, share_positive, unit
+from rotting.policies._fatigue.rewards import share_positive
 from rotting.policies._fatigue.terms import (
     ROW,
     SHARED,
@@ -40,6 +40,8 @@ from rotting.policies._fatigue.terms import (
 
 # This share of the choices is spread evenly, so that an arm that was broken is seen to be mended.
 EVEN_SHARE = 0.005
+# `wear-ucb` takes its own second looks. This much still gives every arm a chance above 0.
+_LEAST_EVEN_SHARE = 0.001
 # A value that is in fewer visits than this share is explored less, as little rides on it.
 _COMMON_VALUE = 0.05
 # A showing is never charged more than this share of its worth.
@@ -61,6 +63,7 @@ class Scores(NamedTuple):
     values: Floats  # [arm, term]: their regressors.
     row: Floats  # The regressors of the arm in hand.
     importance: Floats  # By feature of the context.
+    worth: Floats  # By arm, where there are costs: the score as an amount.
 
 
 def new_scores(arms: int) -> Scores:
@@ -73,68 +76,106 @@ def new_scores(arms: int) -> Scores:
         values=np.zeros(shape),
         row=np.zeros(ROW),
         importance=np.zeros(MOST_FEATURES),
+        worth=np.zeros(arms),
     )
 
 
 @large_kernel
-def weigh_arms(model: Model, scores: Scores, tally: Tally, visit: Visit) -> None:
-    """An arm's odds against the leader are the posterior odds that it is the better of the two.
+def score_arms(
+    model: Model, scores: Scores, tally: Tally, visit: Visit, unit: float, handicap: float
+) -> None:
+    """Score the eligible arms' gains, or their costs. Given a `unit`, as amounts too.
 
-    For two arms that is Thompson sampling, with its chances in closed form.
+    `handicap` is the weight of the visit's handicaps, which only gains bear.
     """
-    posterior, features = model.posterior, model.features
+    posterior, features, shared = model.posterior, model.features, 0.0
     count = read_context(model.cells, features, visit.context, False)
     for feature in range(count):
         term = find_cell(model.cells, features, feature, ALL_ARMS)
         uses = 0.0 if term == NO_CELL else posterior.uses[term]
         common = _COMMON_VALUE * model.cells.field_uses[features.field[feature]]
         scores.importance[feature] = min(1.0, uses / common)
-    eligible = 0
-    for arm in range(len(visit.chances)):
-        eligible += is_eligible(tally, arm)
-    # Rewards below 0 are kept apart, as a mean for each arm.
-    noise, shared = negative_variance(model.sizes), 0.0
-    if noise > 0.0:
-        shared = unit(model.sizes) * math.exp(_shared_log_mean(model, scores, visit))
-    leader = NO_ARM
+        if term != NO_CELL:
+            shared += features.value[feature] * mean_of(posterior, term)
+    if unit > 0.0:
+        set_visit_regressors(scores.row, visit.seen, share_positive(model.sizes))
+        for at in _VISIT_TERMS:
+            shared += scores.row[at] * mean_of(posterior, at)
     for arm in range(len(visit.chances)):
         if is_eligible(tally, arm):
             score = _log_mean(model, scores, tally, visit, arm, count)
-            score += math.log(1.0 - _charge(model, visit, arm)) - visit.handicaps[arm]
-            if noise > 0.0:
-                score = shared * math.exp(score)
-                score += negative_mean(model.sizes, arm, tally.received[arm])
-            scores.score[arm] = score
-            if leader == NO_ARM or score > scores.score[leader]:
-                leader = arm
-    leaders = scores.own_variance[leader] + _covariance(posterior, scores, leader, leader)
-    for arm in range(len(visit.chances)):
-        visit.chances[arm] = arm == leader
-        if arm != leader and is_eligible(tally, arm):
-            variance = leaders + scores.own_variance[arm] + _covariance(posterior, scores, arm, arm)
-            variance -= 2.0 * _covariance(posterior, scores, arm, leader)
-            if noise > 0.0:
-                worth = shared * math.exp(_log_mean(model, scores, tally, visit, arm, count))
-                variance = variance * worth * worth + noise * (
-                    1.0 / (1.0 + tally.received[arm]) + 1.0 / (1.0 + tally.received[leader])
-                )
-            width = model.constants.exploration * math.sqrt(2.0 * max(variance, 1e-300))
-            better = 0.5 * math.erfc((scores.score[leader] - scores.score[arm]) / width)
-            visit.chances[arm] = better / (1.0 - better)
-    normalise(visit.chances)
-    for arm in range(len(visit.chances)):
+            score += math.log(1.0 - _charge(model, visit, arm))
+            scores.score[arm] = score = score - handicap * visit.handicaps[arm]
+            scores.worth[arm] = unit * math.exp(min(shared + score, 50.0)) if unit > 0.0 else 0.0
+
+
+@large_kernel
+def weigh_arms(
+    gains: Posterior,
+    scores: Scores,
+    costs: Posterior,
+    cost_scores: Scores,
+    has_costs: bool,
+    exploration: float,
+    tally: Tally,
+    chances: Floats,
+) -> None:
+    """An arm's odds against the leader are the posterior odds that it is the better of the two.
+
+    For two arms that is Thompson sampling, with its chances in closed form.
+    """
+    leader, best = NO_ARM, 0.0
+    for arm in range(len(chances)):
         if is_eligible(tally, arm):
-            visit.chances[arm] += EVEN_SHARE * (1.0 / eligible - visit.chances[arm])
+            net = scores.worth[arm] - cost_scores.worth[arm] if has_costs else scores.score[arm]
+            if leader == NO_ARM or net > best:
+                leader, best = arm, net
+    leaders = _variance(gains, scores, leader)
+    leaders_cost = _variance(costs, cost_scores, leader) if has_costs else 0.0
+    for arm in range(len(chances)):
+        chances[arm] = arm == leader
+        if arm != leader and is_eligible(tally, arm):
+            gap = best - scores.score[arm]
+            variance = leaders + _variance_beside(gains, scores, arm, leader)
+            if has_costs:
+                gap = best - scores.worth[arm] + cost_scores.worth[arm]
+                of_costs = leaders_cost + _variance_beside(costs, cost_scores, arm, leader)
+                variance *= _amount_per_score(scores, arm, leader) ** 2
+                variance += of_costs * _amount_per_score(cost_scores, arm, leader) ** 2
+            better = 0.5 * math.erfc(gap / (exploration * math.sqrt(2.0 * max(variance, 1e-300))))
+            chances[arm] = better / (1.0 - better)
+    normalise(chances)
 
 
 @kernel
-def _shared_log_mean(model: Model, scores: Scores, visit: Visit) -> float:
-    """What the market and the person add to the log of every arm's mean."""
-    set_visit_regressors(scores.row, visit.seen, share_positive(model.sizes))
-    total = 0.0
-    for at in _VISIT_TERMS:
-        total += scores.row[at] * mean_of(model.posterior, at)
-    return total
+def share_with(pick: int, kept: float, tally: Tally, chances: Floats) -> None:
+    """Keep this share of the chances and give the rest to one arm, but for the even share."""
+    eligible, even = 0, _LEAST_EVEN_SHARE + kept * (EVEN_SHARE - _LEAST_EVEN_SHARE)
+    for arm in range(len(chances)):
+        eligible += is_eligible(tally, arm)
+    for arm in range(len(chances)):
+        chance = kept * chances[arm] + (1.0 - kept) * (arm == pick)
+        chances[arm] = chance + even * (is_eligible(tally, arm) / eligible - chance)
+
+
+@kernel
+def _variance(posterior: Posterior, scores: Scores, arm: int) -> float:
+    variance: float = scores.own_variance[arm] + _covariance(posterior, scores, arm, arm)
+    return variance
+
+
+@kernel
+def _variance_beside(posterior: Posterior, scores: Scores, arm: int, leader: int) -> float:
+    """With the leader's own, this is the variance of the gap between the two scores."""
+    return _variance(posterior, scores, arm) - 2.0 * _covariance(posterior, scores, arm, leader)
+
+
+@kernel
+def _amount_per_score(scores: Scores, arm: int, leader: int) -> float:
+    """The gap between two arms' amounts, over that between their logs."""
+    gap, worth = scores.score[leader] - scores.score[arm], scores.worth[leader]
+    rate: float = (worth - scores.worth[arm]) / gap if abs(gap) > 1e-6 else worth
+    return rate
 
 
 @kernel

@@ -31,7 +31,30 @@ class Constants(NamedTuple):
     # The share of the posterior's deviation that the choice allows for. Thompson sampling has 1,
     # which explores more than pays.
     exploration: float = 0.4
+    # The same where there are costs. They are rare and large, and would write an arm off.
+    cost_exploration: float = 1.0
     # The share of its estimated cost to the person's later showings that a showing is charged.
     charge: float = 1.1
     # Days over which that cost is counted. Beyond them the arm or the person may be gone.
     foresight: float = 14.0
+    # An arm has changed suddenly if `wear-ucb` has moved by so many deviations, and by this share.
+    alarm: float = 4.0
+    least_change: float = 0.5
+    # The variance that this adds to its level, over the square of that share.
+    change_doubt: float = 1.0
+    # The chance of an arm that fell, whenever `wear-ucb` would look at it again.
+    second_looks: float = 0.1
+    # The log likelihood ratios of `contest.py`. The regression stands aside when its lead or the
+    # visit's help falls to the least, and the visit must then come to be of clear help.
+    least_lead: float = -12.0
+    least_help: float = -6.0
+    clear_help: float = 4.0
+    most_lead: float = 30.0
+    # While it stands aside it still makes a share of the choices: this at first, and falling as
+    # 1/√t after so many.
+    trial_share: float = 0.3
+    trial_choices: float = 5_000.0
+    # Those of an arm that is behind by its noise's deviation over the root of this are halved.
+    trial_caution: float = 4.0
+    # Costs, such as complaints, differ by arm and context so many times as much as gains do.
+    cost_spread: float = 4.0

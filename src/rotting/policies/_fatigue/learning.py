@@ -1,5 +1,6 @@
-"""How `fatigue` learns from one reward."""
+"""How one of `fatigue`'s two regressions learns from a gain, or from a cost."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,13 +31,17 @@ from rotting.policies._fatigue.cells import (
     set_usual_field_priors,
 )
 from rotting.policies._fatigue.constants import Constants
+from rotting.policies._fatigue.jumps import jump_variance
 from rotting.policies._fatigue.posterior import (
     Posterior,
     Row,
     add_variance,
+    forget_covariances,
     learn_count,
+    mean_of,
     new_row,
     refit_priors,
+    regain_variance,
     use,
 )
 from rotting.policies._fatigue.regressors import (
@@ -46,13 +51,17 @@ from rotting.policies._fatigue.regressors import (
     set_wear_regressors,
 )
 from rotting.policies._fatigue.rewards import (
-    Sizes,
+    POSITIVES,
+    UNIT,
+    are_outdated,
     as_count,
-    jump_variance,
+    forget_sizes,
     new_sizes,
     share_positive,
 )
 from rotting.policies._fatigue.terms import (
+    ARM_AUDIENCE,
+    AUDIENCE,
     GROUPS,
     LEVEL,
     MARKET,
@@ -79,11 +88,17 @@ _USES_TO_JOIN = 4.0
 _SHARE_TO_JOIN = 0.001
 # The variance that each count adds to the market, so that it can move while the clock stands still.
 _MARKET_DRIFT_BY_COUNT = 2e-5
+# After the base has moved to the median, a third or so of the rewards lie on each side of it.
+_USUAL_MARKET, _MARKET_VARIANCE_AFTER_MOVE = -1.0, 2.0
 # The deviance at which a jump is believed. Markets jump often, and arms seldom.
 _MARKET_JUMP, _ARM_JUMP = 6.0, 12.0
 # Places in `Model.progress`: the time of the latest showing learned from, the days since the last
-# refit, and the sum of the counts from people who had seen the arm before.
-LATEST, _DAYS_SINCE_REFIT, RETURNS = range(3)
+# refit, the sum of the counts from people who had seen the arm before, and the days of traffic.
+LATEST, _DAYS_SINCE_REFIT, RETURNS, DAYS = range(4)
+# The terms that do not differ by visit. `_fill_row` lists them at these same places.
+_IMPERSONAL = (MARKET, AUDIENCE, LEVEL, ARM_AUDIENCE)
+# An arm's usual visit is the mean of about so many. Another counts as at most e^this times worse.
+_USUAL_VISITS, _LARGEST_EFFECT = 100, 3.0
 _IS_WEAR = np.array([term.source is Source.DOSES for term in TERMS])
 
 
@@ -92,9 +107,10 @@ class Model(NamedTuple):
     usual_variances: Floats
     posterior: Posterior
     cells: Cells
-    sizes: Sizes
+    sizes: Floats
     market_watch: Floats
     arm_watch: Floats
+    usual_visit: Floats  # By arm: what its latest visits added to the log of its mean.
     progress: Floats
     row: Row
     features: Features
@@ -106,17 +122,26 @@ def new_model(constants: Constants, arms: int) -> Model:
         usual_variances=usual_variances(constants),
         posterior=first_posterior(constants, arms),
         cells=new_cells(),
-        sizes=new_sizes(arms),
+        sizes=new_sizes(),
         market_watch=np.zeros(2),
         arm_watch=np.zeros((arms, 2)),
-        progress=np.zeros(3),
+        usual_visit=np.zeros(arms),
+        progress=np.zeros(4),
         row=new_row(ROW + 2 + 2 * MOST_FEATURES, GROUPS),
         features=new_features(),
     )
 
 
 @large_kernel
-def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
+def learn_amount(
+    model: Model, tally: Tally, arm: int, amount: float, visit: Visit, has_moved: bool
+) -> tuple[float, float]:
+    """Learn the amount's part above 0.
+
+    Returns what was forecast for that, and how much of it was owed to an unusual visit.
+    """
+    if has_moved or are_outdated(model.sizes):
+        _doubt_all(model, len(tally.pulls))
     posterior, constants = model.posterior, model.constants
     seen = visit.seen
     level, received = term_of(arm, LEVEL), tally.totals[RECEIVED]
@@ -127,11 +152,16 @@ def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Vis
     if days > 0.0 and received > 1:
         add_variance(posterior, MARKET, constants.market_drift**2 * min(days, 10.0))
         model.progress[_DAYS_SINCE_REFIT] += min(days, 30.0)
+        model.progress[DAYS] += min(days, 30.0)
     worn = audience_wear(tally.received[arm]) - audience_wear(tally.received[arm] - 1)
     add_variance(posterior, level, constants.drift_by_pulls**2 * worn)
 
     length = _fill_row(model, arm, seen, visit.context)
-    count, exposure = as_count(model.sizes, arm, reward)
+    unit = model.sizes[UNIT] if model.sizes[POSITIVES] > 0.0 else 0.0
+    count, exposure = as_count(model.sizes, amount)
+    impersonal = 0.0
+    for at in _IMPERSONAL:
+        impersonal += model.row.values[at] * mean_of(posterior, model.row.terms[at])
     expected = learn_count(posterior, model.row, length, count, exposure)
     if seen[SEEN_DOSES + TIMESCALES - 1] > 0.0:
         model.progress[RETURNS] += count
@@ -142,6 +172,25 @@ def learn_reward(model: Model, tally: Tally, arm: int, reward: float, visit: Vis
     has_doubled = received >= _FIRST_REFIT and received & (received - 1) == 0
     if has_doubled or received % REFIT_EVERY == 0:
         _refit(model, len(tally.pulls))
+    rate = max(expected / exposure, 1e-300)
+    unusual = math.log(rate) - impersonal - model.usual_visit[arm]
+    model.usual_visit[arm] += unusual / min(tally.received[arm], _USUAL_VISITS)
+    return unit * rate, -unit * rate * math.expm1(min(-unusual, _LARGEST_EFFECT))
+
+
+@large_kernel
+def _doubt_all(model: Model, arms: int) -> None:
+    """After the base or the scale has moved, what was learned is only a guess."""
+    forget_sizes(model.sizes)
+    forget_covariances(model.posterior)
+    model.posterior.joint_mean[MARKET] = _USUAL_MARKET
+    add_variance(model.posterior, MARKET, _MARKET_VARIANCE_AFTER_MOVE)
+    for arm in range(arms):
+        level = term_of(arm, LEVEL)
+        doubt = model.constants.arm_spread**2 + min(1.0, mean_of(model.posterior, level) ** 2)
+        add_variance(model.posterior, level, doubt)
+    for term in range(len(model.posterior.mean)):
+        regain_variance(model.posterior, term, 1.0)
 
 
 @kernel

@@ -222,12 +222,26 @@ def refit_priors(posterior: Posterior, row: Row, uses_kept: float, forgotten: fl
     for term in range(len(posterior.mean)):
         posterior.uses[term] *= uses_kept
         group = posterior.group[term]
-        if group != FIXED_GROUP:
-            if row.known[group] != 0.0:
-                _add_precision(posterior, row.gain, term, row.known[group])
-            regained = max(0.0, posterior.prior[group] - variance_of(posterior, term))
-            add_variance(posterior, term, forgotten * regained)
+        if group != FIXED_GROUP and row.known[group] != 0.0:
+            _add_precision(posterior, row.gain, term, row.known[group])
+        regain_variance(posterior, term, forgotten)
     _find_least_used(posterior)
+
+
+@kernel
+def forget_covariances(posterior: Posterior) -> None:
+    """They hold most of what is known, since the terms are seen only in sums."""
+    for slot in range(JOINT_TERMS):
+        for other in range(JOINT_TERMS):
+            posterior.covariance[slot, other] *= slot == other
+
+
+@kernel
+def regain_variance(posterior: Posterior, term: int, share: float) -> None:
+    """Forget this share of what is known of a term whose prior is learned."""
+    if posterior.group[term] != FIXED_GROUP:
+        known = posterior.prior[posterior.group[term]] - variance_of(posterior, term)
+        add_variance(posterior, term, share * max(0.0, known))
 
 
 @kernel

@@ -1,14 +1,14 @@
 """What `fatigue` has learned of personal wear, in a user's terms."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.people.record import HALF_LIVES
 from rotting._kernels.people.visit import SEEN, SEEN_PERSON
-from rotting.policies._fatigue.learning import RETURNS, Model
+from rotting.policies._fatigue.learning import DAYS, RETURNS, Model
 from rotting.policies._fatigue.posterior import ALONE, Posterior
 from rotting.policies._fatigue.regressors import (
     audience_wear,
@@ -16,11 +16,12 @@ from rotting.policies._fatigue.regressors import (
     set_visit_regressors,
     wear_regressors,
 )
-from rotting.policies._fatigue.rewards import negative_mean, unit
+from rotting.policies._fatigue.rewards import POSITIVES, UNIT, trusted_unit
 from rotting.policies._fatigue.terms import (
     ARM_AUDIENCE,
     AUDIENCE,
     HAS_PERSON,
+    LEVEL,
     RAMPS,
     ROW,
     WEAR,
@@ -28,6 +29,7 @@ from rotting.policies._fatigue.terms import (
     term_of,
 )
 from rotting.policies._policy import ArmEstimate, Interval, PersonalWear
+from rotting.policies._wear_ucb.records import Struct
 
 SHOWINGS = (1, 3, 10)
 _RECOVERY_FROM = 3
@@ -41,6 +43,8 @@ _WEAR_ERROR, _RECOVERY_ERROR = 0.15, 1.5
 _SURE = 3.0
 # Audience wear of less than this for each e-fold of the pulls is not worth the name.
 _LEAST_SLOPE = 0.03
+_LEAST_FALL = 0.1  # Nor is a sudden fall of less than this in the log of the mean.
+_FEWEST_DAYS = 2.0
 _RESTS_TESTED = (0.0, 2.0, 8.0)
 _RESTS = np.r_[0.0, np.geomspace(0.05, 120.0, 60)]
 _DRAWS = np.random.default_rng(0).standard_normal((400, len(WEAR_TERMS)))
@@ -69,35 +73,92 @@ def _belief(posterior: Posterior, arm: int, places: Iterable[int]) -> tuple[Floa
     return np.where(joint, posterior.joint_mean[slots], posterior.mean[terms]), covariance
 
 
-def arm_estimate(model: Model, arm: int, pulls: int, received: int) -> ArmEstimate:
-    """The mean for a new person with no context, as the market stands, and its audience wear."""
+def _has_costs(costs: Model) -> bool:
+    return bool(len(costs.sizes) and costs.sizes[POSITIVES])
+
+
+def _fresh_mean(model: Model, arm: int, pulls: int) -> Floats:
+    """In the model's unit, with the ends of its interval: for a new person with no context."""
     mean, covariance = _belief(model.posterior, arm, range(ROW))
     row, seen = np.zeros(ROW), np.zeros(SEEN)
     seen[SEEN_PERSON] = mean[HAS_PERSON] != 0.0  # It stays 0 until a person has been named.
     set_visit_regressors(row, seen, 0.0)
     set_arm_regressors(row, audience_wear(pulls))
     level, margin = row @ mean, _INTERVAL * math.sqrt(row @ covariance @ row)
-    lost = negative_mean(model.sizes, arm, received)
-    ends = unit(model.sizes) * np.exp([level, level - margin, level + margin]) + lost
+    return np.exp([level, level - margin, level + margin])
+
+
+def arm_estimate(
+    gains: Model, costs: Model, base: float, change: Struct, arm: int, pulls: int
+) -> ArmEstimate:
+    """The mean for a new person with no context, as the market stands, and its audience wear."""
+    ends = _fresh_mean(gains, arm, pulls)
+    if _has_costs(costs):
+        ends *= trusted_unit(gains.sizes, costs.sizes)
+        ends -= trusted_unit(costs.sizes, gains.sizes) * _fresh_mean(costs, arm, pulls)[[0, 2, 1]]
+    else:
+        ends *= gains.sizes[UNIT]
+    return ArmEstimate._make([*(base + ends).tolist(), _chance_of_wear(gains, change, arm)])
+
+
+def _chance_of_wear(model: Model, change: Struct, arm: int) -> float:
+    """That the arm's gains fall with its pulls, or are still down after a sudden fall."""
     slopes, doubt = _belief(model.posterior, arm, (AUDIENCE, ARM_AUDIENCE))
-    slope = (slopes.sum() + _LEAST_SLOPE) / math.sqrt(2.0 * doubt.sum())
-    return ArmEstimate._make([*ends.tolist(), 0.5 * math.erfc(slope)])
+    score = -(slopes.sum() + _LEAST_SLOPE) / math.sqrt(doubt.sum())
+    if change["is_down"]:
+        level, doubt = _belief(model.posterior, arm, [LEVEL])
+        score = max(score, (change["log_level"] - level[0] - _LEAST_FALL) / math.sqrt(doubt.sum()))
+    return 0.5 * math.erfc(-score / math.sqrt(2.0))
 
 
-def personal_wear(model: Model, arm: int) -> PersonalWear | None:
-    if model.progress[RETURNS] < _FEWEST_RETURNS:
-        return None
-    mean, covariance = _belief(model.posterior, arm, WEAR_TERMS)
-    ramp_weights = model.posterior.joint_mean[WEAR:]
+def _loss(gains: Model, costs: Model, base: float, arm: int) -> Callable[..., Interval]:
+    """The share that is lost, by showings, days of rest and deviations.
+
+    It is of the gains. Where they are counted from a base, it is of the whole mean reward.
+    """
+    parts = [(gains, 1.0)]
+    if base != 0.0:
+        signs = [(gains, 1.0), (costs, -1.0)] if _has_costs(costs) else parts
+        parts = [(m, sign * m.sizes[UNIT] * _fresh_mean(m, arm, 0)[0]) for m, sign in signs]
+        whole = abs(base + sum(amount for _, amount in parts))
+        parts = [(model, amount / whole) for model, amount in parts]
+    beliefs = [_belief(model.posterior, arm, WEAR_TERMS) for model, _ in parts]
 
     def loss(showings: int, rest: float, deviations: float) -> Interval:
-        row = wear_regressors(after_rest(showings, rest), ramp_weights)
-        return loss_interval(mean, covariance, row, deviations)
+        ends = []
+        for (model, share), belief in zip(parts, beliefs, strict=True):
+            row = wear_regressors(after_rest(showings, rest), model.posterior.joint_mean[WEAR:])
+            ends.append(np.sort(share * np.array(loss_interval(*belief, row, deviations))))
+        low, value, high = np.transpose(ends)
+        total, below, above = value.sum(), math.hypot(*value - low), math.hypot(*high - value)
+        return Interval(total, total - below, total + above)
 
-    tiring = any(loss(each, rest, _SURE).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED)
+    return loss
+
+
+def people_tire(gains: Model, costs: Model, base: float, arm: int) -> bool:
+    loss = _loss(gains, costs, base, arm)
+    return _returns(gains, costs, base) >= _FEWEST_RETURNS and any(
+        loss(each, rest, _SURE).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED
+    )
+
+
+def _returns(gains: Model, costs: Model, base: float) -> float:
+    of_costs = costs.progress[RETURNS] if base != 0.0 and _has_costs(costs) else 0.0
+    return float(gains.progress[RETURNS] + of_costs)
+
+
+def personal_wear(gains: Model, costs: Model, base: float, arm: int) -> PersonalWear | None:
+    if _returns(gains, costs, base) < _FEWEST_RETURNS:
+        return None
+    loss, days = _loss(gains, costs, base, arm), gains.progress[DAYS]
+    tiring, recovery = people_tire(gains, costs, base, arm), None
+    # Until people have had the time to recover, the prior alone would say how long it takes.
+    if days >= _FEWEST_DAYS and tiring and (base == 0.0 or people_tire(gains, costs, 0.0, arm)):
+        recovery = recovery_days(_draws(*_belief(gains.posterior, arm, WEAR_TERMS)), _RECOVERY_FROM)
     return PersonalWear(
         loss={each: loss(each, 0.0, _INTERVAL) for each in SHOWINGS},
-        recovery_days=recovery_days(_draws(mean, covariance), _RECOVERY_FROM) if tiring else None,
+        recovery_days=recovery,
         tiring=tiring,
     )
 

@@ -8,13 +8,18 @@ from rotting.policies._wear_ucb.records import Struct, Structs
 
 
 @large_kernel
-def set_bonus(mixture: Structs, own: Struct, constants: Struct, now: float, arms: float) -> None:
+def set_bonus(mixture: Structs, own: Struct, pool: Struct, constants: Struct, now: float) -> None:
     """The plain bonus is from the blend's variance. The full one also has the mixture's tails.
 
     A component's bound is the wider the more pulls a find could still win, and the fewer it would
     take to make it. It is the narrower the less likely the component is.
     """
-    horizon = constants["horizon"] * now / arms
+    # Arms that wear take turns. One that does not could win as many pulls as the leader has had.
+    arms, most = pool["arms"], pool["most_rewards"]
+    steady = 1.0 if own["level"] > own["mean"] else 1.0 - own["worn"]
+    horizon = constants["horizon"] * now / arms * (most * arms / now) ** (steady * steady)
+    # One that comes back could win as many as it had, or after an outage as many as any had.
+    regained = max(horizon, constants["horizon"] * (most if own["missed_rise"] else own["age"]))
     noise, variance = own["variance"], own["level_variance"]
     # From 2, so that it is never greedy: pulls that wore an arm in vain cannot be taken back.
     bonus = math.sqrt(constants["width"] * math.log(2.0 + horizon * variance / noise) * variance)
@@ -25,8 +30,7 @@ def set_bonus(mixture: Structs, own: Struct, constants: Struct, now: float, arms
         each = mixture[place]
         gap = each["level"] - own["level"]
         find = variance + each["level_variance"] + gap * gap  # Its size, squared.
-        fall = max(0.0, -each["slope"]) / math.sqrt(find)
-        lasting = horizon / (1.0 + constants["fleeting"] * horizon * fall)
+        lasting = regained if place == RECOVERY else horizon
         cost = noise / find + constants["look_cost"] * find / noise
         room = math.log1p(lasting / cost) + 2.0 * math.log(min(1.0, each["weight"] / heaviest))
         if room > 0.0 and place != BLEND:

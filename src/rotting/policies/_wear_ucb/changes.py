@@ -21,7 +21,7 @@ BLEND = KEPT  # Between blocks, the first spare place holds the moments of the w
 YOUTH = 100.0
 USUAL_KURTOSIS = 1.5  # Gaussian noise can show this much by chance.
 SURE = 0.9
-FEW_ARMS = 10.0  # More arms than this share the odds of a jump that another's rise gives.
+FEW_ARMS = 4.0
 LIGHTEST = 1e-30  # No weight is 0, so that each has a logarithm.
 
 
@@ -95,16 +95,26 @@ def branch_rises(
     mixture: Structs, own: Struct, pool: Struct, constants: Struct, now: float
 ) -> None:
     """Start the components of a rise since the arm's last block, which time alone can bring."""
-    whole, unit = mixture[BLEND], pool["unit"]
-    elapsed = (now - own["closed_at"]) / math.sqrt(now * pool["arms"])
-    shared = constants["shared_rise"] * own["missed_rise"]
+    whole, unit, rest = mixture[BLEND], pool["unit"], now - own["closed_at"]
+    elapsed = rest / math.sqrt(now * pool["arms"])
     variance = pool["start_variance"] / 2.0 + constants["jump_floor"] * unit * unit
-    # A look may give a false alarm, and among many arms those would set off one another.
-    odds = constants["jump_rate"] * elapsed + shared * min(1.0, FEW_ARMS / pool["arms"])
+    # Among few arms a look is cheap. Among many, their false alarms would set off one another.
+    few = FEW_ARMS / pool["arms"]
+    odds = constants["jump_rate"] * elapsed * (1.0 + few)
+    odds += constants["shared_rise"] * own["missed_rise"] * few / 2.0
     _set_level(mixture[JUMP], odds, max(pool["best"], whole["level"]), variance)
+
+    # Time runs faster for an arm that used to lead: as if all arms had had its share of the pulls.
+    elapsed = max(elapsed, rest * math.sqrt(own["age"]) / now)
     rate = constants["recovery_rate"] * (constants["fault"] if paid_nothing(own, pool) else 1.0)
-    odds = (rate * elapsed + shared) * whole["dropped"] * (own["start"] > pool["best"])
-    _set_level(mixture[RECOVERY], odds, own["start"], own["start_variance"] + variance)
+    odds = rate * elapsed * whole["dropped"] * (own["start"] > pool["best"])
+    # After an outage, even a fall that looked like wear may be over.
+    has_fallen = own["start"] - whole["level"] > 2.0 * math.sqrt(whole["level_variance"])
+    odds += constants["shared_rise"] * own["missed_rise"] * max(whole["dropped"], 1.0 * has_fallen)
+    # The outage has also dragged down the start of an arm that had few pulls before it.
+    doubt = own["missed_rise"] * max(0.0, pool["best"] - own["start"]) / 2.0
+    variance = own["start_variance"] + variance / 2.0 + doubt * doubt
+    _set_level(mixture[RECOVERY], odds, own["start"] + doubt, variance)
 
 
 @large_kernel

@@ -2,6 +2,7 @@
 
 from rotting._kernels.compiling import kernel
 from rotting._kernels.tally import DECIDED, Tally, pending
+from rotting.policies._wear_ucb.first_rewards import began_wildly
 from rotting.policies._wear_ucb.noise import paid_nothing
 from rotting.policies._wear_ucb.records import Struct
 
@@ -16,7 +17,7 @@ def is_owed(
     if rest * rest > constants["longest_rest"] * constants["longest_rest"] * now * arms:
         return True
     # One reward shows nothing of an arm's noise. Many arms make a second one dear, so it waits.
-    if pulls == 1.0 and now > arms * arms * arms:
+    if pulls == 1.0 and (now > arms * arms * arms or began_wildly(own, pool)):
         return True
     # An arm that has never paid may pay seldom and much.
     if own["rises"] == 0.0 and (own["last"] <= pool["lowest"] or paid_nothing(own, pool)):

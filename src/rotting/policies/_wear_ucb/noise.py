@@ -18,7 +18,7 @@ def clip_outlier(own: Struct, pool: Struct, now: float, reward: float) -> float:
 
     The limit widens as √t, like that of a truncated mean, and with each reward that it draws in.
     """
-    if now == 1.0:
+    if pool["arms"] == 0.0:
         pool["origin"] = reward
     kept: float = reward - pool["origin"]
     lowest, highest = pool["lowest"], pool["highest"]

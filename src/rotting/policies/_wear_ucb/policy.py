@@ -35,6 +35,7 @@ from rotting.policies._wear_ucb.estimates import (
     chance_of_a_fall,
     keep_history,
 )
+from rotting.policies._wear_ucb.first_rewards import forget_wild_starts, note_later_reward
 from rotting.policies._wear_ucb.forced import is_owed
 from rotting.policies._wear_ucb.market import (
     OPEN,
@@ -80,6 +81,10 @@ class WearUcbState(NamedTuple):
     def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         constants, pool, own = self.constants[0], self.pool[0], self.arms[arm]
         now = float(tally.totals[RECEIVED])
+        if now >= pool["review_at"]:
+            forget_wild_starts(self.pool, self.arms, self.fits, self.periods, self.history)
+        if own["seen"] > 0.0:
+            note_later_reward(pool, reward)
         reward = clip_outlier(own, pool, now, reward)
         add_reward(self.periods[arm, 0, OPEN], reward)
         keep_history(self.history, pool, arm, now, reward)
@@ -105,8 +110,6 @@ class WearUcbState(NamedTuple):
             if own["variance"] > 0.0:
                 credit_rest(own, pool, now)
                 temper(mixture, own, next_variance(own, pool, constants, lifelong))
-            # A rise that another's led us to is the same event, and raises no second alarm.
-            was_alerted = own["missed_rise"] > 0.0
             while own["count"] > 0.0:
                 count, weight, mean = take_block(own, constants)
                 if own["variance"] > 0.0:
@@ -123,16 +126,16 @@ class WearUcbState(NamedTuple):
                     start_mixture(mixture, constants, own["last"], lifelong)
                 blend(mixture)
                 _adopt(own, pool, constants, mixture[BLEND], lifelong)
-                if take_rise(mixture) and not was_alerted:
+                if take_rise(mixture):
                     pool["new_rise"] = 1.0
                 own["missed_rise"] = max(own["missed_rise"], shared_rise)
                 branch_rises(mixture, own, pool, constants, now)
-                set_bonus(mixture, own, constants, now, pool["arms"])
+                set_bonus(mixture, own, pool, constants, now)
             self.refresh(tally, each)
 
     def refresh(self, tally: Tally, arm: int) -> None:
         own, waiting = self.arms[arm], float(pending(tally, arm))
-        if tally.received[arm] == 0:
+        if own["seen"] == 0.0:
             index = exploring_index(tally.pulls[arm])
         elif own["variance"] == 0.0:  # Without noise the last reward is the best guide.
             index = own["last"] if waiting < tally.received[arm] else _LAST
@@ -165,6 +168,13 @@ def _forecast(own: Struct, waiting: float) -> float:
     return level
 
 
+@kernel
+def expected_reward(own: Struct, pool: Struct, waiting: float) -> float:
+    """The forecast in today's market. The arm must have a posterior."""
+    mean: float = pool["origin"] + pool["market"] + _forecast(own, waiting)
+    return mean
+
+
 @large_kernel
 def _review(arms: Structs, pool: Struct, constants: Struct, now: float) -> None:
     """Renew what the arms share, before each is weighed again."""
@@ -173,11 +183,12 @@ def _review(arms: Structs, pool: Struct, constants: Struct, now: float) -> None:
     pool["review_at"], pool["new_rise"] = now + max(pool["arms"], wait), 0.0
     pool_noise(arms, pool, constants)
     learn_start(arms, pool, constants)
-    best = -math.inf
+    best, most_rewards = -math.inf, 1.0
     for own in arms:
         if own["count"] > 0.0 or own["closed_at"] > pool["reviewed_at"]:  # So not a retired one.
             best = max(best, own["level"] if own["variance"] > 0.0 else own["last"])
-    pool["best"], pool["reviewed_at"] = best, now
+            most_rewards = max(most_rewards, own["age"])
+    pool["best"], pool["most_rewards"], pool["reviewed_at"] = best, most_rewards, now
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +207,7 @@ class WearUcb(Policy):
 
     name = "wear-ucb"
     _learns_early = True
-    _memory_version = 2
+    _memory_version = 3
     _constants: ClassVar[Constants] = Constants()
 
     def _start(self, arms: int, room: int) -> WearUcbState:
@@ -221,10 +232,13 @@ class WearUcb(Policy):
             return ArmEstimate(last, last, last, float(own["last"] < own["first"]))
         if own["variance"] == 0.0:
             return None
-        mean = pool["origin"] + pool["market"] + _forecast(own, float(pending(tally, arm)))
+        mean = expected_reward(own, pool, float(pending(tally, arm)))
         margin = 1.96 * math.sqrt(own["level_variance"] + pool["market_gain"] * own["variance"])
         band = np.array([mean, mean - margin, mean + margin])
         mean, low, high = (band if pool["real_valued"] else band.clip(0, 1)).tolist()
-        chance = chance_of_a_fall(own, state.mixtures[arm], pool["unit"])
-        chance *= chance_not_the_market(state.history, state.arms, pool, tally.received, arm)
+        mixture = state.mixtures[arm]
+        chance = chance_of_a_fall(own, mixture, pool["unit"])
+        chance *= chance_not_the_market(
+            state.history, state.arms, pool, state.market_evidence, mixture, tally.received, arm
+        )
         return ArmEstimate(mean, low, high, chance)

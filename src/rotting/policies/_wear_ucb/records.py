@@ -20,10 +20,15 @@ POOL = struct_type(
     "real_valued",  # Whether a reward other than 0 and 1 has come.
     "lowest",  # The lowest reward so far.
     "highest",  # The highest reward so far.
+    # The count and the range of the rewards that were not an arm's first, as they were given.
+    "later",
+    "later_lowest",
+    "later_highest",
     "reviewed_at",  # When all arms were last reviewed together.
     # As of that review:
     "arms",  # The count of arms that have had a reward.
     "best",  # The highest level among the arms in use.
+    "most_rewards",  # The most that one of those has had.
     "variance",  # Of the noise. It is 0 until a reward has been above the one before.
     "kurtosis",  # The noise's kurtosis, over a Gaussian's.
     "unit",  # The scale of the priors on wear.

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from rotting._kernels.buffer import NO_DECISION, SETTLED
+from rotting._kernels.people.record import DAY
 from rotting._live.limits import KEY_LIFE
 from rotting._live.log.ids import id_checksum
 from rotting._live.log.packing import Named
 from rotting._live.state.arrays import new_queues
 from rotting._live.state.delays import new_delays
 from rotting._live.state.recent import REWARDED
+from rotting._live.stores.sql.old_memories import convert_memory
 from rotting.policies._learner import memory_of
 
 
@@ -60,6 +62,7 @@ def from_version_2(facts: dict[str, Any], old: Named) -> tuple[dict[str, Any], N
     wait = settings["wait"]
     terms = [wait, max(KEY_LIFE, wait), settings["default_reward"], settings.get("holdout", 0.0)]
     last_decided = arrays["counts.bin_time"][(decided - 1) >> arrays["counts.decision_shift"][0]]
+    convert_memory(facts, arrays, max(0.0, last_decided - arrays["counts.bin_time"][0]) / DAY)
     new = {
         "windows": [[first, terms, first, []]],
         "timeline": [[[float(last_decided), decided]], []],
