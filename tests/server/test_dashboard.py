@@ -7,10 +7,13 @@ import random
 import re
 import subprocess
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 import rotting
+from rotting._live import History
+from rotting._reports import dashboard
 from rotting._reports.figures import figure
 from tests.browser import DESKTOP, PHONE, check_readable, column, page, tab_to  # noqa: F401
 from tests.live.driving import sql
@@ -110,6 +113,8 @@ def test_shows_the_lift_and_how_people_tire(server, page):
     assert page.inner_text("#lift strong.good") == f"+{figure(lift.net_reward.value)} a person"
     assert f"{lift.low:+.1%} to {lift.high:+.1%}" in page.inner_text("#lift")
     assert "loud" in page.inner_text("#wearing")
+    assert page.inner_text("#winning strong") == "calm"
+    assert "people tire" in page.inner_text("#arm-0")
     cells = page.locator(".people tr", has_text="loud").locator("td").all_inner_texts()
     shown = [float(cell.split()[0].rstrip("%")) for cell in cells]
     assert shown[:3] == [round(100 * loss.value) for loss in wear.loss.values()]
@@ -217,6 +222,58 @@ def test_the_list_is_searched_and_paged_and_a_near_miss_leads_on(server, client,
     assert page.goto(f"{server.url}/?bandit=pagde 07").status == 404
     assert "The nearest" in page.get_by_role("status").inner_text()
     assert "paged 07" in column(page.get_by_role("table"), 1)
+
+
+def test_a_list_of_several_pages_is_sorted_as_a_whole(server, client, page):
+    for number in range(22):
+        name = f"sorted {number:02}"
+        with rotting.Bandit(["a"], name=name, policy="round-robin", store=server.store) as bandit:
+            bandit.choose_many(1 + number)
+    page.goto(f"{server.url}/?search=sorted")
+    table = page.get_by_role("table")
+    with page.expect_navigation():
+        table.get_by_role("button", name="Decisions").click()
+    assert column(table, 1) == [f"sorted {number:02}" for number in range(21, 1, -1)]
+    with page.expect_navigation():
+        page.get_by_role("link", name="Next page").click()
+    assert column(table, 1) == ["sorted 01", "sorted 00"]
+    with page.expect_navigation():
+        table.get_by_role("button", name="Decisions").click()
+    assert column(table, 1)[:2] == ["sorted 00", "sorted 01"]
+    assert client.get("/?sort=nonsense").status_code == 200
+
+
+def test_wear_is_too_early_then_none_then_named_and_a_reset_is_explained(server, page):
+    def headline():
+        visit(page, server, "verdicts")
+        return page.inner_text("#wearing strong")
+
+    def falls(arm, pulls):
+        return {"a": 0.1}.get(arm, 0.5)
+
+    with rotting.Bandit(["a", "b"], name="verdicts", store=server.store, seed=0) as bandit:
+        play(bandit, lambda arm, _: {"a": 1}.get(arm, 0.5), batches=1)
+        assert headline() == "Too early to tell"
+        play(bandit, lambda arm, _: {"a": 1}.get(arm, 0.5), batches=20)
+        assert headline() == "None"
+        play(bandit, falls, batches=20)
+        assert headline() == "a"
+        pulls = bandit.status().arms[0].pulls
+        bandit.reset_arm("a")
+    assert headline() == "None"
+    assert f"a was reset, and so began again as new. The {pulls:,} pulls" in page.inner_text(
+        "#reset"
+    )
+
+
+def test_a_likely_fall_is_called_probable():
+    bandit = rotting.Bandit(["a", "b"], seed=0)
+    play(bandit, lambda arm, _: 0.5, batches=10)
+    status = bandit.status()
+    first = replace(status.arms[0], estimate=replace(status.arms[0].estimate, chance_of_wear=0.8))
+    status = replace(status, arms=(first, status.arms[1]))
+    text = dashboard.one_bandit(dashboard.Facts(status, History([], {}, {}), None))
+    assert '<strong class="warn">Probably <bdi>a</bdi>' in text
 
 
 def test_the_empty_pages_request_can_be_pasted(tmp_path):

@@ -49,7 +49,7 @@ class PersonalWear:
     """What the policy believes about how one person tires of an arm."""
 
     loss: dict[int, Interval]  # The share that the next showing loses, after 1, 3 and 10 in a row.
-    recovery_days: Interval | None  # Until half the loss from three is gone. None unless `tiring`.
+    recovery_days: Interval | None  # Until half the loss from three is gone. None while unknown.
     tiring: bool  # The evidence leaves little doubt that people tire of it.
 
 
@@ -219,3 +219,7 @@ class History:
     rewards: dict[str, list[Stretch]]
     # Each arm's among the last 512 to 1,024 decisions, without cancelled ones.
     latest: dict[str, int] = field(default_factory=dict)
+    # Where the policy suits the arm to the visit: what each now earns from those who get it.
+    earning: dict[str, float] = field(default_factory=dict)
+    # For each arm that was reset: its pulls before the last reset, which its status leaves out.
+    before_reset: dict[str, int] = field(default_factory=dict)

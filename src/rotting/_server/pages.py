@@ -20,6 +20,8 @@ from rotting._server.routes import committer_of
 BANDITS_ON_A_PAGE = 20
 # Comparing a search with more names would hold up decisions.
 _MOST_FOR_A_NEAR_MISS = 10_000
+# To sort by anything but the name, each bandit must be read.
+_MOST_TO_SORT = 500
 
 router = APIRouter()
 
@@ -49,7 +51,12 @@ async def show_metrics(request: Request) -> Response:
 
 @router.get("/", include_in_schema=False)
 async def show_dashboard(
-    request: Request, bandit: str = "", arm: str = "", search: str = "", after: str = ""
+    request: Request,
+    bandit: str = "",
+    arm: str = "",
+    search: str = "",
+    after: str = "",
+    sort: str = "",
 ) -> Response:
     committer, status = committer_of(request), 200
     try:
@@ -58,7 +65,7 @@ async def show_dashboard(
                 facts = await committer.together(bandit, _facts)
                 return _html(await asyncio.to_thread(dashboard.one_bandit, facts, arm=arm))
             search, status = bandit, 404
-        found = await _find(committer, search.strip()[: limits.LONGEST_NAME], after)
+        found = await _find(committer, search.strip()[: limits.LONGEST_NAME], after, sort)
     except StoreError as error:
         return _html(dashboard.failure(str(error)), 503)
     access = {"url": str(request.base_url), "has_token": request.app.state.has_token}
@@ -76,23 +83,31 @@ def _facts(bandit: LockedBandit) -> dashboard.Facts:
     )
 
 
-async def _find(committer: Committer, search: str, after: str) -> dashboard.Listing:
+async def _find(committer: Committer, search: str, after: str, sort: str) -> dashboard.Listing:
     stored = await committer.alone(lambda store: store.names(limit=store.count()))
     matching = [name for name in stored if search.casefold() in name.casefold()]
     is_near_miss = not matching
     if is_near_miss and len(stored) <= _MOST_FOR_A_NEAR_MISS:
         matching = await asyncio.to_thread(difflib.get_close_matches, search, stored)
     following = sorted(name for name in matching if name > after)
+    is_sortable = len(matching) <= _MOST_TO_SORT
+    sort = sort if is_sortable and sort.removeprefix("-") in dashboard.SORTS else ""
     shown = following[:BANDITS_ON_A_PAGE]
     # One at a time, so that decisions are made in between.
     bandits, failures = [], []
-    for name in shown:
+    for name in sorted(matching) if sort else shown:
         try:
             bandits.append(await committer.together(name, _facts))
         except NotFoundError:  # Deleted a moment ago.
             continue
         except StoreError as error:
             failures.append(str(error))
+    if sort:
+        bandits = await asyncio.to_thread(dashboard.in_order, bandits, sort)
+        names = [facts.status.name for facts in bandits]
+        first = names.index(after) + 1 if after in names else 0
+        bandits, following = bandits[first:][:BANDITS_ON_A_PAGE], names[first:]
+        shown = following[:BANDITS_ON_A_PAGE]
     return dashboard.Listing(
         bandits=bandits,
         failures=failures,
@@ -102,4 +117,6 @@ async def _find(committer: Committer, search: str, after: str) -> dashboard.List
         is_near_miss=is_near_miss,
         after=after,
         next_after=shown[-1] if shown != following else None,
+        sort=sort,
+        is_sortable=is_sortable,
     )

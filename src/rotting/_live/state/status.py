@@ -85,11 +85,21 @@ def history(state: BanditState) -> History:
     for name, bins, blocks in zip(state.names, counts.decision_bins, counts.latest, strict=True):
         decisions[name] = decisions[name] + bins[:used]
         latest[name] += int(blocks.clip(0).sum())  # Format 1 did not count them.
+    before_reset: dict[str, int] = {}
+    for arm, name in enumerate(state.names):
+        if arm != state.numbers[name]:
+            before_reset[name] = before_reset.get(name, 0) + int(counts.decision_bins[arm].sum())
+    learner = state.ledger.arrays.learner
+    earning = {
+        name: learner.policy._earning(learner.state, arm) for name, arm in state.numbers.items()
+    }
     return History(
         counts.bin_time[:used].tolist(),
         {name: bins.astype(int).tolist() for name, bins in decisions.items()},
         {name: _stretches(state, arm) for name, arm in state.numbers.items()},
         latest,
+        {name: mean for name, mean in earning.items() if mean is not None},
+        before_reset,
     )
 
 

@@ -1,15 +1,16 @@
 """The list of bandits, and each bandit's page."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rotting._reports.dashboard.plots import arm_colour, reward_plots, share_plot
 from rotting._reports.dashboard.summary import Facts, Standing, Summary, pulls_for_a_mean, summarise
 from rotting._reports.figures import NONE, figure, total
 from rotting._reports.page import COLOURS, render
 from rotting._words import counted
-from rotting.policies import Fatigue
+from rotting.policies import Fatigue, WearUcb
 from rotting.policies._catalogue import catalogue
 
 PLOTS_ON_A_PAGE = 12
@@ -31,6 +32,35 @@ class Listing:
     is_near_miss: bool  # No name holds the search, so these are the nearest.
     after: str
     next_after: str | None
+    sort: str = ""  # A key of `SORTS`, after a minus sign if descending. Without it, by name.
+    is_sortable: bool = True  # False where too many match for all to be read.
+
+
+def _known_lift(facts: Facts) -> float | None:
+    return facts.lift.net_reward.value if facts.lift and not facts.lift.too_early else None
+
+
+def _first_name(*groups: Sequence[Standing | None]) -> str | None:
+    return next((each.arm.name.casefold() for group in groups for each in group if each), None)
+
+
+SORTS: dict[str, Callable[[Facts, Summary], Any]] = {
+    "bandit": lambda facts, _: facts.status.name,
+    "winning": lambda _, now: _first_name([now.winner]),
+    "wearing": lambda _, now: _first_name(now.wearing, now.probably_wearing, now.tiring),
+    "lift": lambda facts, _: _known_lift(facts),
+    "decisions": lambda facts, _: facts.status.decisions,
+    "arms": lambda facts, _: len(facts.status.arms),
+    "policy": lambda facts, _: facts.status.policy,
+}
+
+
+def in_order(bandits: Sequence[Facts], sort: str) -> list[Facts]:
+    """Those with no value come last in either direction."""
+    keyed = [(SORTS[sort.removeprefix("-")](facts, summarise(facts)), facts) for facts in bandits]
+    known = [pair for pair in keyed if pair[0] is not None]
+    known.sort(key=lambda pair: pair[0], reverse=sort.startswith("-"))
+    return [facts for _, facts in known] + [facts for key, facts in keyed if key is None]
 
 
 def listing(found: Listing, *, url: str, has_token: bool) -> str:
@@ -54,6 +84,7 @@ def one_bandit(facts: Facts, *, arm: str = "") -> str:
         facts=facts,
         summary=summary,
         learns_fatigue=policy is Fatigue,
+        keeps_estimates=policy in (Fatigue, WearUcb),
         learns_early=policy._learns_early,
         shares=share_plot(facts.history, _worth_a_layer(summary)),
         plots={each.place: (each, plot) for each, plot in zip(plotted, plots, strict=True)},
@@ -71,6 +102,7 @@ def _worth_a_plot(summary: Summary, asked_for: str) -> list[Standing]:
             each is not summary.winner,
             each.share < _NOTABLE_SHARE,
             not each.is_wearing,
+            not each.is_probably_wearing,
         )
 
     return sorted(summary.standings, key=rank)[:PLOTS_ON_A_PAGE]

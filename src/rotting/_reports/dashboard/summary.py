@@ -12,6 +12,9 @@ from rotting._live import ArmStatus, History, Lift, Status
 _FEWEST_FOR_A_SHARE = 200
 _FEWEST_FOR_A_MEAN = 20
 _FEWEST_CLICKS_FOR_A_MEAN = 10
+# To show a fall by half, an arm needs the pulls of about so many such means.
+_MEANS_FOR_A_FALL = 6
+_PROBABLE_WEAR = 0.75
 
 
 class Facts(NamedTuple):
@@ -27,11 +30,16 @@ class Standing:
     arm: ArmStatus
     place: int  # In the order of creation, which never changes.
     share: float  # Of the latest decisions.
-    reward: float | None  # The policy's estimate, or else the mean of the latest rewards.
+    reward: float | None  # What the policy says it earns, or else the mean of the latest rewards.
 
     @property
     def is_wearing(self) -> bool:
         return self.arm.state != "retired" and bool(self.arm.estimate and self.arm.estimate.wearing)
+
+    @property
+    def is_probably_wearing(self) -> bool:
+        chance = self.arm.estimate.chance_of_wear if self.arm.estimate else 0.0
+        return self.arm.state != "retired" and chance >= _PROBABLE_WEAR and not self.is_wearing
 
     @property
     def is_waiting(self) -> bool:
@@ -50,10 +58,16 @@ class Summary:
     has_estimates: bool
     winner: Standing | None
     rivals: int  # Active arms that may yet be as good as the winner.
+    is_personal: bool  # The policy suits the arm to the visit, so each arm meets other people.
+    is_early: bool  # No arm has had the pulls to show wear.
 
     @property
     def wearing(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.is_wearing]
+
+    @property
+    def probably_wearing(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.is_probably_wearing]
 
     @property
     def waiting(self) -> list[Standing]:
@@ -72,6 +86,8 @@ def summarise(facts: Facts) -> Summary:
     fewest = pulls_for_a_mean(facts.status)
 
     def reward(arm: ArmStatus) -> float | None:
+        if history.earning:
+            return history.earning.get(arm.name)
         if has_estimates:
             return arm.estimate.mean if arm.estimate else None
         return _latest_mean(arm, history, fewest)
@@ -83,13 +99,26 @@ def summarise(facts: Facts) -> Summary:
     standings.sort(key=lambda each: (-each.share, each.arm.state == "retired", -each.arm.pulls))
     active = [each for each in standings if each.arm.state == "active"]
     known = [each for each in active if each.reward is not None]
-    winner = max(known, key=_at_least) if any(each.reward for each in known) else None
-    rivals = winner and sum(
-        each.arm.estimate is None or each.arm.estimate.high >= _at_least(winner)
-        for each in active
-        if each is not winner
-    )
-    return Summary(standings, total, has_estimates, winner, rivals or 0)
+    winner, rivals = None, 0
+    if any(each.reward for each in known) and history.earning:
+        winner = _earns_most_in_all(known)
+    elif any(each.reward for each in known):
+        winner = max(known, key=_at_least)
+        rivals = sum(
+            each.arm.estimate is None or each.arm.estimate.high >= _at_least(winner)
+            for each in active
+            if each is not winner
+        )
+    learned = [stretches[-1].last_pull for stretches in history.rewards.values() if stretches]
+    has_paid = any(arm.reward_sum for arm in arms)
+    is_early = not has_paid or max(learned, default=0) < _MEANS_FOR_A_FALL * fewest
+    return Summary(standings, total, has_estimates, winner, rivals, bool(history.earning), is_early)
+
+
+def _earns_most_in_all(known: list[Standing]) -> Standing:
+    """An arm may pay well for a pull only because it is kept for the few whom it suits."""
+    floor = min(0.0, *(each.reward or 0.0 for each in known))
+    return max(known, key=lambda each: each.share * ((each.reward or 0.0) - floor))
 
 
 def _at_least(standing: Standing) -> float:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rotting._reports.page import colour
-from rotting._reports.simulation.plots import MOST_LINES, short
+from rotting._reports.simulation.plots import MOST_LINES, add_legend, short
 from rotting._simulation.audiences.shapes import check_wear, wear_at, wear_table
 
 if TYPE_CHECKING:
@@ -14,9 +14,13 @@ if TYPE_CHECKING:
     from rotting._simulation import Audience, SimulationResult
 
 _MOST_DOTS = 100
+_GREY = "#555555"
 
 
 def draw_shares(result: "SimulationResult", ax: "Axes") -> None:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
     shown = result._ranked()[:MOST_LINES]
     for row, policy in enumerate(shown):
         own = colour([given for given in result.regret if given in shown].index(policy))
@@ -24,14 +28,25 @@ def draw_shares(result: "SimulationResult", ax: "Axes") -> None:
         runs = result._shares_by_run(policy)[:_MOST_DOTS]
         ax.plot(runs, np.full(len(runs), row), "o", color=own, markersize=3.5)
     ax.set_yticks(range(len(shown)), [short(policy, 24) for policy in shown])
-    ax.set(xlabel="Share of the gain", ylim=(len(shown) - 0.5, -0.5))
+    ax.set(
+        xlabel="Share of the gain (0: even split, 1: true means known)",
+        ylim=(len(shown) - 0.5, -0.5),
+    )
     ax.grid(visible=False, axis="y")
+    dot = Line2D([], [], marker="o", linestyle="", color=_GREY, markersize=3.5)
+    add_legend(ax, [Patch(color=_GREY, alpha=0.45), dot], ["Mean of the runs", "One run"])
 
 
 def draw_wear(audience: "Audience", ax: "Axes") -> None:
     doses = np.linspace(0, 10, 101)
     tables = [wear_table(check_wear(audience.wear), each) for each in np.ravel(audience.strength)]
     least, most = ([wear_at(table, dose) for dose in doses] for table in tables)
-    ax.plot(doses, np.transpose([least, most]), color=colour(0))
-    ax.fill_between(doses, least, most, color=colour(0), alpha=0.18, lw=0)
-    ax.set(xlabel="Dose", ylabel="Factor", title="Personal wear", xlim=(0, 10), ylim=(0, None))
+    line, _ = ax.plot(doses, np.transpose([least, most]), color=colour(0))
+    band = ax.fill_between(doses, least, most, color=colour(0), alpha=0.18, lw=0)
+    ax.set(title="Personal wear", xlim=(0, 10), ylim=(0, None))
+    ax.set(xlabel="Dose, in recent showings to one person", ylabel="Mean reward left")
+    ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    if least == most:
+        add_legend(ax, [line], ["Every arm"])
+    else:
+        add_legend(ax, [line, band], ["Least and most wear", "Where the arms lie"])

@@ -176,8 +176,8 @@ def _first_run(result: "SimulationResult", oracle: "SimulationResult | None") ->
         *arms,
         Plot(
             partial(draw_pulls, result, pulls),
-            "Each arm's share of the pulls through the first run, in the colours of its curve.",
-            height=0.8 + 1.3 * math.ceil(len(pulls) / PANELS_IN_A_ROW),
+            "Each arm's share of the pulls through the first run.",
+            height=1.4 + 1.3 * math.ceil(len(pulls) / PANELS_IN_A_ROW),
         ),
     ]
 

@@ -21,6 +21,7 @@ PANELS_IN_A_ROW = 3
 # Past this ratio of the worst regret to the best, a linear axis would hide the good policies.
 _WIDEST_LINEAR_RATIO = 12
 _OTHERS = "#cccccc"
+_REGRET = "Regret, in reward"
 
 
 def short(text: str, limit: int = 34) -> str:
@@ -60,10 +61,10 @@ def regret_axis(
     lowest, finals = min(0.0, *finals), [final for final in finals if final > 0]
     may_be_log = may_be_log and lowest == 0
     if may_be_log and len(finals) > 2 and max(finals) > _WIDEST_LINEAR_RATIO * min(finals):
-        ax.set(yscale="log", ylim=(min(finals) / 5, highest * 1.3), ylabel="Regret (log scale)")
+        ax.set(yscale="log", ylim=(min(finals) / 5, highest * 1.3), ylabel=f"{_REGRET} (log scale)")
         log_ticks(ax.yaxis)
     else:
-        ax.set(ylim=(1.3 * lowest, max(ax.get_ylim()[1], highest * 1.08)), ylabel="Regret")
+        ax.set(ylim=(1.3 * lowest, max(ax.get_ylim()[1], highest * 1.08)), ylabel=_REGRET)
         plain_ticks(ax.yaxis)
 
 
@@ -105,7 +106,8 @@ def named_arms(pulls: Mapping[str, Ints]) -> list[int]:
 
 def _arm_labels(result: "SimulationResult", arms: Sequence[int]) -> list[str]:
     names = [result.scenario.arm_names[arm] for arm in arms]
-    return [f"arm {name}" if name.isdigit() else short(name) for name in names]
+    others = ["other arms"] if len(arms) < len(result.scenario.arm_names) else []
+    return [f"arm {name}" if name.isdigit() else short(name) for name in names] + others
 
 
 def draw_curves(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes") -> None:
@@ -118,34 +120,42 @@ def draw_curves(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes
         ax.plot(points, curves[arm]._at(points), color=colour(position), zorder=3)[0]
         for position, arm in enumerate(arms)
     ]
-    for arm in [arm for arm in range(len(curves)) if arm not in arms][:50]:
-        ax.plot(points, curves[arm]._at(points), color=_OTHERS, linewidth=0.8)
-    ax.set(xlabel="The arm's own pulls", ylabel="Mean reward", title="The arms' curves")
+    others = [
+        ax.plot(points, curves[arm]._at(points), color=_OTHERS, linewidth=0.8)[0]
+        for arm in [arm for arm in range(len(curves)) if arm not in arms][:50]
+    ]
+    ax.set(xlabel="The arm's own pulls", ylabel="Mean reward a pull", title="The arms' curves")
     _rounds_axis(ax, last)
-    ax.legend(
-        lines, _arm_labels(result, arms), loc="upper left", bbox_to_anchor=(1, 1), fontsize="small"
-    )
+    add_legend(ax, lines + others[:1], _arm_labels(result, arms))
 
 
-def panels(ax: "Axes", count: int, columns: int, phone_height: float) -> list["Axes"]:
+def add_legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> None:
+    ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+
+
+def panels(
+    ax: "Axes", count: int, columns: int, phone_height: float, phone_margin: float = 0.6
+) -> list["Axes"]:
     """Smaller axes in rows, in the place of `ax`. On a phone, a row is so many inches high."""
     figure: Any = ax.figure
     rows = math.ceil(count / columns)
     if is_for_phone(ax):
-        figure.set_figheight(0.6 + phone_height * rows)
+        figure.set_figheight(phone_margin + phone_height * rows)
     ax.remove()
     return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def draw_pulls(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes") -> None:
     """For each policy, the arms' shares of the pulls as the first run went on."""
+    from matplotlib.patches import Patch
+
     arms = named_arms(pulls)
     # Finer stripes than these read as noise.
     points = np.unique(np.linspace(0, len(result.rounds), 26).round().astype(int))
     edges = np.r_[0, result.rounds][points]
     columns = min(PANELS_IN_A_ROW - is_for_phone(ax), len(pulls))
     for place, (panel, policy) in enumerate(
-        zip(panels(ax, len(pulls), columns, 1.3), pulls, strict=True)
+        zip(panels(ax, len(pulls), columns, 1.3, 1.1 + 0.1 * len(arms)), pulls, strict=True)
     ):
         history = np.vstack([np.zeros(len(arms)), pulls[policy][:, arms]])[points]
         tops = np.cumsum(np.diff(history, axis=0) / np.diff(edges)[:, None], axis=1)
@@ -155,6 +165,8 @@ def draw_pulls(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes"
         panel.set_title(short(policy, 28), fontsize="small")
         panel.set(ylim=(0, 1))
         panel.set_yticks([0, 1], ["0", "100%"])
+        if place >= len(pulls) - columns:
+            panel.set_xlabel("Round", fontsize="small")
         panel.grid(visible=False)
         _rounds_axis(panel, result.scenario.horizon, ticks=3)
         panel.tick_params(
@@ -163,4 +175,13 @@ def draw_pulls(result: "SimulationResult", pulls: Mapping[str, Ints], ax: "Axes"
             labelbottom=place >= len(pulls) - columns,
         )
     panel.figure.suptitle("Who was pulled when")
-    panel.figure.supxlabel("Round", fontsize="medium")
+    panel.figure.supylabel("Share of the pulls", fontsize="medium")
+    labels = _arm_labels(result, arms)
+    shades = [*map(colour, range(len(arms))), _OTHERS][: len(labels)]
+    panel.figure.legend(
+        [Patch(color=shade) for shade in shades],
+        labels,
+        loc="outside lower center",
+        ncols=2 if is_for_phone(panel) else 3 if max(map(len, labels)) > 12 else 6,
+        fontsize="small",
+    )
