@@ -31,18 +31,18 @@ def test_steady_doses_are_those_of_a_person_who_gets_a_message_at_each_gap():
 
 
 def test_neither_a_falling_market_nor_late_events_are_taken_for_the_effect_of_a_dose():
-    draws, fitted = np.random.default_rng(0), rate.new_rate(*terms.prior(0.0, 1.0, 0.0))
+    draws, fitted = np.random.default_rng(0), rate.new_rate(1, 3.0, *terms.prior(0.0, 1.0, 0.0))
     row, late = terms.new_row(None), []
     row.length[0], row.value[1:] = terms.DOSES + 1, 0.0
     for period in range(12):
         coming, late = late, []
         for dose in period / 3 + draws.uniform(0, 2, 1500):
             row.value[terms.DOSES] = dose
-            rate.add_exposure(fitted, row, rate.risk_of(fitted, row))
+            rate.add_exposure(fitted, row, 0, 1.0)
             if draws.random() < 0.3 * 0.7**period * np.exp(0.4 * dose):
                 late.append(dose)
         for row.value[terms.DOSES] in coming:
-            rate.add_event(fitted, row, period - 1, 1.0)
+            rate.add_event(fitted, row, 0, period - 1, 1.0)
         rate.refit(fitted, period, 0.5, 1.0, 1.0)
     assert fitted.weights[terms.DOSES] == pytest.approx(0.4, abs=0.1)
 

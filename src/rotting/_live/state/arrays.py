@@ -173,7 +173,7 @@ class Arrays:
             self.counts = _grown(self.counts, new_counts(arms))
             self.delays = _grown(self.delays, new_delays(arms))
             self.queues = _grown(self.queues, new_queues(arms))
-        if self.pacing and arms > len(self.pacing.arms):
+        if self.pacing and arms > len(self.pacing.leaving.arms):
             self.pacing = with_arms(self.pacing, arms)
         self.pacer = Pacer(self.pacer_operands(self.pacing)) if self.pacing else None
         self._pinned = pinned = Pinned(self._operands())

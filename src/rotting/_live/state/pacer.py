@@ -74,7 +74,14 @@ def _count_messages(at: _At, first: int, end: int, count: float, is_new: bool) -
 
 def _count_reward(at: _At, slot: int, reward: float, now: float) -> None:
     if _show(at, slot):
-        note_reward(at[0].pacing, at[0].visit.seen, at[0].visit.context, reward, now)
+        note_reward(
+            at[0].pacing,
+            at[0].visit.seen,
+            at[0].visit.context,
+            at[0].columns.arm[slot],
+            reward,
+            now,
+        )
 
 
 def _count_opt_out(at: _At, slot: int) -> None:

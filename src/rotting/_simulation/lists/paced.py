@@ -70,7 +70,7 @@ def _respond(pacing: Pacing, people: _People, day: _Day, occasions: Ints, now: f
         day.reward[at] = 1.0
         add_reward(people.records[day.person[at]], day.time, 1.0)
         people.histories[day.person[at], WON] += size_of(pacing, 1.0)
-        note_reward(pacing, day.seen[at], day.context[at], 1.0, now)
+        note_reward(pacing, day.seen[at], day.context[at], day.arm[at], 1.0, now)
 
 
 def _opt_out(pacing: Pacing, day: _Day, occasions: Ints) -> None:

@@ -26,14 +26,13 @@ from rotting.policies._pacing.history import (
 from rotting.policies._pacing.model import (
     AGE,
     DELAY,
-    FACTOR,
     LOSSES,
     MESSAGES,
     REWARDS,
     UNIT,
     Pacing,
 )
-from rotting.policies._pacing.rate import LEVEL, Rate, risk_of
+from rotting.policies._pacing.rate import FACTOR, LEVEL, Rate, risk_of
 from rotting.policies._pacing.terms import (
     CONTEXT,
     DOSES,
@@ -51,6 +50,7 @@ _FEWEST_REWARDS = 30
 _FEWEST_DAYS, _FEWEST_DELAYS = 2.0, 5.0
 _DAYS_OF_A_TRIAL = 28.0
 _MOST_PICKY = 0.7
+_CLEARLY_SAFER = 0.7  # As a share of the usual arm's opt-outs.
 
 
 @large_kernel
@@ -90,16 +90,27 @@ def advise(
         weighed(row, leaving.weights, KEENNESS, row.length[0])
     )
     gap, worth, price = _best_pace(pacing, history, reward, hazard, cost, may_skip)
+    # While a harmful arm is the usual one, people look worth so little that it seems to pay.
+    safest, appeal, harm = _safest_arm(leaving, tally), 1.0, 1.0
+    safe_appeal, safe_harm = response.arms[safest, FACTOR], leaving.arms[safest, FACTOR]
+    if not _CLEARLY_SAFER <= safe_harm <= 1.0:
+        safe = _best_pace(pacing, history, reward * safe_appeal, hazard * safe_harm, cost, may_skip)
+        if safe[1] > worth or safe_harm > 1.0:
+            gap, worth, price = safe
+            appeal, harm = safe_appeal, safe_harm
     reward_now = level * risk_of(response, row)
     risk_now = worth * leaving.figures[LEVEL] * risk_of(leaving, row)
-    safest = _handicap(pacing, tally, visit, risk_now / max(reward_now, 1e-300))
+    for arm in range(len(visit.handicaps)):
+        # An arm must earn its extra risk on top of what the safest would earn.
+        extra = risk_now * max(0.0, leaving.arms[arm, FACTOR] - safe_harm)
+        visit.handicaps[arm] = math.log1p(extra / max(reward_now * safe_appeal, 1e-300))
 
     key = random_bits(tally.totals[KEY], person)
     trial = math.floor(history[LAST_DAY] / _DAYS_OF_A_TRIAL + uniform(key))
     price *= math.exp(constants.pace_spread * normal(random_bits(key, trial)))
     ahead = constants.look_ahead * min(history[GAP], gap)
-    gain = reward_now * _after_rest(response, row, visit, ahead) - cost - price
-    gain -= risk_now * max(1.0, safest) * _after_rest(leaving, row, visit, ahead)
+    gain = appeal * reward_now * _after_rest(response, row, visit, ahead) - cost - price
+    gain -= harm * risk_now * _after_rest(leaving, row, visit, ahead)
     luck = uniform(random_bits(key, occasion))
     is_reversed = luck < (constants.reversed_sends if gain > 0.0 else constants.reversed_skips)
     return float(-gain if is_reversed and may_skip else gain)
@@ -128,18 +139,11 @@ def _best_pace(
 
 
 @kernel
-def _handicap(pacing: Pacing, tally: Tally, visit: Visit, risk: float) -> float:
-    """`risk` is a usual arm's, over its reward. Returns the factor of the safest arm.
-
-    An arm must earn its extra risk on top of what the safest would earn.
-    """
-    safest = math.inf
-    for arm in range(len(visit.handicaps)):
-        if is_eligible(tally, arm):
-            safest = min(safest, pacing.arms[arm, FACTOR])
-    for arm in range(len(visit.handicaps)):
-        if is_eligible(tally, arm):
-            visit.handicaps[arm] = math.log1p(risk * (pacing.arms[arm, FACTOR] - safest))
+def _safest_arm(leaving: Rate, tally: Tally) -> int:
+    safest, least = 0, math.inf
+    for arm in range(len(tally.pulls)):
+        if is_eligible(tally, arm) and leaving.arms[arm, FACTOR] < least:
+            safest, least = arm, leaving.arms[arm, FACTOR]
     return safest
 
 

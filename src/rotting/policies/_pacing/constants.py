@@ -11,7 +11,8 @@ class Constants(NamedTuple):
     usual_annoyance: float = 0.9
     # The prior's deviation of each of those slopes, for one half-life.
     dose_spread: float = 0.2
-    # An arm's own rate of opt-outs is weighed against so many at the usual rate.
+    # An arm's own rates are weighed against so many events at the usual rate.
+    usual_responses: float = 30.0
     usual_opt_outs: float = 3.0
     # A person with no history is taken to earn this share more, as a message also tells of them.
     benefit_of_doubt: float = 0.3

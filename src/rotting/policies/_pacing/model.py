@@ -30,9 +30,6 @@ PERIOD = 20 * 3600.0
 # the count of rewards above 0, their mean, the mean square of each over that mean, and their mean
 # delay in seconds; and the fading sums of the rewards below 0 and of the messages.
 FITTED_AT, FITS, AGE, REWARDS, UNIT, DISPERSION, DELAY, LOSSES, MESSAGES = range(9)
-# Columns of `Pacing.arms`: the factor of the arm's opt-outs; their fading count, and that to be
-# expected of a usual arm; and the risk of its messages since the last fit, without the factor.
-FACTOR, _OPT_OUTS, _USUAL, _RISK = range(4)
 # Rows of `Pacing.paces` begin at so many messages a week. Its columns are fading sums.
 PACES = np.array([0.0, 1.0, 2.0, 4.0, 8.0, 16.0])
 SKIPS_AT, MESSAGES_AT, REWARD_AT, OPT_OUTS_AT = range(4)
@@ -49,28 +46,26 @@ class Pacing(NamedTuple):
     leaving: Rate
     figures: Floats
     starts: Floats  # The time at which each period began, in a ring.
-    arms: Floats
     paces: Floats
     cells: Cells  # Only for the scales of a context's numbers.
     row: Row
 
 
-def _new_arms(count: int) -> Floats:
-    arms = np.zeros((count, 4))
-    arms[:, FACTOR] = 1.0
-    return arms
-
-
 def new_pacing(arms: int, constants: Constants = Constants()) -> Pacing:  # noqa: B008
     return Pacing(
         constants=constants,
-        response=new_rate(*prior(constants.usual_tiring, constants.dose_spread, keenness=1.0)),
+        response=new_rate(
+            arms,
+            constants.usual_responses,
+            *prior(constants.usual_tiring, constants.dose_spread, keenness=1.0),
+        ),
         leaving=new_rate(
-            *prior(constants.usual_annoyance, 2 * constants.dose_spread, keenness=0.0)
+            arms,
+            constants.usual_opt_outs,
+            *prior(constants.usual_annoyance, 2 * constants.dose_spread, keenness=0.0),
         ),
         figures=np.zeros(9),
         starts=np.zeros(PERIODS),
-        arms=_new_arms(arms),
         paces=np.zeros((len(PACES), 4)),
         cells=new_cells()._replace(key=np.zeros(0, np.int64)),
         row=new_row(new_features()),
@@ -92,10 +87,8 @@ def note_message(pacing: Pacing, seen: Floats, context: Floats, arm: int, count:
     """A `count` of −1 takes one back. Returns the rewards that a usual person would bring."""
     row, response, leaving = pacing.row, pacing.response, pacing.leaving
     fill_row(row, pacing.cells, seen, context, count > 0.0)
-    risk = count * risk_of(leaving, row)
-    add_exposure(leaving, row, risk * pacing.arms[arm, FACTOR])
-    pacing.arms[arm, _RISK] += risk
-    add_exposure(response, row, count * risk_of(response, row))
+    add_exposure(leaving, row, arm, count)
+    add_exposure(response, row, arm, count)
     pacing.figures[MESSAGES] += count
     pacing.paces[pace_of(seen), MESSAGES_AT] += count
     return usual_rewards(pacing)
@@ -111,7 +104,9 @@ def usual_rewards(pacing: Pacing) -> float:
 
 
 @large_kernel
-def note_reward(pacing: Pacing, seen: Floats, context: Floats, reward: float, now: float) -> None:
+def note_reward(
+    pacing: Pacing, seen: Floats, context: Floats, arm: int, reward: float, now: float
+) -> None:
     figures = pacing.figures
     pacing.paces[pace_of(seen), REWARD_AT] += reward
     if reward < 0.0:
@@ -126,7 +121,7 @@ def note_reward(pacing: Pacing, seen: Floats, context: Floats, reward: float, no
         figures[DISPERSION] += weight * (size * size - figures[DISPERSION])
         figures[DELAY] += weight * (max(0.0, now - seen[SEEN_TIME]) - figures[DELAY])
         fill_row(pacing.row, pacing.cells, seen, context, False)
-        add_event(pacing.response, pacing.row, _period_of(pacing, seen[SEEN_TIME]), size)
+        add_event(pacing.response, pacing.row, arm, _period_of(pacing, seen[SEEN_TIME]), size)
 
 
 @kernel
@@ -140,8 +135,7 @@ def size_of(pacing: Pacing, reward: float) -> float:
 def note_opt_out(pacing: Pacing, seen: Floats, context: Floats, arm: int) -> None:
     """With what the person's last message saw."""
     fill_row(pacing.row, pacing.cells, seen, context, False)
-    add_event(pacing.leaving, pacing.row, _period_of(pacing, seen[SEEN_TIME]), 1.0)
-    pacing.arms[arm, _OPT_OUTS] += 1.0
+    add_event(pacing.leaving, pacing.row, arm, _period_of(pacing, seen[SEEN_TIME]), 1.0)
     pacing.paces[pace_of(seen), OPT_OUTS_AT] += 1.0
 
 
@@ -160,9 +154,11 @@ def note_skips(pacing: Pacing, pace: int, count: int = 1) -> None:
 
 def with_arms(pacing: Pacing, arms: int) -> Pacing:
     """The same, with room for more arms."""
-    by_arm = _new_arms(arms)
-    by_arm[: len(pacing.arms)] = pacing.arms
-    return pacing._replace(arms=by_arm)
+
+    def grown(old: Rate) -> Rate:
+        return old._replace(arms=np.vstack([old.arms, rate.new_arms(arms - len(old.arms))]))
+
+    return pacing._replace(response=grown(pacing.response), leaving=grown(pacing.leaving))
 
 
 def refit_if_due(pacing: Pacing, time: float) -> None:
@@ -171,7 +167,7 @@ def refit_if_due(pacing: Pacing, time: float) -> None:
 
 
 def _refit(pacing: Pacing, time: float) -> None:
-    figures, arms, leaving = pacing.figures, pacing.arms, pacing.leaving
+    figures, leaving = pacing.figures, pacing.leaving
     elapsed, figures[FITTED_AT] = min(abs(time - figures[FITTED_AT]), 30 * DAY), time
     if not min(leaving.exposure[0, 0], pacing.response.exposure[0, 0]) > 0.0:
         return
@@ -183,20 +179,6 @@ def _refit(pacing: Pacing, time: float) -> None:
     kept = min(_MOST_KEPT, 1.0 - 1.0 / (figures[FITS] + 3.0))
     ripe = -math.expm1(-elapsed / max(1.0, figures[DELAY]))
     rate.refit(pacing.response, period, ripe, kept, max(1.0, figures[DISPERSION]))
-    risks = arms[:, _RISK].clip(0.0)
-    arms[:, _USUAL] += risks * rate.refit(leaving, period, 1.0, kept, 1.0)
-    if risks.any():
-        # The level is that of the arms that are being sent, so a new arm starts like them.
-        usual = risks @ _factors(pacing) / risks.sum()
-        arms[:, _USUAL] *= usual
-        leaving.figures[rate.EXPOSURE] /= usual
-        leaving.figures[LEVEL] *= usual
-    arms[:, FACTOR], arms[:, _RISK] = _factors(pacing), 0.0
-    arms[:, _OPT_OUTS:_RISK] *= _MOST_KEPT
+    rate.refit(leaving, period, 1.0, kept, 1.0)
     figures[LOSSES:] *= kept
     pacing.paces[:] *= _KEPT_OF_PACES
-
-
-def _factors(pacing: Pacing) -> Floats:
-    usual = pacing.constants.usual_opt_outs
-    return (usual + pacing.arms[:, _OPT_OUTS]) / (usual + pacing.arms[:, _USUAL])

@@ -27,6 +27,11 @@ from rotting.policies._pacing.terms import (
 LEVEL, EVENTS, EXPOSURE, WAITING = range(4)
 PERIODS = 40  # So many are remembered, in a ring. They cover the longest attribution window.
 
+# Columns of `Rate.arms`: the arm's factor; the fading count of its events, and that to be expected
+# of a usual arm; and the risk of its messages whose events are not yet due, without the factor.
+FACTOR, _OWN_EVENTS, _USUAL_EVENTS, _RISK = range(4)
+
+_KEPT_OF_AN_ARM = 0.99
 _EVENTS_IN_THE_LEVEL = 300.0
 _LEAST_KEPT_OF_THE_LEVEL = 0.7
 _LARGEST_WEIGHT = 3.0
@@ -35,6 +40,7 @@ _LARGEST_WEIGHT = 3.0
 class Rate(NamedTuple):
     weights: Floats
     figures: Floats
+    arms: Floats
     # What earlier periods have told of the weights, as a normal distribution's natural parameters.
     precision: Floats
     shift: Floats
@@ -51,14 +57,22 @@ class Rate(NamedTuple):
     steady_slope: Floats
     prior_mean: Floats
     prior_precision: Floats
+    usual_events: float  # An arm's own rate is weighed against so many at the usual rate.
 
 
-def new_rate(mean: Floats, spread: Floats) -> Rate:
+def new_arms(count: int) -> Floats:
+    arms = np.zeros((count, 4))
+    arms[:, FACTOR] = 1.0
+    return arms
+
+
+def new_rate(arms: int, usual_events: float, mean: Floats, spread: Floats) -> Rate:
     precision = spread**-2.0
     mean.flags.writeable = precision.flags.writeable = False
     return Rate(
         weights=mean.copy(),
         figures=np.zeros(4),
+        arms=new_arms(arms),
         precision=np.zeros((TERMS, TERMS)),
         shift=np.zeros(TERMS),
         exposure=np.zeros((TERMS, TERMS)),
@@ -71,6 +85,7 @@ def new_rate(mean: Floats, spread: Floats) -> Rate:
         steady_slope=np.zeros(len(STEADY_DOSES)),
         prior_mean=mean,
         prior_precision=precision,
+        usual_events=usual_events,
     )
 
 
@@ -81,7 +96,10 @@ def risk_of(rate: Rate, row: Row) -> float:
 
 
 @kernel
-def add_exposure(rate: Rate, row: Row, risk: float) -> None:
+def add_exposure(rate: Rate, row: Row, arm: int, count: float) -> None:
+    risk = count * risk_of(rate, row)
+    rate.arms[arm, _RISK] += risk
+    risk *= rate.arms[arm, FACTOR]
     for at in range(row.length[0]):
         line, part = rate.exposure[np.uint64(row.term[at])], risk * row.value[at]
         for to in range(row.length[0]):
@@ -89,14 +107,15 @@ def add_exposure(rate: Rate, row: Row, risk: float) -> None:
 
 
 @kernel
-def add_event(rate: Rate, row: Row, period: int, size: float) -> None:
+def add_event(rate: Rate, row: Row, arm: int, period: int, size: float) -> None:
+    rate.arms[arm, _OWN_EVENTS] += size
     rate.events_by_period[period] += size
     for at in range(row.length[0]):
         rate.events[row.term[at]] += size * row.value[at]
 
 
-def refit(rate: Rate, period: int, ripe: float, kept: float, dispersion: float) -> float:
-    """End a period with one Newton step. Returns the events for each unit of the period's risk.
+def refit(rate: Rate, period: int, ripe: float, kept: float, dispersion: float) -> None:
+    """End a period with one Newton step.
 
     `ripe` is the share of the waiting messages whose events have come by now. `kept` is the share
     of the earlier evidence that still counts.
@@ -129,4 +148,22 @@ def refit(rate: Rate, period: int, ripe: float, kept: float, dispersion: float) 
     rate.exposure[:] = rate.events[:] = rate.events_by_period[:] = 0.0
     rate.steady[:] = np.exp(STEADY_DOSES @ weights[DOSES:KEENNESS])
     rate.steady_slope[:] = rate.steady * (STEADY_SLOPES @ weights[DOSES:KEENNESS])
-    return float(figures[LEVEL] * growth)
+    _refit_arms(rate, ripe, growth, dispersion)
+
+
+def _refit_arms(rate: Rate, ripe: float, growth: float, dispersion: float) -> None:
+    arms, figures, prior = rate.arms, rate.figures, rate.usual_events * dispersion
+
+    def factors() -> Floats:
+        return (prior + arms[:, _OWN_EVENTS]) / (prior + arms[:, _USUAL_EVENTS])
+
+    risks = arms[:, _RISK].clip(0.0) * growth
+    arms[:, _USUAL_EVENTS] += ripe * risks * figures[LEVEL]
+    if risks.any():
+        # The level is that of the arms that are being sent, so a new arm starts like them.
+        usual = risks @ factors() / risks.sum()
+        arms[:, _USUAL_EVENTS] *= usual
+        figures[EXPOSURE:] /= usual
+        figures[LEVEL] *= usual
+    arms[:, FACTOR], arms[:, _RISK] = factors(), (1.0 - ripe) * risks
+    arms[:, _OWN_EVENTS:_RISK] *= _KEPT_OF_AN_ARM
