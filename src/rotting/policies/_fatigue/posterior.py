@@ -247,8 +247,10 @@ def regain_variance(posterior: Posterior, term: int, share: float) -> None:
 @kernel
 def _add_precision(posterior: Posterior, gain: Floats, term: int, precision: float) -> None:
     """As if the term had been seen to be 0. A precision under 0 takes such a sight back."""
-    # The floor keeps a variance finite where drift has taken it past its prior's.
-    shrink = 1.0 / max(0.25, 1.0 + precision * variance_of(posterior, term))
+    # Drift may have taken away already what is to be taken back. So a variance never grows past its
+    # prior's, or terms that are seen only in sums would drive each other's to infinity.
+    variance, prior = variance_of(posterior, term), posterior.prior[posterior.group[term]]
+    shrink = 1.0 / max(0.25, min(1.0, variance / prior), 1.0 + precision * variance)
     slot = posterior.slot[term]
     if slot == ALONE:
         posterior.mean[term] *= shrink
