@@ -252,6 +252,31 @@ def test_live_calls_and_other_sends_meanwhile_pass_no_cap(rotating, database):
     assert live.status().decisions == 1500
 
 
+def test_a_limited_send_goes_to_those_who_respond(open_bandit, store, clock):
+    bandit, table, draws = (
+        open_bandit(policy=None, store=store, holdout=0.1),
+        people(1500),
+        np.random.default_rng(0),
+    )
+    for day in range(3):
+        answers = bandit.choose_table(table, key=str(day))
+        chances = np.where(table["plan"] == "paid", 0.4, 0.05) * np.where(
+            answers["arm"] == "b", 2, 1
+        )
+        bandit.reward_table(answers.select("id", reward=draws.random(1500) < chances))
+        clock.now += DAY
+    answers = bandit.choose_table(table, key="few", most=300).join(table, "person")
+    policy, holdout = (answers.filter(reason=reason) for reason in ("policy", "holdout"))
+    assert (policy.height, holdout.height, set(answers["reason"])) == (
+        270,
+        30,
+        {"policy", "holdout", "over_most"},
+    )
+    assert (policy["plan"] == "paid").mean() > 0.95 > 0.6 > (holdout["plan"] == "paid").mean()
+    assert (policy["arm"] == "b").mean() > 0.6
+    assert sent(bandit.choose_table(people(2000), key="few", most=300)).height == 300
+
+
 def test_a_table_skips_and_learns_from_opt_outs(rotating, store, clock, tmp_path):
     bandit = rotating(store=store, may_skip=True, send_cost=0.25)
     for day in range(6):

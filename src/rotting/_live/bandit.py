@@ -426,8 +426,8 @@ class Bandit:
         so it is safe to give one twice, in overlapping parts, or again after an interrupt.
 
         Args:
-            log: A row for each showing, with its time, person, arm, reward and any context: a CSV,
-                Excel or Parquet file, a pandas or polars frame, or a list of these.
+            log: A row for each showing, with its time, person, arm, reward and any context: a file,
+                a folder of parts, a pandas or polars frame, or a list of these.
             key: Rows under different keys, such as two products', are never taken for repeats.
             time_column, person_column, arm_column, reward_column: A header that is not recognised.
             context_columns: By default "context", which holds JSON, or else the other columns.
