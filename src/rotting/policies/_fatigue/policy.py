@@ -87,18 +87,6 @@ class FatigueState(NamedTuple):
         share_with(pick, share, tally, visit.chances)
         return draw_arm(visit, tally)
 
-    def expected_reward(self, tally: Tally, visit: Visit, arm: int) -> float:
-        """By the regression, less the base that all rewards share and the charge for wear."""
-        gains, costs = self.model, self.costs
-        others = costs.sizes if len(costs.sizes) > 0 else gains.sizes
-        score_arms(gains, self.scores, tally, visit, trusted_unit(gains.sizes, others), 1.0)
-        worth: float = self.scores.worth[arm]
-        if len(costs.sizes) > 0 and costs.sizes[POSITIVES] > 0.0:
-            unit = trusted_unit(costs.sizes, gains.sizes)
-            score_arms(costs, self.cost_scores, tally, visit, unit, 0.0)
-            worth -= self.cost_scores.worth[arm]
-        return worth
-
     def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
         constants, own, pool = self.model.constants, self.plain.arms[arm], self.plain.pool[0]
         has_moved = move_base(self.origin, reward)
