@@ -265,7 +265,7 @@ def test_what_is_final_is_learned_from_the_store_at_once(
     for _ in range(10):
         bandit.choose_many(10)
     assert learned(bandit) == 100
-    clock.now += 1.1 * DAY
+    clock.now += DAY + HOUR  # After over 26 hours, the clock would be doubted.
     bandit.choose()
     assert learned(bandit) == 200
 
