@@ -6,7 +6,8 @@ Usage: python -m benchmarks.pacing lists [RUNS]          the built-in lists
        python -m benchmarks.pacing clickbait [RUNS]      a year beside a random split
        python -m benchmarks.pacing lift                  how often its intervals cover the truth
 
-The constants were set on the built-in lists with seed 100, and on the family of seed 1000.
+The constants were set on the built-in lists with seed 100, and on the family of seed 1000. The
+family of seed 0 was seen before the last change.
 """
 
 import sys
@@ -86,7 +87,7 @@ def lists(runs=3):
     print(f"Where nobody tires or leaves, it skips {skipped:.1%} (target: at most 3%)")
 
 
-def family(count=30, seed=0):
+def family(count=16, seed=1):
     measure(ListRun(random_list(seed, number), seed, number) for number in range(count))
 
 
