@@ -37,7 +37,7 @@ main()
     assert (process.returncode, "Traceback" in output) == (0, False), output
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def app():
     with running_app("--no-browser") as url:
         yield url

@@ -158,10 +158,10 @@ def test_nothing_is_locked_while_a_policy_compiles(
     def is_compiled_yet(step, operands):
         return (finished.is_set() or not operands.reads_visits) and is_compiled(step, operands)
 
-    def compile_slowly(policy):
+    def compile_slowly(policy, **options):
         compiling.set()
         assert finished.wait(60)
-        compile_steps(policy)
+        compile_steps(policy, **options)
 
     monkeypatch.setattr(arrays, "is_compiled", is_compiled_yet)
     monkeypatch.setattr(arrays, "compile_steps", compile_slowly)

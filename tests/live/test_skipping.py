@@ -109,13 +109,13 @@ def test_it_earns_as_the_simulator_does_and_more_than_sending_daily(open_bandit)
 
 
 def test_the_lift_counts_messages_and_opt_outs_for_each_person(open_bandit):
-    touchy = replace(COSTLY, people=1500, days=20, stay=1e9, annoyance=1)
+    touchy = replace(COSTLY, people=3000, days=20, stay=1e9, annoyance=1)
     bandit, _, outcome = played(open_bandit, touchy, holdout=0.3)
     lift = bandit.lift()
     assert lift.messages.high < 0 < lift.net_reward.low
     assert lift.opt_outs.high < 0
     for found, total in [(lift.messages, outcome.messages), (lift.opt_outs, outcome.opt_outs)]:
-        assert 0.7 * found.policy + 0.3 * found.holdout == pytest.approx(total / 1500, rel=0.05)
+        assert 0.7 * found.policy + 0.3 * found.holdout == pytest.approx(total / 3000, rel=0.05)
     assert str(lift).startswith(f"{lift.net_reward} net reward a person")
 
 

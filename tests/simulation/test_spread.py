@@ -105,11 +105,11 @@ def test_the_scheduler_flag_plays_on_the_cluster(client, command, monkeypatch):
 def test_a_worker_killed_half_way_changes_nothing(client, local, tmp_path):
     victim = tmp_path / "victim"
 
-    def play_or_die(task, job, numbers, stop):
+    def play_or_die(task, numbers):
         if 25 in numbers and not victim.exists():
             victim.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
-        return task(job, numbers, stop)
+        return task(numbers)
 
     class Deadly(Executor):
         def submit(self, *task):
