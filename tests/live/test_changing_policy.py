@@ -19,13 +19,16 @@ pytestmark = [
 ]
 
 
-def teach(bandit, clock, turns=20):
+def click(bandit, made, draws):
     """Arm "c" is clicked most."""
+    chances = {"a": 0.1, "b": 0.1, "c": 0.4}
+    bandit.reward_many((d.id, 1) for d in made if draws.random() < chances[d.arm])
+
+
+def teach(bandit, clock, turns=20):
     draws = random.Random(0)
     for _ in range(turns):
-        made = bandit.choose_many(100)
-        chances = {"a": 0.1, "b": 0.1, "c": 0.4}
-        bandit.reward_many((d.id, 1) for d in made if draws.random() < chances[d.arm])
+        click(bandit, bandit.choose_many(100), draws)
         clock.now += 3600
 
 
@@ -80,8 +83,10 @@ def test_all_but_the_policy_stays(open_bandit, store, clock):
             before.held_out,
         )
         assert (status.pending, str(bandit.lift())) == (before.pending, str(lift))
-    clock.now += DAY
+    # Unanswered for a day, the send would show that every arm has stopped paying.
     assert bandit.reward(sent[0].id, 1) == "accepted"
+    click(bandit, sent[1:], random.Random(1))
+    clock.now += DAY
     assert shares(bandit.choose_many(100))["c"] > 0.9
     if store:
         with pytest.raises(rotting.ConflictError, match="change_policy"):

@@ -80,8 +80,8 @@ class Guard:
 
 def _not_permitted(scope: Scope, headers: Headers, scheme: bytes) -> ASGIApp:
     detail = (
-        "This token may only POST decisions, rewards and cancellations. Check the path, or use "
-        "the service's ROTTING_TOKEN."
+        "This token may only POST decisions, rewards, cancellations and opt-outs. "
+        "Check the path, or use the service's ROTTING_TOKEN."
     )
     if scheme == b"basic":  # Only after a 401 does a browser ask for another password.
         return ProblemResponse(401, detail, _challenge(scope, headers))

@@ -1,7 +1,7 @@
 """Pulls that an arm is owed whatever the model believes, since the model can be wrong."""
 
 from rotting._kernels.compiling import kernel
-from rotting._kernels.tally import DECIDED, Tally, pending
+from rotting._kernels.tally import DECIDED, RECEIVED, Tally, pending
 from rotting.policies._wear_ucb.first_rewards import began_wildly
 from rotting.policies._wear_ucb.noise import paid_nothing
 from rotting.policies._wear_ucb.records import Struct
@@ -27,6 +27,7 @@ def is_owed(
             return True
     # Of a burst that is as long as all before it, each other arm gets √(burst/K).
     burst, waiting = float(pending(tally, leader)), pending(tally, arm) + 1.0
-    length = 2.0 * burst / (now + 1.0)
+    # A history's rewards came before it too, and are no decisions.
+    length = 2.0 * burst / (max(now, float(tally.totals[RECEIVED])) + 1.0)
     owed: bool = waiting * waiting * arms < length * length * burst
     return owed
