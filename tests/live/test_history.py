@@ -35,6 +35,13 @@ def test_a_history_teaches_the_policy_and_is_no_decision(open_bandit, store, pol
     assert shares(bandit.choose_many(20))["b"] > 0.8
 
 
+@pytest.mark.parametrize("policy", ["wear-ucb", "fatigue"])
+def test_a_long_history_is_no_rest_that_every_arm_is_owed_a_pull_for(open_bandit, policy):
+    bandit = open_bandit(policy=policy)
+    learn(bandit, rotated(range(-900, 0)))
+    assert shares(bandit.choose_many(100))["b"] > 0.9
+
+
 def test_a_history_sets_doses_and_caps(open_bandit, store):
     bandit = open_bandit(policy="rotation", store=store, caps=[Cap(1, days=1.5)])
     learn(bandit, rotated(range(-3, 0)))

@@ -8,13 +8,23 @@ from rotting.policies._wear_ucb.records import Struct
 
 
 @kernel
+def _decisions_since(tally: Tally, arm: int) -> float:
+    """The arm's rest without a history's pulls, which the count of decisions may include."""
+    newest = 0
+    for each in range(len(tally.latest)):
+        newest = max(newest, tally.latest[each])
+    return float(newest - tally.latest[arm])
+
+
+@kernel
 def is_owed(
     own: Struct, pool: Struct, constants: Struct, tally: Tally, arm: int, leader: int
 ) -> bool:
     """Each limit is a square root, and is compared in squares."""
     now, arms = float(tally.totals[DECIDED]), float(len(tally.pulls))
     rest, pulls = now - tally.latest[arm], float(tally.pulls[arm])
-    if rest * rest > constants["longest_rest"] * constants["longest_rest"] * now * arms:
+    longest = constants["longest_rest"] * constants["longest_rest"] * now * arms
+    if rest * rest > longest and _decisions_since(tally, arm) ** 2 > longest:
         return True
     # One reward shows nothing of an arm's noise. Many arms make a second one dear, so it waits.
     if pulls == 1.0 and (now > arms * arms * arms or began_wildly(own, pool)):
