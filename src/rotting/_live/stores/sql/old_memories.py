@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rotting._kernels.tally import RECEIVED
-from rotting._live.state.arrays import Named
+from rotting._live.log.packing import Named
 from rotting.policies import Fatigue
 from rotting.policies._fatigue import rewards
 from rotting.policies._fatigue.terms import LEVEL, MARKET, term_of
