@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+from rotting._cli.export_options import EncodingOption
 from rotting._cli.options import WorkersOption, cluster
 from rotting._cli.output import check_writable, progress_bar
-from rotting._cli.stored import EncodingOption, NameOption, StoreOption, stored_bandit
+from rotting._cli.stored import NameOption, StoreOption, stored_bandit
 
 
 def choose(

@@ -23,6 +23,9 @@ DateOrderOption = Annotated[
     str | None,
     typer.Option(metavar="dmy|mdy", help="Whether 01/02 has the day or the month first."),
 ]
+RewardEventOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The event that is the reward, or revenue.")
+]
 EncodingOption = Annotated[
     str | None,
     typer.Option(metavar="E", help="For text that is not UTF-8, UTF-16 or Windows-1252."),

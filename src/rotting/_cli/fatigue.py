@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotting._cli.export_options import DateOrderOption, EncodingOption
+from rotting._cli.export_options import DateOrderOption, EncodingOption, RewardEventOption
 from rotting._cli.options import deliver
 from rotting._cli.output import JsonOption, ReportOption, check_writable, progress_bar
 
@@ -33,10 +33,7 @@ def fatigue(
     send_event: Annotated[
         str | None, typer.Option(metavar="NAME", help="The event that is a showing.")
     ] = None,
-    reward_event: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The event that is the reward, or revenue."),
-    ] = None,
+    reward_event: RewardEventOption = None,
     date_order: DateOrderOption = None,
     encoding: EncodingOption = None,
 ) -> None:

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from rotting._cli.export_options import DateOrderOption, EncodingOption, RewardEventOption
 from rotting._cli.output import JsonOption, progress_bar, show_json
-from rotting._cli.stored import EncodingOption, NameOption, StoreOption, stored_bandit
+from rotting._cli.stored import NameOption, StoreOption, stored_bandit
 
 _MOST_SHOWN = 20
 
@@ -21,13 +22,8 @@ def reward(
     ],
     store: StoreOption = "bandits.db",
     name: NameOption = "default",
-    reward_event: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The event that is the reward, or revenue.")
-    ] = None,
-    date_order: Annotated[
-        str | None,
-        typer.Option(metavar="dmy|mdy", help="What 01/02/2026 means, where no date shows it."),
-    ] = None,
+    reward_event: RewardEventOption = None,
+    date_order: DateOrderOption = None,
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -16,10 +16,6 @@ StoreOption = Annotated[
     ),
 ]
 NameOption = Annotated[str, typer.Option(metavar="N", help="The bandit's name in the store.")]
-EncodingOption = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
-]
 
 _MAKE_ONE = "Make the bandit first, with rotting.Bandit(arms, store=…, name=…) or the service."
 
