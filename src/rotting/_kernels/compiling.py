@@ -18,11 +18,13 @@ import numba
 from numba.extending import overload_method, register_jitable
 
 from rotting._kernels.disk_cache import DiskCache
+from rotting._kernels.linking import LinkOnlyCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_INLINED = _OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
+_LINKED = _OPTIONS | {"pipeline_class": LinkOnlyCompiler, "no_cfunc_wrapper": True}
+_INLINED = _LINKED | {"forceinline": True}
 _OWN_IMPORT = re.compile(r"^from (rotting[\w.]*) import", re.MULTILINE)
 _one_dispatcher_each = threading.Lock()
 
@@ -35,7 +37,7 @@ def kernel(function: Function) -> Function:
 
 def large_kernel(function: Function) -> Function:
     """A kernel that is long or seldom reached, and so is not forced inline."""
-    register_jitable(**_OPTIONS)(function)
+    register_jitable(**_LINKED)(function)
     return function
 
 
