@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from rotting._kernels.buffer import new_buffer
+from rotting._simulation.audiences.fields import value_name
 from rotting._simulation.audiences.run import AudienceRun
-from rotting._simulation.audiences.world import value_name
 from rotting._simulation.batch import Player
 from rotting._simulation.simulator import as_scenario
 from rotting.policies._catalogue import as_policy

@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,7 @@ class Recorder:
     met = ()
 
     def start(self, setup):
-        self.turn, Recorder.met = 0, []
+        self.turn, Recorder.met, Recorder.features = 0, [], setup.features
 
     def select(self, visit):
         self.turn += 1
@@ -73,6 +74,16 @@ def test_the_frozen_sample_opens_whole():
         ("values = 3", "value = 3", "values"),
         ("[1, 0.6]", "[1, 1, 1, 1, 1]", "no more places than arms"),
         ("people = 300", "people = 20_000_000", "People × arms"),
+        ("weekly_arms = 1", "weekly_arms = 1\nlifetime = 5", "Keep one"),
+        ("weekly_arms = 1", "lifetime = 1", r"on offer at a time \(1\)"),
+        ("weekly_arms = 1", "candidates = 4", "only 3 arms are on offer to everyone"),
+        ("weekly_arms = 1", "candidates = 1", "candidates"),
+        ("weekly_arms = 1", "tireless_arms = 3", "tireless_arms"),
+        ("visits = 3000", "sitting = 5", "sitting needs visits"),
+        ("weekly_arms = 1", "features = ['price']", "Describe each field"),
+        ("weekly_arms = 1", "features.price.Half-Life = 2", "is a number, which carries no wear"),
+        ("weekly_arms = 1", "features.topics.tags = 2", "as many values"),
+        ("weekly_arms = 1", "features.kind.tastespread = 2", "taste_spread"),
     ],
 )
 def test_a_wrong_audience_is_refused_with_the_cause(tmp_path, old, new, message):
@@ -119,6 +130,89 @@ def test_the_world_earns_what_its_factors_multiply_to():
         total += math.prod(factors) * math.exp(fit) * (1, 0.5)[visit.place] / (1 + 0.4 * dose)
         shown.append((visit.person, arm, visit.day))
     assert earned == pytest.approx(total, rel=1e-4)
+
+
+def test_features_times_and_tirelessness_multiply_the_chance_as_described():
+    effects = {"context_spread": 0.3, "taste_spread": 0.3}
+    audience = Audience(
+        18,
+        people=8,
+        days=10,
+        visits=150,
+        rate=0.001,
+        wear="power",
+        strength=0.5,
+        half_life=3,
+        context={"device": {"values": 2, "spread": 0}},
+        features={
+            "kind": {"values": 3, "strength": 0.4, "half_life": 2, **effects},
+            "price": effects,
+            "tags": {"values": 4, "tags": 3, "wear": "exponential", "strength": 0.05, **effects},
+        },
+        hour_swing=0.4,
+        weekday_spread=0.3,
+        sitting=3,
+        tireless_arms=1 / 3,
+        tireless_people=0.25,
+        places=(1, 0.5),
+    )
+    run = AudienceRun(audience, 3, 0, np.arange(1, audience.horizon + 1))
+    chances = np.diff(run.play_custom(Recorder()).earned, prepend=0)
+    arms, curves = run.true_arms, audience.draw(seed=3)
+    assert (arms.tires.sum(), run.tires.sum()) == (12, 6)
+    has = np.zeros((18, 8))  # Three kinds, the price and four tags, from what the policy was told.
+    for row, told in zip(has, Recorder.features, strict=True):
+        row[[int(told["kind"][1:]), *(4 + int(tag[1:]) for tag in told["tags"])]] = 1
+        row[3] = 2 * math.log(told["price"] / 40)
+    assert has[:, :3].sum(axis=0).tolist() == [6, 6, 6]
+    assert set(has[:, 4:].sum(axis=1)) == {1, 2, 3}
+    # What suits a context is a sum over the features.
+    assert has @ np.linalg.lstsq(has, arms.fit.T)[0] == pytest.approx(arms.fit.T)
+    assert arms.fit.std() > 0.2
+
+    def dose(number, alike, half_life):
+        now = Recorder.met[number][0]
+        return sum(
+            0.5 ** ((now.day - visit.day) / half_life)
+            for visit, arm, _ in Recorder.met[:number]
+            if visit.person == now.person and alike[arm]
+        )
+
+    assert len(Recorder.met) >= 298
+    for number, (visit, arm, _) in enumerate(Recorder.met):
+        chance = curves[arm].level * run.visits.factor[number // 2] * (1, 0.5)[visit.place]
+        chance *= math.exp(has[arm] @ run.true_features.liking[visit.person])
+        chance *= math.exp(arms.fit[int(visit.context["device"][1:]), arm])
+        chance *= 1 + 0.4 * math.cos(2 * math.pi * (visit.day - arms.best_time[arm]))
+        chance *= arms.weekday[int(visit.day % 7), arm]
+        if arms.tires[arm] and run.tires[visit.person]:
+            chance /= math.sqrt(1 + dose(number, np.arange(18) == arm, 3))
+            chance /= 1 + 0.4 * dose(number, has[:, has[arm, :3].argmax()], 2)
+            for tag in 4 + np.flatnonzero(has[arm, 4:]):
+                chance *= math.exp(-0.05 * dose(number, has[:, tag], 7))
+        assert chances[number] == pytest.approx(chance, rel=2e-3)
+
+
+def test_arms_without_features_have_empty_ones():
+    for scenario in ("steady", "loyal"):
+        result = simulate(scenario, Recorder(), runs=1, horizon=2)
+        assert Recorder.features == [{}] * len(result.scenario.arm_names)
+
+
+def test_a_catalogue_turns_over_and_each_visit_draws_its_candidates():
+    audience = Audience(60, people=50, days=20, visits=2000, lifetime=10, candidates=5)
+    simulate(replace(audience, places=(1, 1)), Recorder(), runs=1)
+    firsts, days = Recorder.met[::2], {}
+    for (visit, shown, _), (second, _, _) in zip(firsts, Recorder.met[1::2], strict=False):
+        assert len(visit.eligible) == 5
+        assert set(second.eligible) == set(visit.eligible) - {shown}
+        for arm in visit.eligible:
+            days.setdefault(arm, []).append(visit.day)
+    for arm in range(20, 40):  # Those that come and go within the run.
+        assert (days[arm][0], days[arm][-1]) == pytest.approx(
+            (arm / 2 - 9.5, arm / 2 + 0.5), abs=0.4
+        )
+        assert len(days[arm]) == pytest.approx(250, rel=0.25)
 
 
 def test_a_policy_is_offered_only_the_arms_that_are_open():
@@ -188,6 +282,17 @@ def test_the_commands_give_shares_and_refuse_bounds(command, tmp_path):
 
 def visits_of(audience):
     return AudienceRun(audience, 0, 0, np.array([audience.horizon])).visits
+
+
+@pytest.mark.parametrize("stay", [None, 10])
+def test_visits_come_in_sittings(stay):
+    audience = Audience(3, people=900, days=20, visits=9000, sitting=6, sitting_gap=2, stay=stay)
+    visits = visits_of(audience)
+    assert len(visits.day) == 9000
+    assert np.all(np.diff(visits.day) >= 0)
+    by_person = np.argsort(visits.person, kind="stable")
+    gaps = Counter((np.diff(visits.day[by_person]) * 1440).round(3))
+    assert gaps[2] / 9000 == pytest.approx(5 / 6, abs=0.02)
 
 
 def test_newcomers_join_on_any_day_stay_a_month_and_respond_most_at_first():

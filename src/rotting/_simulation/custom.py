@@ -3,7 +3,7 @@
 import copy
 import inspect
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, cast, runtime_checkable
 
@@ -29,6 +29,7 @@ class RunSetup:
     horizon: int
     sigma: float
     rng: np.random.Generator  # Draw only from this, so that a seed repeats the result.
+    features: Sequence[Mapping[str, Any]] = ()  # A dict for each arm, empty where it has none.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

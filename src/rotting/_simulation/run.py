@@ -1,9 +1,11 @@
 """One run: the same arms, people and luck, met by one policy after another."""
 
+import copy
 import math
 import threading
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +50,7 @@ class Run(ABC):
         self.environment, self.rounds, self.stop = environment, rounds, stop
         self.curves = environment.draw(seed=seed, run=number)
         self.arms = len(self.curves)
+        self.features: list[dict[str, Any]] = [{} for _ in self.curves]
         self.sigma = environment._sigma(self.curves)
         self.means = pack_means(self.curves, environment.horizon)
         streams = keys(seed, number, self.arms + 1)
@@ -66,8 +69,13 @@ class Run(ABC):
 
     def play_custom(self, policy: CustomPolicy, lateness: Lateness = NO_DELAY) -> Trace:
         rng = np.random.default_rng(self.policy_key % 2**64)
-        horizon = self.environment.horizon
-        setup = RunSetup(arms=self.arms, horizon=horizon, sigma=self.sigma, rng=rng)
+        setup = RunSetup(
+            arms=self.arms,
+            horizon=self.environment.horizon,
+            sigma=self.sigma,
+            rng=rng,
+            features=copy.deepcopy(self.features),  # The policy may change them.
+        )
         player = CustomState(policy, setup), new_tally(self.arms, key=0)
         delivery, view = self.new_delivery(lateness), CustomView(self.describe_visit)
         return play_out(player, self.new_world(), self.rounds, delivery, view, self.stop)

@@ -133,11 +133,12 @@ def _scenario(document: Table) -> Scenario:
 
 def _audience(document: Table) -> Audience:
     settings = _checked(_arguments_of(Audience, "An audience"), document, "key of an audience")
-    if isinstance(context := settings.get("context"), dict):
-        settings["context"] = {
-            name: _with_plain_keys(field) if isinstance(field, dict) else field
-            for name, field in context.items()
-        }
+    for key in ("context", "features"):
+        if isinstance(described := settings.get(key), dict):
+            settings[key] = {
+                name: _with_plain_keys(field) if isinstance(field, dict) else field
+                for name, field in described.items()
+            }
     return Audience(**settings)
 
 

@@ -65,7 +65,7 @@ def scenarios_blocks(scenarios: Sequence[Environment]) -> list[Block]:
         [
             scenario.name,
             scenario.description,
-            str(len(scenario.arm_names)),
+            f"{len(scenario.arm_names):,}",
             f"{scenario.horizon:,}",
             noise_text(scenario),
         ]

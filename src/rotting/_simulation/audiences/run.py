@@ -9,14 +9,12 @@ from rotting._curves import Ints
 from rotting._kernels.people.record import new_records
 from rotting._kernels.people.visit import SEEN, new_visit
 from rotting._kernels.tally import Tally, new_tally
+from rotting._simulation.audiences.arms import draw_arms, draw_tiring
 from rotting._simulation.audiences.audience import Audience
-from rotting._simulation.audiences.world import (
-    AudienceWorld,
-    draw_arms,
-    draw_visits,
-    new_world,
-    value_name,
-)
+from rotting._simulation.audiences.features import draw_features
+from rotting._simulation.audiences.fields import value_name
+from rotting._simulation.audiences.visits import draw_visits
+from rotting._simulation.audiences.world import AudienceWorld, Offer
 from rotting._simulation.audiences.yardstick import Yardstick
 from rotting._simulation.custom import Visit
 from rotting._simulation.delivery import Delayed, Delivery, Lateness, delayed
@@ -36,16 +34,41 @@ class AudienceRun(Run):
         stop: threading.Event | None = None,
     ) -> None:
         super().__init__(audience, seed, number, rounds, stop)
-        arms, visits = np.random.default_rng(
+        arms, visits, features, people, offers = np.random.default_rng(
             np.random.SeedSequence(seed, spawn_key=(number, 2))
-        ).spawn(2)
+        ).spawn(5)
         self.audience = audience
         self.true_arms = draw_arms(audience, self.means, arms)
         self.visits = draw_visits(audience, visits)
+        self.features, self.true_features, fit = draw_features(audience, features)
+        self.true_arms.fit[:] += fit
+        self.tires = draw_tiring(audience.people, audience.tireless_people, people)
+        self.offer = Offer(
+            oldest=self.true_arms.last_day.searchsorted(self.visits.day, side="right"),
+            arms=audience._arms_at_a_time(),
+            keen_arms=audience.keen_arms,
+            candidates=audience.candidates or 0,
+            key=int(offers.integers(2**63)),
+        )
         self.sigma *= float(self.true_arms.sale.max()) * math.exp(audience.sale_spread**2 / 2)
 
     def new_world(self) -> AudienceWorld:
-        return new_world(self.audience, self.visits, self.true_arms, int(self._arm_keys[0]))
+        audience, dose = self.audience, 1 + len(self.true_arms.parts)
+        return AudienceWorld(
+            visits=self.visits,
+            arms=self.true_arms,
+            features=self.true_features,
+            offer=self.offer,
+            tires=self.tires,
+            places=np.array(audience.places),
+            hour_swing=audience.hour_swing,
+            sale_spread=audience.sale_spread,
+            key=int(self._arm_keys[0]),
+            doses=np.zeros((audience.people, self.arms, dose)),
+            feature_doses=np.zeros((audience.people, len(self.true_features.wear), dose)),
+            slate=np.zeros(len(audience.places), np.int64),
+            earned=np.zeros(self.arms),
+        )
 
     def new_delivery(self, lateness: Lateness) -> Delayed:
         """No reward comes before its slate is whole."""

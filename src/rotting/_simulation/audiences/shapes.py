@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.random import Generator
 
 from rotting._curves import Floats
 from rotting._errors import InputError, check_number, quoted, unknown
@@ -73,6 +74,21 @@ def wear_table(wear: str | Points, strength: float) -> Floats:
     if isinstance(wear, str):
         return WEAR_SHAPES[wear](_DOSES, strength)
     return np.asarray(np.interp(_DOSES, *np.transpose(wear)) ** strength)
+
+
+def draw_wear(
+    wear: Wear,
+    strength: float | Sequence[float],
+    half_life: float | Sequence[float],
+    recovery: str,
+    count: int,
+    generator: Generator,
+) -> tuple[Floats, Floats]:
+    """`count` tables of wear, each with the rates a day at which the parts of a dose fade."""
+    strengths = np.interp(generator.random(count), (0, 1), strength)
+    half_lives = np.exp(np.interp(generator.random(count), (0, 1), np.log(half_life)))
+    shape, rates = check_wear(wear), np.array([rate for _, rate in RECOVERY_SHAPES[recovery]])
+    return np.array([wear_table(shape, each) for each in strengths]), rates / half_lives[:, None]
 
 
 @kernel
