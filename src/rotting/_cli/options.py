@@ -35,7 +35,9 @@ OptionalRunsOption = Annotated[int | None, typer.Option(metavar="N", help=_RUNS_
 ComparedRunsOption = Annotated[
     int | None,
     typer.Option(
-        metavar="N", help=f"{_RUNS_HELP} By default 100, 10 in an audience, 3 in a mailing list."
+        metavar="N",
+        help=f"{_RUNS_HELP} By default 100, 10 in an audience, and 3 in a mailing list or an "
+        "audience of over 500 arms.",
     ),
 ]
 HorizonOption = Annotated[
@@ -76,10 +78,11 @@ def load_scenario(
 
 
 def runs_to_compare(runs: int | None, problems: Sequence["Environment"]) -> int:
-    """A run of an audience is long, and so is less noisy."""
+    """A run of an audience is long, and so is less noisy. Many arms make it slow too."""
     from rotting._simulation import Audience
 
-    usual = 10 if any(isinstance(problem, Audience) for problem in problems) else 100
+    arms = [len(problem.arm_names) for problem in problems if isinstance(problem, Audience)]
+    usual = 100 if not arms else 3 if max(arms) > 500 else 10
     return usual if runs is None else runs
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from rotting._reports.page import colour
 from rotting._reports.simulation.plots import MOST_LINES, add_legend, short
-from rotting._simulation.audiences.shapes import check_wear, wear_at, wear_table
+from rotting._simulation.audiences.fields import Range
+from rotting._simulation.audiences.shapes import Wear, check_wear, wear_at, wear_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,16 +38,22 @@ def draw_shares(result: "SimulationResult", ax: "Axes") -> None:
     add_legend(ax, [Patch(color=_GREY, alpha=0.45), dot], ["Mean of the runs", "One run"])
 
 
+def carriers_of_wear(audience: "Audience") -> list[tuple[str, Wear, Range]]:
+    """The arm and each feature that people tire of: a label, the shape and the strength."""
+    carriers = [("The arm itself", audience.wear, audience.strength)]
+    for name, field in audience.features.items():
+        carriers.append((f"The same {short(name, 20)}", field["wear"], field["strength"]))
+    return [each for each in carriers if each[1] != "none"][:MOST_LINES]
+
+
 def draw_wear(audience: "Audience", ax: "Axes") -> None:
-    doses = np.linspace(0, 10, 101)
-    tables = [wear_table(check_wear(audience.wear), each) for each in np.ravel(audience.strength)]
-    least, most = ([wear_at(table, dose) for dose in doses] for table in tables)
-    line, _ = ax.plot(doses, np.transpose([least, most]), color=colour(0))
-    band = ax.fill_between(doses, least, most, color=colour(0), alpha=0.18, lw=0)
+    doses, carriers, lines = np.linspace(0, 10, 101), carriers_of_wear(audience), []
+    for position, (_, wear, strength) in enumerate(carriers):
+        tables = [wear_table(check_wear(wear), each) for each in np.ravel(strength)]
+        least, most = ([wear_at(table, dose) for dose in doses] for table in tables)
+        lines.append(ax.plot(doses, np.transpose([least, most]), color=colour(position))[0])
+        ax.fill_between(doses, least, most, color=colour(position), alpha=0.18, lw=0)
     ax.set(title="Personal wear", xlim=(0, 10), ylim=(0, None))
     ax.set(xlabel="Dose, in recent showings to one person", ylabel="Mean reward left")
     ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
-    if least == most:
-        add_legend(ax, [line], ["Every arm"])
-    else:
-        add_legend(ax, [line, band], ["Least and most wear", "Where the arms lie"])
+    add_legend(ax, lines, [label for label, _, _ in carriers])

@@ -10,7 +10,7 @@ import numpy as np
 from rotting._noise import Gaussian, prize
 from rotting._reports.document import Block, Heading, Paragraph, Plot, TextTable, to_fragment
 from rotting._reports.figures import NONE, figure, margin_note, p_text, with_95, with_margin
-from rotting._reports.simulation.audience_plots import draw_shares, draw_wear
+from rotting._reports.simulation.audience_plots import carriers_of_wear, draw_shares, draw_wear
 from rotting._reports.simulation.plots import (
     MOST_LINES,
     PANELS_IN_A_ROW,
@@ -169,8 +169,11 @@ def _first_run(result: "SimulationResult", oracle: "SimulationResult | None") ->
     drawn = " Each run draws its own." if result.scenario._runs_draw_arms else ""
     caption = f"The arms of the first run.{drawn} Equal curves hide one another."
     arms = [Plot(partial(draw_curves, result, pulls), caption, height=3.2)]
-    if isinstance(result.scenario, Audience) and result.scenario.wear != "none":
-        caption = "What is left of the mean reward, by the person's dose of the arm."
+    if isinstance(result.scenario, Audience) and carriers_of_wear(result.scenario):
+        caption = (
+            "What is left of the mean reward, by the person's dose. A band runs from the least "
+            "wear to the most."
+        )
         arms.insert(0, Plot(partial(draw_wear, result.scenario), caption, height=2.6))
     return [
         *arms,
