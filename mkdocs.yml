@@ -17,6 +17,7 @@ nav:
   - For engineers:
       - live.md
       - people.md
+      - feeds.md
       - logs.md
       - sending.md
       - pacing.md

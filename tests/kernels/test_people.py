@@ -11,8 +11,9 @@ from rotting import InputError
 from rotting._kernels.compiling import compiled
 from rotting._kernels.people import record as records
 from rotting._kernels.people.context import check_context, encode_context
+from rotting._kernels.people.recalling import recall
 from rotting._kernels.people.record import DAY, HALF_LIVES, MOST_REMEMBERED, NEVER, new_records
-from rotting._kernels.people.visit import SEEN_DOSES, SEEN_REWARDS, SEEN_TOTALS, new_visit, recall
+from rotting._kernels.people.visit import SEEN_DOSES, SEEN_REWARDS, SEEN_TOTALS, new_visit
 
 ARMS, START = 4, 1.8e9
 SHOWINGS = st.lists(st.tuples(st.integers(0, ARMS - 1), st.floats(0, 60), st.booleans()))
@@ -70,6 +71,14 @@ def test_a_context_is_the_same_in_any_order_and_without_its_missing_values():
 
 
 @pytest.mark.parametrize(
+    "tags", [["b", "7"], ("7", "b", "b", None), {7.0, "b"}, np.array(["7", "b"])]
+)
+def test_a_list_is_a_set_of_tags(tags):
+    rows = encode_context(check_context({"tags": tags, "empty": []}))
+    assert rows.tolist() == [encode_context({"tags": tag})[0].tolist() for tag in "7b"]
+
+
+@pytest.mark.parametrize(
     ("context", "message"),
     [
         ([("a", 1)], "must be a dict"),
@@ -78,6 +87,8 @@ def test_a_context_is_the_same_in_any_order_and_without_its_missing_values():
         ({"a": "x" * 201}, "at most 200"),
         ({1: 1}, "name must be text"),
         (dict.fromkeys(map(str, range(33)), 1), "limit is 32"),
+        ({"a": 1, "tags": list(range(32))}, "each item of a list"),
+        ({"a": [["b"]]}, "nested data"),
     ],
 )
 def test_a_wrong_context_is_refused_with_the_remedy(context, message):

@@ -6,7 +6,7 @@ import pytest
 
 from rotting import ConflictError, InputError, NotFoundError
 from rotting._live import open_store
-from rotting._live.calls import choosing, managing, rewarding
+from rotting._live.calls import arms, choosing, rewarding
 from rotting._live.calls.requests import Request
 from tests.live.driving import DAY, Clock, arms_of, by_arm, untidy_traffic
 
@@ -130,7 +130,7 @@ def test_opening_again_adds_arms_and_undoes_nothing(store):
     bandits.open("home", ["a", "b"], policy="round-robin", seed=1, wait=5)
     with bandits.transaction(["home"]) as locked:
         choosing.choose(locked["home"], Request())
-        managing.set_arm(locked["home"], "b", "retired")
+        arms.set_arms(locked["home"], ["b"], "retired")
     bandits.open("home", ["c", "b"], seed=2, min_share=0.1)
     with pytest.raises(ConflictError, match="runs round-robin, not thompson"):
         bandits.open("home", ["d"], policy="thompson", wait=6)

@@ -30,8 +30,12 @@ def test_the_compiled_model_chooses_and_learns_as_its_naive_twin(seed):
         wear="power",
         keen_arms=1,
         context={"device": {"values": 2}},
+        features={"kind": {"values": 2, "wear": "power"}},
+        taste_spread=0.5,
+        sitting=3,
     )
-    run, twin = LoggedRun(audience, seed), NaiveFatigue(3)
+    run = LoggedRun(audience, seed)
+    twin = NaiveFatigue(run.features)
     learner = Learner(RegressionAlone(), 3, run.policy_key)
     run.train(learner)
     for number in range(300):

@@ -35,23 +35,28 @@ def kernel(function: Function) -> Function:
     return function
 
 
+def slicing_kernel(function: Function) -> Function:
+    """A kernel that returns part of an array. Without the runtime, only inlined source may."""
+    inlined: Function = numba.njit(inline="always")(function)
+    return inlined
+
+
 def large_kernel(function: Function) -> Function:
     """A kernel that is long or seldom reached, and so is not forced inline."""
     register_jitable(**_LINKED)(function)
     return function
 
 
-def kernel_method(prototype: Callable[..., Any], *, is_optional: bool = False) -> None:
+def kernel_method(prototype: Callable[..., Any]) -> None:
     """Let compiled code call a method with this name and these arguments on any NamedTuple.
 
-    No NamedTuple in compiled code may then have a field of that name. Where the method
-    `is_optional`, the prototype stands in for a class that lacks it.
+    No NamedTuple in compiled code may then have a field of that name.
     """
     name = prototype.__name__
 
     @wraps(prototype)
     def implementation(self: Any, *arguments: Any) -> Any:
-        return getattr(self.instance_class, name, prototype if is_optional else None)
+        return getattr(self.instance_class, name, None)
 
     register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_INLINED)
     register(implementation)

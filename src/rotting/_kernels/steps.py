@@ -1,6 +1,5 @@
 """The steps of a bandit, for any policy. The simulator and the live bandit both take these."""
 
-import math
 from typing import Protocol, TypeVar
 
 from rotting._kernels.compiling import kernel, kernel_method
@@ -37,14 +36,6 @@ class State(Protocol):
         ...
 
 
-class Valuing(Protocol):
-    """What a state may also do. One that cannot gives NaN."""
-
-    def expected_reward(self, tally: Tally, visit: Visit, arm: int) -> float:
-        return math.nan
-
-
-kernel_method(Valuing.expected_reward, is_optional=True)
 for _method in (State.select, State.update, State.refresh, State.needs_room):
     kernel_method(_method)
 

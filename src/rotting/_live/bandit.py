@@ -9,15 +9,24 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from rotting._errors import InputError
-from rotting._live.calls import choosing, consent, history, managing, rewarding
+from rotting._live.calls import arms as arm_calls
+from rotting._live.calls import choosing, consent, history, rewarding, scoring
 from rotting._live.calls.requests import ANYONE, Request, check_person, requests_of
 from rotting._live.errors import NotCopiedError
-from rotting._live.limits import LARGEST_BATCH, check_list
+from rotting._live.limits import (
+    LARGEST_BATCH,
+    ArmsGiven,
+    check_arms,
+    check_list,
+    check_name,
+    check_names,
+)
 from rotting._live.locked import LockedBandit
 from rotting._live.log.moments import Moment, check_moment, check_period
 from rotting._live.persons.caps import Cap
 from rotting._live.results import (
     Answer,
+    ArmState,
     Decision,
     Estimate,
     Lift,
@@ -45,9 +54,9 @@ class Bandit:
     keeps its stored policy and settings where they are left out here.
 
     Args:
-        arms: The arms' names.
+        arms: The arms' names, or a dict of names and their features: text, numbers and lists.
         policy: A name such as "raw-ucb:sigma=0.5", or an object. Left out, it is "wear-ucb"
-            until the bandit is first given a person or a context, and "fatigue" from then on.
+            until the bandit is given a person, a context or features, and "fatigue" from then on.
         seed: Fixes the random draws of a bandit that is new.
         store: The path of a SQLite file, or a postgresql:// URL. By default memory alone.
         name: Tells the bandits of one store apart.
@@ -78,7 +87,7 @@ class Bandit:
 
     def __init__(
         self,
-        arms: Iterable[str],
+        arms: ArmsGiven,
         *,
         policy: str | Policy | None = None,
         seed: int | None = None,
@@ -117,7 +126,7 @@ class Bandit:
     def choose(
         self,
         *,
-        eligible: Iterable[str] | None = None,
+        eligible: ArmsGiven | None = None,
         key: str | None = None,
         person: str | int | None = None,
         context: Mapping[str, Any] | None = None,
@@ -125,11 +134,12 @@ class Bandit:
         """Choose an arm. It wears from this moment.
 
         Args:
-            eligible: Choose among these arms only.
+            eligible: Choose among these arms only. A dict of names and their features also adds
+                those that are new. It never brings back one that is paused or retired.
             key: A call with the key of an earlier one gets that call's decision. A key is
                 remembered for two days, or for a `wait` that was given if that is longer.
             person: Who will see it, as text or a whole number. Only a keyed hash is kept.
-            context: Fields of text, numbers or booleans that may bear on which arm is best.
+            context: Fields of text, numbers, booleans or lists that may bear on which arm is best.
 
         Raises:
             CappedError: The caps leave no arm for this person.
@@ -148,7 +158,7 @@ class Bandit:
         self,
         count: int,
         *,
-        eligible: Iterable[str] | None = None,
+        eligible: ArmsGiven | None = None,
         key: str | None = None,
         person: str | int | None = None,
         context: Mapping[str, Any] | None = None,
@@ -190,15 +200,15 @@ class Bandit:
         self,
         size: int,
         *,
-        eligible: Iterable[str] | None = None,
+        eligible: ArmsGiven | None = None,
         key: str | None = None,
         person: str | int | None = None,
         context: Mapping[str, Any] | None = None,
     ) -> list[Decision]:
         """Decisions on `size` different arms, best place first. The rest is as for `choose`.
 
-        Each place has its own id, and its probability given the places before it. Where the caps
-        leave fewer arms, the slate is shorter.
+        Each place has its own id, and its probability given the places before it. Where there are
+        fewer arms, or the caps leave fewer, the slate is shorter.
 
         >>> import rotting
         >>> slate = rotting.Bandit(["a", "b", "c"], policy="rotation").choose_slate(3, person="u81")
@@ -208,6 +218,29 @@ class Bandit:
         return self._store.run(
             self._name, choosing.choose, Request(size, eligible, key, person, context, True)
         )
+
+    def scores(
+        self,
+        *,
+        person: str | int | None = None,
+        context: Mapping[str, Any] | None = None,
+        eligible: ArmsGiven | None = None,
+    ) -> dict[str, float]:
+        """The reward to expect of each active arm now, with this person's wear and taste.
+
+        The best comes first. It decides nothing and ignores the caps. To record what your own
+        ranker then shows, call `choose` with that one arm as `eligible`.
+
+        Raises:
+            InputError: The policy keeps no estimates.
+
+        >>> import rotting
+        >>> feed = rotting.Bandit({"i1": {"category": "shoes"}, "i2": {"category": "hats"}})
+        >>> sorted(feed.scores(person="u81"))
+        ['i1', 'i2']
+        """
+        request = Request(1, eligible, None, person, context)
+        return self._store.run(self._name, scoring.scores, request)
 
     def choose_table(
         self,
@@ -424,13 +457,15 @@ class Bandit:
 
         The rows are no decisions of this bandit. Those that an earlier history had are skipped,
         so it is safe to give one twice, in overlapping parts, or again after an interrupt.
+        They teach the features that their arms have now.
 
         Args:
             log: A row for each showing, with its time, person, arm, reward and any context: a file,
                 a folder of parts, a pandas or polars frame, or a list of these.
             key: Rows under different keys, such as two products', are never taken for repeats.
             time_column, person_column, arm_column, reward_column: A header that is not recognised.
-            context_columns: By default "context", which holds JSON, or else the other columns.
+            context_columns: By default "context", which holds JSON, or else the other columns
+                but those named like a feature of the arms.
             event_column, send_event, reward_event: For a log with a row for each event.
             date_order: "dmy" or "mdy", for files in which no date shows what 01/02/2026 means.
             encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
@@ -461,6 +496,11 @@ class Bandit:
             encoding=encoding,
         )
         warn(read.notes, stacklevel=2)
+        if context_columns is None:
+            features = self._store.call(
+                self._name, lambda bandit: bandit.state.catalogue.feature_names()
+            )
+            read = read.without_fields(features)
         learned, doubts = self._store.learn(
             self._name, history.LogShowings(read), key, opted_out=read.others_unsubscribed
         )
@@ -468,8 +508,8 @@ class Bandit:
             warnings.warn(doubt, stacklevel=2)
         return learned
 
-    def add_arm(self, arm: str) -> None:
-        """Add an arm, unless the bandit has it already.
+    def add_arm(self, arm: str, *, features: Mapping[str, Any] | None = None) -> None:
+        """Add an arm, or bring back a retired one. Features that are given replace its old ones.
 
         >>> import rotting
         >>> bandit = rotting.Bandit(["sale"], policy="round-robin")
@@ -477,7 +517,17 @@ class Bandit:
         >>> [arm.name for arm in bandit.status().arms]
         ['sale', 'gifts']
         """
-        self._store.run(self._name, managing.add_arms, [arm])
+        self.add_arms({check_name("An arm's name", arm): features})
+
+    def add_arms(self, arms: ArmsGiven) -> int:
+        """`add_arm` for each name, or each name and its features. Returns how many were added.
+
+        >>> import rotting
+        >>> feed = rotting.Bandit({"i1": {"category": "shoes"}})
+        >>> feed.add_arms({"i1": {"category": "boots"}, "i2": {"tags": ["wool", "new"]}})
+        1
+        """
+        return self._store.run(self._name, arm_calls.add_arms, check_arms(arms))
 
     def pause_arm(self, arm: str) -> None:
         """Stop choosing an arm until it is resumed. It keeps what was learned of it.
@@ -488,7 +538,16 @@ class Bandit:
         >>> bandit.choose().arm
         'gifts'
         """
-        self._store.run(self._name, partial(managing.set_arm, state="paused"), arm)
+        self.pause_arms([arm])
+
+    def pause_arms(self, arms: Iterable[str]) -> int:
+        """`pause_arm` for each. If one is refused, none is changed. Returns how many changed.
+
+        >>> import rotting
+        >>> rotting.Bandit(["a", "b", "c"], policy="round-robin").pause_arms(["a", "b"])
+        2
+        """
+        return self._set_arms(arms, "paused")
 
     def resume_arm(self, arm: str) -> None:
         """Choose a paused arm again.
@@ -500,10 +559,19 @@ class Bandit:
         >>> bandit.choose().arm
         'sale'
         """
-        self._store.run(self._name, partial(managing.set_arm, state="active"), arm)
+        self.resume_arms([arm])
+
+    def resume_arms(self, arms: Iterable[str]) -> int:
+        """`resume_arm` for each. If one is refused, none is changed. Returns how many changed.
+
+        >>> import rotting
+        >>> rotting.Bandit(["a", "b", "c"], policy="round-robin").resume_arms(["a", "b"])
+        0
+        """
+        return self._set_arms(arms, "active")
 
     def retire_arm(self, arm: str) -> None:
-        """Stop choosing an arm for good. Its decisions can still be given their rewards.
+        """Stop choosing an arm until `add_arm`. Its decisions can still be given their rewards.
 
         >>> import rotting
         >>> bandit = rotting.Bandit(["sale", "gifts"], policy="round-robin")
@@ -511,7 +579,16 @@ class Bandit:
         >>> bandit.status().arms[0].state
         'retired'
         """
-        self._store.run(self._name, partial(managing.set_arm, state="retired"), arm)
+        self.retire_arms([arm])
+
+    def retire_arms(self, arms: Iterable[str]) -> int:
+        """`retire_arm` for each. If one is refused, none is changed. Returns how many changed.
+
+        >>> import rotting
+        >>> rotting.Bandit(["a", "b", "c"], policy="round-robin").retire_arms(["a", "b"])
+        2
+        """
+        return self._set_arms(arms, "retired")
 
     def reset_arm(self, arm: str) -> None:
         """Treat an arm as new, as when its creative was replaced. Caps go on counting it.
@@ -523,7 +600,7 @@ class Bandit:
         >>> bandit.status().arms[0].pulls
         0
         """
-        self._store.run(self._name, managing.reset_arm, arm)
+        self._store.run(self._name, arm_calls.reset_arm, arm)
 
     def change_policy(self, policy: str | Policy) -> None:
         """Go on with another policy, which first learns from the latest 250,000 decisions.
@@ -652,6 +729,10 @@ class Bandit:
         >>> rotting.Bandit(["sale"], policy="round-robin").close()
         """
         self._store.close()
+
+    def _set_arms(self, arms: Iterable[str], state: ArmState) -> int:
+        names = check_names(arms)
+        return self._store.run(self._name, partial(arm_calls.set_arms, state=state), names)
 
     def __enter__(self) -> Self:
         return self

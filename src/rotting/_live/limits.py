@@ -1,13 +1,14 @@
 """The stated limits, and the checks of names and lists against them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rotting._errors import InputError, quoted
+from rotting._kernels.people.context import Context, check_context
 
-MOST_ARMS = 10_000
+MOST_ARMS = 200_000  # Active or paused.
 LARGEST_BATCH = 10_000
 LONGEST_NAME = 200
 LARGEST_REWARD = 1e9
@@ -24,6 +25,8 @@ LONGEST_CAP_DAYS = 366
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 Item = TypeVar("Item")
+# Names, or a dict of names and their features.
+ArmsGiven = Iterable[str] | Mapping[str, Mapping[str, Any] | None]
 
 
 def is_name(name: object) -> bool:
@@ -53,14 +56,28 @@ def check_list(what: str, items: Iterable[Item], most: int) -> list[Item]:
     return listed
 
 
-def check_arms(arms: Iterable[str]) -> list[str]:
-    names: dict[str, None] = {}
+def check_arms(arms: ArmsGiven) -> dict[str, Context]:
+    """Each name with its features, which may be empty."""
+    checked: dict[str, Context] = {}
     for arm in check_list("arms", arms, MOST_ARMS):
-        if (name := check_name("An arm's name", arm)) in names:
+        if (name := check_name("An arm's name", arm)) in checked:
             raise InputError(f"The arm {quoted(name)} is listed twice. List each arm once.")
-        names[name] = None
+        checked[name] = check_features(name, arms[arm]) if isinstance(arms, Mapping) else {}
     # A set's order differs from one process to the next, and the choices would with it.
-    return sorted(names) if isinstance(arms, set | frozenset) else list(names)
+    return dict(sorted(checked.items())) if isinstance(arms, set | frozenset) else checked
+
+
+def check_names(arms: Iterable[str]) -> list[str]:
+    """Of arms, each once."""
+    listed = check_list("arms", arms, MOST_ARMS)
+    return list(dict.fromkeys(check_name("An arm's name", arm) for arm in listed))
+
+
+def check_features(arm: str, features: object) -> Context:
+    try:
+        return {} if features is None else check_context(features, "features")
+    except InputError as error:
+        raise InputError(f"The arm {quoted(arm)}: {error}") from None
 
 
 def of_item(position: int, error: InputError) -> InputError:

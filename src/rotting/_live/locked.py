@@ -78,7 +78,7 @@ class LockedBandit:
         take_back(self.state, self.people, decision)
 
     def number_of(self, arm: str, error: type[InputError] = NotFoundError) -> int:
-        numbers = self.state.numbers
+        numbers = self.state.catalogue.numbers
         if isinstance(arm, str) and arm in numbers:
             return numbers[arm]
         raise error(str(unknown("arm", limits.check_name("An arm's name", arm), numbers)))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rotting._live.persons.caps import Cap
 
@@ -62,6 +62,7 @@ class ArmStatus:
     reward_sum: float  # Of the rewards accepted, without default rewards.
     estimate: Estimate | None  # None if the policy keeps none, or has too few rewards.
     fatigue: PersonalWear | None = None  # Likewise.
+    features: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ class Status:
     skipped: int = 0  # Occasions on which it was better to send nothing.
     opted_out: int = 0  # The persons who are opted out now.
     paces: tuple[Pace, ...] = ()  # Once it may skip, or learns from opt-outs.
+    # For each feature of the arms: what an arm loses after others with the same value of it.
+    tire_of: dict[str, PersonalWear] | None = None
 
 
 @dataclass(frozen=True)

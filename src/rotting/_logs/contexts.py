@@ -2,6 +2,7 @@
 
 import ast
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,11 @@ from rotting._kernels.people.context import (
     NUMBER,
     VALUE,
     Context,
+    Value,
     check_context,
     context_row,
     encode_context,
+    values_of,
 )
 from rotting._logs.cells import named
 from rotting._logs.columns import FIELD
@@ -26,6 +29,7 @@ from rotting._tables import Table, as_text, read_numbers
 
 # A field becomes two columns, since JSON may give it text in one row and a number in the next.
 TEXT, AMOUNT = "text ", "number "
+_ITEM = "\x01"  # Between a list's name and an item's number. It sorts before any other character.
 # A zero in front marks a code, such as a postcode.
 _NUMBER = r"^[-+−(]?(?:[1-9.,]|0$|0[.,])[\d.,'’ ]*(?:[eE][-+]?\d+)?[-)]?$"
 _LONGEST_JSON = 100_000
@@ -111,7 +115,7 @@ def _from_json(table: Table, rows: pl.DataFrame) -> dict[str, pl.Series]:
             raise table.error(
                 rows.filter(cells == cell), "context", f"is refused. {error}"
             ) from None
-        for name, value in context.items():
+        for name, value in _flattened(context):
             is_text = isinstance(value, str | bool)
             places, values = found.setdefault((TEXT if is_text else AMOUNT) + name, ([], []))
             places.append(at)
@@ -128,6 +132,13 @@ def _from_json(table: Table, rows: pl.DataFrame) -> dict[str, pl.Series]:
         column = pl.repeat(None, len(distinct), dtype=kind, eager=True)
         columns[name] = column.scatter(places, pl.Series(values, dtype=kind)).gather(position)
     return columns
+
+
+def _flattened(context: Context) -> Iterator[tuple[str, Value]]:
+    """Each item of a list gets a column of its own."""
+    for name, value in context.items():
+        for at, each in enumerate(values_of(value)):
+            yield f"{name}{_ITEM}{at:02}" if at else name, each
 
 
 def _parsed(cell: str) -> Context:
@@ -150,12 +161,19 @@ def fields_of(rows: pl.DataFrame) -> list[Field]:
         return pl.repeat(None, rows.height, dtype=kind, eager=True) if absent else rows[name]
 
     fields = [
-        Field(name, column(TEXT + name, pl.String), column(AMOUNT + name, pl.Float64))
+        Field(
+            name.partition(_ITEM)[0],
+            column(TEXT + name, pl.String),
+            column(AMOUNT + name, pl.Float64),
+        )
         for name in sorted(names)
     ]
     if len(fields) > MOST_FIELDS:
         given = pl.DataFrame(
-            {f.name: f.text.is_not_null() | f.number.is_not_null() for f in fields}
+            [
+                (f.text.is_not_null() | f.number.is_not_null()).alias(str(at))
+                for at, f in enumerate(fields)
+            ]
         )
         if (given.sum_horizontal() > MOST_FIELDS).any():
             raise InputError(

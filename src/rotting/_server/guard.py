@@ -80,7 +80,7 @@ class Guard:
 
 def _not_permitted(scope: Scope, headers: Headers, scheme: bytes) -> ASGIApp:
     detail = (
-        "This token may only POST decisions, rewards, cancellations and opt-outs. "
+        "This token may only POST decisions, scores, rewards, cancellations and opt-outs. "
         "Check the path, or use the service's ROTTING_TOKEN."
     )
     if scheme == b"basic":  # Only after a 401 does a browser ask for another password.

@@ -9,14 +9,17 @@ from rotting._live import limits
 from rotting._live.results import Answer, ArmState
 
 Name = Annotated[str, Field(min_length=1, max_length=limits.LONGEST_NAME)]
-Names = Annotated[list[Name], Field(min_length=1, max_length=limits.MOST_ARMS, fail_fast=True)]
+Names = Annotated[list[Name], Field(max_length=limits.MOST_ARMS, fail_fast=True)]
 Amount = Annotated[float, Field(ge=-limits.LARGEST_REWARD, le=limits.LARGEST_REWARD)]
 Id = Annotated[Name, Field(description="The decision's id.")]
 Person = Annotated[Name | int, Field(description="Who sees it. Only a keyed hash is stored.")]
+_Value = Annotated[str, Field(max_length=LONGEST_TEXT)] | bool | int | float | None
+_Fields = dict[str, _Value | Annotated[list[_Value], Field(max_length=MOST_FIELDS)]]
 Context = Annotated[
-    dict[str, Annotated[str, Field(max_length=LONGEST_TEXT)] | bool | int | float | None],
-    Field(max_length=MOST_FIELDS, description="What may bear on which arm is best."),
+    _Fields, Field(max_length=MOST_FIELDS, description="What may bear on which arm is best.")
 ]
+Features = Annotated[_Fields, Field(max_length=MOST_FIELDS, description="What the arm is like.")]
+Arms = Names | Annotated[dict[Name, Features | None], Field(max_length=limits.MOST_ARMS)]
 Time = Annotated[Name, Field(description="An ISO date or time. Without a zone it is in UTC.")]
 
 
@@ -34,9 +37,7 @@ class Cap(_Body):
 class Opening(_Body):
     """A setting that is left out keeps its stored value, or gets its default."""
 
-    arms: list[Name] = Field(
-        [], max_length=limits.MOST_ARMS, fail_fast=True, description="A new bandit needs some."
-    )
+    arms: Arms = Field([], description="Names, or names with features. A new bandit needs some.")
     policy: str | None = Field(None, max_length=1000, examples=["wear-ucb"])
     seed: int | None = Field(None, ge=0, description="Applies at creation.")
     wait: float | None = Field(
@@ -59,6 +60,15 @@ class PolicyChange(_Body):
 
 class ArmChange(_Body):
     name: Name
+    state: ArmState
+
+
+class NewArms(_Body):
+    arms: Arms
+
+
+class ArmsChange(_Body):
+    names: Names
     state: ArmState
 
 
@@ -96,7 +106,9 @@ class History(_Body):
 
 
 class Choice(_Body):
-    eligible: Names | None = Field(None, description="Choose among these arms only.")
+    eligible: Arms | None = Field(
+        None, description="Only these arms. With features, those that are new are added."
+    )
     person: Person | None = None
     context: Context | None = None
 
@@ -110,7 +122,6 @@ class Slate(Choice):
 
 
 class Item(Choice):
-    eligible: list[Name] | None = Field(None, max_length=limits.MOST_ARMS, fail_fast=True)
     key: Name | None = Field(None, description="As the header Idempotency-Key, for this item.")
 
 
@@ -156,6 +167,14 @@ class DecisionsOrNone(BaseModel):
     decisions: list[Decision | None] = Field(
         description="null for a skip, an opt-out, or no arm left."
     )
+
+
+class Scores(BaseModel):
+    scores: dict[str, float] = Field(description="The reward to expect of each arm. Best first.")
+
+
+class Changed(BaseModel):
+    arms: int = Field(description="How many were added, or were in another state.")
 
 
 class Receipt(BaseModel):

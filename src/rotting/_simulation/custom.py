@@ -177,7 +177,7 @@ class CustomView:
     def note_choice(self, tally: Tally, decision: int, arm: int) -> None:
         pass
 
-    def note_reward(self, decision: int, reward: float) -> None:
+    def note_reward(self, decision: int, arm: int, reward: float) -> None:
         pass
 
     def visit_to_learn(self, tally: Tally, decision: int, arm: int) -> Visit:

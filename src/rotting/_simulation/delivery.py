@@ -42,7 +42,7 @@ class AtOnce(NamedTuple):
     def record_pull(self, state: State, tally: Tally, view: View, arm: int, reward: float) -> None:
         decision = tally.totals[DECIDED]
         count_pull(tally, arm)
-        view.note_reward(decision, reward)
+        view.note_reward(decision, arm, reward)
         learn(state, tally, arm, reward, view.visit_to_learn(tally, decision, arm))
 
     def deliver_due(self, state: State, tally: Tally, view: View) -> bool:
@@ -73,7 +73,7 @@ class Delayed(NamedTuple):
             arm, reward = buffer.arm[place], buffer.reward[place]
             if buffer.status[place] == WAITING and (lateness == self.zero_delay or reward != 0.0):
                 settle(buffer, due, reward)
-                view.note_reward(due, reward)
+                view.note_reward(due, arm, reward)
             while True:
                 ready = take_ready(buffer, arm)
                 if ready == NO_DECISION:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel_method
-from rotting._kernels.people.record import DAY, DoseRecord, add_reward, add_showing
-from rotting._kernels.people.visit import SEEN_PULLS, Visit, note_seen, recall, restore, set_context
+from rotting._kernels.people.recalling import note_seen, recall
+from rotting._kernels.people.record import DAY, DoseRecord
+from rotting._kernels.people.taste import note_reward, note_showing
+from rotting._kernels.people.visit import SEEN_PULLS, Visit, list_eligible, restore, set_context
 from rotting._kernels.tally import Tally
 from rotting._simulation.audiences.world import Visits
 
@@ -27,7 +29,7 @@ class EmptyView(NamedTuple):
     def note_choice(self, tally: Tally, decision: int, arm: int) -> None:
         pass
 
-    def note_reward(self, decision: int, reward: float) -> None:
+    def note_reward(self, decision: int, arm: int, reward: float) -> None:
         """A reward has come, though the policy may have to wait for the arm's earlier ones."""
 
     def visit_to_learn(self, tally: Tally, decision: int, arm: int) -> Visit:
@@ -52,16 +54,18 @@ class PersonalView(NamedTuple):
         record = self.records[self.visits.person[at]]
         recall(self.visit, record, self.visits.day[at] * DAY, place, True)
         set_context(self.visit, self.visits.context[at])
+        list_eligible(self.visit, tally)
         return self.visit
 
     def note_choice(self, tally: Tally, decision: int, arm: int) -> None:
-        at = decision // self.places
-        note_seen(self.visit, tally, arm, self.seen[decision % len(self.seen)])
-        add_showing(self.records[self.visits.person[at]], arm, self.visits.day[at] * DAY)
+        at, seen = decision // self.places, self.seen[decision % len(self.seen)]
+        note_seen(self.visit, tally, arm, seen)
+        note_showing(self.records[self.visits.person[at]], arm, self.visits.day[at] * DAY, seen)
 
-    def note_reward(self, decision: int, reward: float) -> None:
-        at = decision // self.places
-        add_reward(self.records[self.visits.person[at]], self.visits.day[at] * DAY, reward)
+    def note_reward(self, decision: int, arm: int, reward: float) -> None:
+        at, seen = decision // self.places, self.seen[decision % len(self.seen)]
+        record = self.records[self.visits.person[at]]
+        note_reward(record, arm, self.visits.day[at] * DAY, seen, reward)
 
     def visit_to_learn(self, tally: Tally, decision: int, arm: int) -> Visit:
         context = self.visits.context[decision // self.places]

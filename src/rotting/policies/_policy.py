@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from rotting._curves import LATEST_PULL, as_curves
 from rotting._errors import InputError, check_number, check_whole, quoted
+from rotting._kernels.people.visit import Visit
 from rotting._kernels.steps import State
 from rotting._kernels.tally import Tally
 from rotting._noise import LARGEST_SIGMA
@@ -100,6 +101,8 @@ class Policy(ABC):
     # It may learn a decision before its window closes, and have a late reward made good. The
     # published policies may not: their guarantees are for final rewards, in order.
     _learns_early: ClassVar[bool] = False
+    # An arm can be made as new by `_release` and by blanking its part of each array.
+    _frees_arms: ClassVar[bool] = False
     # Raised whenever the state's writable arrays change in layout or meaning, as they are stored.
     _memory_version: ClassVar[int] = 1
 
@@ -137,6 +140,19 @@ class Policy(ABC):
     def _personal_wear(self, state: Any, arm: int) -> PersonalWear | None:
         """None unless the policy learns it, and has had rewards from people who came back."""
         return None
+
+    def _expected(self, state: Any, visit: Visit, arms: list[int]) -> list[float]:
+        """The mean reward of each of these candidates, once `select` has been shown the visit."""
+        raise InputError(
+            f"{self.name} keeps no estimate of an arm. Use fatigue or wear-ucb, which do."
+        )
+
+    def _feature_wear(self, state: Any, feature: str) -> PersonalWear | None:
+        """As `_personal_wear`, from other arms with the same value of this feature."""
+        return None
+
+    def _release(self, state: Any, arms: list[int]) -> None:  # noqa: B027
+        """These arms are about to be blanked: take them out of what all arms share."""
 
     def _forget(self, state: Any) -> None:  # noqa: B027
         """A person is forgotten: drop whatever in the state could be one person's own."""

@@ -123,7 +123,7 @@ class Recency(Policy):
 
     name = "recency"
     _learns_early = True
-    _reads_visits = _randomised = True
+    _reads_visits = _randomised = _frees_arms = True
     penalty: float = number(0.5, at_least=0)
     half_life: float = number(7.0, above=0)
     skip: int = whole(0, at_least=0)

@@ -38,7 +38,7 @@ class Rotation(Policy):
 
     name = "rotation"
     _learns_early = True
-    _reads_visits = _randomised = True
+    _reads_visits = _randomised = _frees_arms = True
 
     def _start(self, arms: int, room: int) -> RotationState:
         return RotationState()

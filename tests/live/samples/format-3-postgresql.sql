@@ -61,6 +61,7 @@ CREATE TABLE rotting_blocks (
     decisions INTEGER NOT NULL,
     time DOUBLE PRECISION NOT NULL,
     fields INTEGER NOT NULL,
+    seen_length INTEGER NOT NULL,
     rest BYTEA NOT NULL,
     rows BYTEA NOT NULL,
     PRIMARY KEY (bandit, send, part, turn)

@@ -64,6 +64,7 @@ CREATE TABLE rotting_blocks (
     decisions INTEGER NOT NULL,
     time DOUBLE NOT NULL,
     fields INTEGER NOT NULL,
+    seen_length INTEGER NOT NULL,
     rest BLOB NOT NULL,
     rows BLOB NOT NULL,
     PRIMARY KEY (bandit, send, part, turn)

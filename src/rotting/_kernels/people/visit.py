@@ -9,25 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rotting._curves import Floats
-from rotting._kernels.compiling import kernel, large_kernel
+from rotting._curves import Floats, Ints
+from rotting._kernels.compiling import kernel, large_kernel, slicing_kernel
 from rotting._kernels.draws import random_bits, uniform
 from rotting._kernels.people.context import FIELD, MOST_FIELDS
-from rotting._kernels.people.record import (
-    ARM,
-    DOSES,
-    ENTRY,
-    HEAD,
-    NEVER,
-    REST,
-    REWARDS,
-    TIMESCALES,
-    TOTALS,
-    DoseRecord,
-    days_since,
-    fading,
-    used_length,
-)
+from rotting._kernels.people.features import Arms, new_arms
+from rotting._kernels.people.record import ENTRY, MOST_REMEMBERED, NEVER, TIMESCALES
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 
 # What a choice saw, whatever the policy. The layout is part of the store's format.
@@ -42,31 +29,89 @@ SEEN_OFFER = SEEN_REST + 1  # See `offer_key`.
 SEEN_PULLS = SEEN_OFFER + 1  # The arm's earlier pulls, by anyone.
 # The person's history as pacing keeps it, or 0. Store format 2 ended before these.
 SEEN_WON, SEEN_EXPECTED, SEEN_DAYS_KNOWN = range(SEEN_PULLS + 1, SEEN_PULLS + 4)
-SEEN = SEEN_DAYS_KNOWN + 1
+SEEN_NEWNESS = SEEN_DAYS_KNOWN + 1  # 1 / (1 + the days since their first showing).
+# The rest are as `taste.py` has them. First the person's, with their sums for the arm chosen;
+SEEN_HARDINESS, SEEN_SURPRISE, SEEN_EXPOSURE = range(SEEN_NEWNESS + 1, SEEN_NEWNESS + 4)
+# then what the policy expected of this showing.
+SEEN_BASE, SEEN_SCALE, SEEN_NET, SEEN_SIZE, SEEN_WEAR, SEEN = range(
+    SEEN_EXPOSURE + 1, SEEN_EXPOSURE + 7
+)
+# After these, each trait of the arm chosen has the person's entry for it, and its feature's key.
+TRAIT_FEATURE, TRAIT = ENTRY, ENTRY + 1
+
+# Columns of `Visit.forecasts`. The first four are the logs of amounts: the gain and the cost to
+# expect, and the same for a usual person with this one's doses.
+GAIN, COST, USUAL_GAIN, USUAL_COST = range(4)
+WEAR, DISCOUNT = 4, 5  # What the doses take from the log of the gain, and what the choice does.
+# Places in `Visit.marks`: the part of `listed` that has the candidates; the count of `recalled`
+# arms; and whether forecasts are UNWANTED, WANTED or GIVEN.
+FIRST_LISTED, END_OF_LISTED, RECALLED, FORECASTS = range(4)
+UNWANTED, WANTED, GIVEN = range(3)
+TRAIT_PLACES = 4 * MOST_REMEMBERED
+# Among more arms than this, a set of eligible ones seldom comes twice.
+_MOST_FOR_OFFERS = 256
 
 
 class Visit(NamedTuple):
     """Working space for one choice or one reward. It is never stored."""
 
-    seen: Floats  # For a choice, the part before SEEN_DOSES. For a reward, all of it.
+    seen: Floats  # For a choice, what does not depend on the arm. For a reward, all of it.
     context: Floats  # Rows as `encode_context` gives them.
+    arms: Arms
     # For a choice:
+    marks: Ints
+    listed: Ints  # All arms in order, and then room for a shorter list.
+    recalled: Ints  # The arms that the person has seen.
     doses: Floats  # [arm, timescale]
     rest: Floats
+    tastes: Floats  # [arm]: the person's surprise and exposure.
+    traits: Floats  # The person's entries for traits, as a hash table.
     handicaps: Floats  # What an arm's opt-outs take from the log of its worth.
-    chances: Floats  # A policy that reads visits leaves here the chance that each arm had.
+    # A policy that reads visits leaves here the chance that each candidate had,
+    chances: Floats
+    forecasts: Floats  # and may leave these.
 
 
-def new_visit(arms: int) -> Visit:
+def seen_length(arms: Arms) -> int:
+    length: int = SEEN + TRAIT * arms.traits.shape[1]
+    return length
+
+
+def new_visit(count: int, arms: Arms | None = None) -> Visit:
     """A visit by nobody, at time 0."""
+    arms = arms or new_arms(count)
     return Visit(
-        seen=np.zeros(SEEN),
+        seen=np.zeros(seen_length(arms)),
         context=np.zeros((MOST_FIELDS, 3)),
-        doses=np.zeros((arms, TIMESCALES)),
-        rest=np.full(arms, NEVER),
-        handicaps=np.zeros(arms),
-        chances=np.zeros(arms),
+        arms=arms,
+        marks=np.array([0, count, 0, UNWANTED]),
+        listed=np.tile(np.arange(count), 2),
+        recalled=np.zeros(MOST_REMEMBERED, np.int64),
+        doses=np.zeros((count, TIMESCALES)),
+        rest=np.full(count, NEVER),
+        tastes=np.zeros((count, 2)),
+        traits=np.zeros((TRAIT_PLACES, ENTRY)),
+        handicaps=np.zeros(count),
+        chances=np.zeros(count),
+        forecasts=np.zeros((count, DISCOUNT + 1)),
     )
+
+
+@slicing_kernel
+def candidates(visit: Visit) -> Ints:
+    """In order. Every eligible arm is among them, so that a choice need look at no other."""
+    return visit.listed[visit.marks[FIRST_LISTED] : visit.marks[END_OF_LISTED]]
+
+
+@kernel
+def list_eligible(visit: Visit, tally: Tally) -> None:
+    """Make the eligible arms the only candidates."""
+    end = visit.marks[FIRST_LISTED] = len(tally.eligible)
+    for arm in range(len(tally.eligible)):
+        if is_eligible(tally, arm):
+            visit.listed[end] = arm
+            end += 1
+    visit.marks[END_OF_LISTED] = end
 
 
 @kernel
@@ -81,35 +126,9 @@ def set_context(visit: Visit, context: Floats) -> None:
 @kernel
 def restore(visit: Visit, seen: NDArray[Any], context: Floats) -> None:
     """Show what a choice saw, for learning its reward."""
-    for at in range(SEEN):
-        visit.seen[at] = seen[at]
+    for at in range(len(visit.seen)):
+        visit.seen[at] = seen[at] if at < len(seen) else 0.0
     set_context(visit, context)
-
-
-@large_kernel
-def recall(visit: Visit, record: DoseRecord, time: float, place: int, has_person: bool) -> None:
-    """Start a visit. Without a person, the record is not read."""
-    for at in range(SEEN):
-        visit.seen[at] = 0.0
-    visit.seen[SEEN_TIME], visit.seen[SEEN_PLACE] = time, place
-    for arm in range(len(visit.rest)):
-        visit.rest[arm] = NEVER
-        for timescale in range(TIMESCALES):
-            visit.doses[arm, timescale] = 0.0
-    if not has_person:
-        return
-    visit.seen[SEEN_PERSON] = 1.0
-    days, end = max(0.0, days_since(record, time)), used_length(record)
-    for timescale in range(TIMESCALES if end > HEAD else 0):
-        left = fading(days, timescale)
-        visit.seen[SEEN_TOTALS + timescale] = record[TOTALS + timescale] * left
-        visit.seen[SEEN_REWARDS] = record[REWARDS] * left  # The slowest comes last.
-        for entry in range(HEAD, end, ENTRY):
-            # A stored record is not trusted: compiled code checks no bounds.
-            arm = int(record[entry + ARM])
-            if 0 <= arm < len(visit.rest):
-                visit.doses[arm, timescale] = record[entry + DOSES + timescale] * left
-                visit.rest[arm] = min(NEVER, record[entry + REST] + days)
 
 
 @kernel
@@ -117,7 +136,7 @@ def draw_arm(visit: Visit, tally: Tally) -> int:
     """An arm, by `visit.chances`. The draw depends on the key and the decision's number alone."""
     left = uniform(random_bits(tally.totals[KEY], tally.totals[DECIDED]))
     drawn = NO_ARM
-    for arm in range(len(visit.chances)):
+    for arm in candidates(visit):
         if visit.chances[arm] > 0.0 and left > 0.0:
             drawn = arm
             left -= visit.chances[arm]
@@ -125,33 +144,22 @@ def draw_arm(visit: Visit, tally: Tally) -> int:
 
 
 @kernel
-def note_seen(visit: Visit, tally: Tally, arm: int, seen: NDArray[Any]) -> None:
-    """Write what the choice of this arm saw. Call it before the pull is counted."""
-    for at in range(SEEN_DOSES):
-        seen[at] = visit.seen[at]
-    for timescale in range(TIMESCALES):
-        seen[SEEN_DOSES + timescale] = visit.doses[arm, timescale]
-    seen[SEEN_REST], seen[SEEN_PULLS] = visit.rest[arm], tally.pulls[arm]
-    seen[SEEN_OFFER] = offer_key(tally)
-
-
-@kernel
 def offer_key(tally: Tally) -> int:
     """A key of the set of eligible arms, or 0 if all are."""
     key = np.uint64(0)
-    for arm in range(len(tally.pulls)):
+    for arm in range(len(tally.pulls) if len(tally.pulls) <= _MOST_FOR_OFFERS else 0):
         if not is_eligible(tally, arm):
             key ^= random_bits(0, arm)
     return int(np.int64(key >> np.uint64(40)))  # Single precision holds 24 bits.
 
 
 @kernel
-def normalise(chances: Floats) -> None:
+def normalise(visit: Visit) -> None:
     total = 0.0
-    for weight in chances:
-        total += weight
-    for arm in range(len(chances)):
-        chances[arm] /= total
+    for arm in candidates(visit):
+        total += visit.chances[arm]
+    for arm in candidates(visit):
+        visit.chances[arm] /= total
 
 
 @large_kernel
@@ -161,11 +169,11 @@ def weigh_by_rest(tally: Tally, visit: Visit) -> None:
     Showings at one instant have the same rest, so the lesser dose goes first among those.
     """
     longest = (-1.0, 0.0)
-    for arm in range(len(visit.rest)):
+    for arm in candidates(visit):
         rested = (visit.rest[arm], -visit.doses[arm, TIMESCALES - 1])
         if is_eligible(tally, arm) and rested > longest:
             longest = rested
-    for arm in range(len(visit.rest)):
+    for arm in candidates(visit):
         rested = (visit.rest[arm], -visit.doses[arm, TIMESCALES - 1])
         visit.chances[arm] = rested == longest and is_eligible(tally, arm)
-    normalise(visit.chances)
+    normalise(visit)

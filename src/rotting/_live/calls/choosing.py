@@ -5,7 +5,8 @@ from typing import NoReturn
 from rotting._errors import InputError, quoted
 from rotting._kernels.people.record import DAY
 from rotting._kernels.tally import DECIDED
-from rotting._live.calls import managing
+from rotting._live.calls.arms import include_arms
+from rotting._live.calls.policy import use_visits
 from rotting._live.calls.requests import Request, warn_that_visits_are_not_learned
 from rotting._live.errors import CappedError, ConflictError, SkippedError
 from rotting._live.limits import of_item
@@ -24,16 +25,17 @@ from rotting._live.state.state import BanditState
 def choose(bandit: LockedBandit, request: Request) -> list[Decision]:
     """A request by itself, which is refused where it cannot be met."""
     now, state = bandit.now(), bandit.state
-    if request.has_terms or not state.active_arms:
+    if request.has_terms or not state.catalogue.offered:
         request.identify(bandit)
         if _has_opted_out(bandit, request):
             raise SkippedError(
                 f"This person has opted out of {quoted(bandit.name)}. Send nothing.", opted_out=True
             )
-        if (earlier := _answer_again(state, request, now)) is not None:
+        if (earlier := _answer_again(bandit, request, now)) is not None:
             return earlier or _raise_skipped()
-        if len(_open_arms(state, request)) < (request.count if request.slate else 1):
-            raise _too_few_arms(bandit, request)
+        request.stock(bandit)
+        if not _count_open(state, request):
+            raise _no_arms(bandit, request)
         _expect_visits(bandit, [request])
     if due := state.schedule.due(state.ledger, now):
         bandit.record(due)
@@ -73,13 +75,19 @@ def choose_each(bandit: LockedBandit, requests: list[Request]) -> list[Decision 
     made = {key: state.answers(keyed.first, keyed.decisions) for key, keyed in known.items()}
     if state.opted_out:
         bandit.people.load(request.person for request in requests)
-    _expect_visits(bandit, [request for request in requests if request.key not in made])
+    unanswered = [request for request in requests if request.key not in made]
+    if news := {name: its for request in unanswered for name, its in request.news.items()}:
+        include_arms(bandit, news)  # All at once, so that none is added if there are too many.
+    for request in unanswered:
+        request.news = {}
+        request.stock(bandit)
+    _expect_visits(bandit, unanswered)
     if due := state.schedule.due(state.ledger, now):
         bandit.record(due)
     answers: list[Decision | None] = []
     for request in requests:
         answer = [] if _has_opted_out(bandit, request) else made.get(request.key)
-        if answer is None and _open_arms(state, request):
+        if answer is None and _count_open(state, request):
             answer = _decide(bandit, request, now)
             if answer is not None and request.key:
                 made[request.key] = answer
@@ -99,13 +107,14 @@ def _earlier(state: BanditState, key: int, now: float) -> Keyed | None:
     return keyed if keyed and state.ledger.remembers(keyed, now) else None
 
 
-def _answer_again(state: BanditState, request: Request, now: float) -> list[Decision] | None:
+def _answer_again(bandit: LockedBandit, request: Request, now: float) -> list[Decision] | None:
     if not request.key:
         return None
+    state = bandit.state
     state.ledger.archive.load_keys([request.key])
     if not (earlier := _earlier(state, request.key, now)):
         return None
-    if earlier.checksum != request.checksum:
+    if not request.had_checksum(earlier.checksum, bandit):
         raise _key_in_use(request)
     state.ledger.load(range(earlier.first, earlier.first + earlier.decisions))
     return state.answers(earlier.first, earlier.decisions)
@@ -118,29 +127,27 @@ def _key_in_use(request: Request) -> ConflictError:
     )
 
 
-def _open_arms(state: BanditState, request: Request) -> list[int]:
-    if request.eligible is None:
-        return state.active_arms
-    return [arm for arm in request.eligible if state.states[arm] == "active"]
+def open_arms(state: BanditState, request: Request) -> list[int]:
+    return state.catalogue.active_arms if request.eligible is None else request.eligible
 
 
-def _too_few_arms(bandit: LockedBandit, request: Request) -> InputError:
-    if request.eligible == []:
+def _count_open(state: BanditState, request: Request) -> int:
+    return state.catalogue.offered if request.eligible is None else len(request.eligible)
+
+
+def _no_arms(bandit: LockedBandit, request: Request) -> InputError:
+    if request.arm_names == []:
         return InputError("eligible is empty. List at least one arm, or leave it out.")
-    arms = len(_open_arms(bandit.state, request))
     which = "arm" if request.eligible is None else "eligible arm"
     return ConflictError(
-        f"A slate of {request.count:,} needs as many arms, and {quoted(bandit.name)} has "
-        f"{arms:,} to choose from. Ask for fewer places."
-        if arms
-        else f"Every {which} of {quoted(bandit.name)} is paused or retired. Resume one, or add one."
+        f"Every {which} of {quoted(bandit.name)} is paused or retired. Resume one, or add one."
     )
 
 
 def _expect_visits(bandit: LockedBandit, requests: list[Request]) -> None:
     """For requests that have passed every check."""
     if any(request.person or request.context for request in requests):
-        managing.use_visits(bandit)
+        use_visits(bandit)
         if not bandit.state.keeps_doses:
             warn_that_visits_are_not_learned(bandit)
         if bandit.state.keeps_people:
@@ -149,7 +156,8 @@ def _expect_visits(bandit: LockedBandit, requests: list[Request]) -> None:
 
 def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision] | None:
     """None if the caps leave too few, and empty for a skip."""
-    state, count, person, allowance = bandit.state, request.count, None, None
+    state, person, allowance = bandit.state, None, None
+    count = min(request.count, _count_open(state, request)) if request.slate else request.count
     has_doses = is_new = False
     without: list[int] = []
     if request.person and state.keeps_people:
@@ -171,22 +179,26 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
     first = state.ledger.arrays.totals[DECIDED]
     if bandit.unanswered is None:
         bandit.unanswered = first
-    if request.eligible is not None:
+    if request.eligible is not None or request.slate:
         bandit.record(Requested(now, count, request.eligible))
     # Where one decision narrows the next, they are made one at a time.
     made, run = 0, 1 if allowance or request.slate else count
     is_narrowed = run < count or without or request.eligible is not None
+    if is_narrowed:
+        state.offer(request.eligible, without)
     while made < count:
-        if is_narrowed:
-            state.offer(request.eligible, without)
         state.decide(run, now, request, made if request.slate else 0, has_doses, is_new)
         if bandit.unwritten is not None:
-            event = _event(request, now, first, made, count, without, is_new)
+            logged = [] if made and request.slate else without
+            event = _event(request, now, first, made, count, logged, is_new)
             bandit.unwritten += encode_decisions(event, state.choices(run, has_doses))
         if allowance or request.slate:
-            ((arm, _, _),) = state.choices(1, False)
-            is_spent = allowance and not allowance.spend(state.first_numbers[arm], now)
-            without = [*without, arm] if request.slate or is_spent else without
+            recent = state.ledger.arrays.recent
+            arm = recent.arm[(first + made) & recent.mask]
+            is_spent = allowance and not allowance.spend(state.catalogue.cap_keys[arm], now)
+            if request.slate or is_spent:
+                state.rule_out([arm])
+                without = without if request.slate else [*without, arm]
         made, is_new = made + run, False
     if is_narrowed:
         state.offer()
@@ -242,13 +254,13 @@ def _skip(bandit: LockedBandit, request: Request, person: Person, is_new: bool, 
 
 def _allowed(state: BanditState, request: Request, allowance: Allowance) -> tuple[int, list[int]]:
     """How many decisions the caps allow, and the arms they rule out. Only a slate is cut short."""
-    firsts, arms = state.first_numbers, _open_arms(state, request)
-    spent = {arm for arm, left in allowance.of_arm.items() if left <= 0}
-    without = [arm for arm in arms if firsts[arm] in spent] if spent else []
+    keys, arms = state.catalogue.cap_keys, open_arms(state, request)
+    spent = {key for key, left in allowance.of_arm.items() if left <= 0}
+    without = [arm for arm in arms if keys[arm] in spent] if spent else []
     count, free = request.count, len(arms) - len(without)
     if request.slate or count == 1:
         return int(min(count, free, allowance.in_all)), without
-    room = min(allowance.in_all, sum(allowance.left(firsts[arm]) for arm in arms))
+    room = min(allowance.in_all, sum(allowance.left(keys[arm]) for arm in arms))
     return (count if room >= count else 0), without
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rotting._errors import InputError
+from rotting._kernels.people.visit import SEEN
 from rotting._live.calls.requests import Request, check_person
 from rotting._live.limits import of_item
 from rotting._live.locked import LockedBandit
@@ -91,9 +92,12 @@ def _showing(state: BanditState, last: int | None, hashed: int) -> tuple[bytes |
     if last is None or (slot := ledger.slot_of(last)) is None or ledger.person_of(last) != hashed:
         return None, 0
     recent = ledger.arrays.recent
+    if last < state.catalogue.freed_at.get(recent.arm[slot], (0,))[0]:
+        return None, 0
     showing = np.zeros(1, showing_type(recent.fields))
-    for name in ("arm", "time", "seen", "context"):
+    for name in ("arm", "time", "context"):
         showing[name] = recent.named[name][slot]
+    showing["seen"] = recent.columns.seen[slot, :SEEN]
     return showing.tobytes(), recent.fields
 
 

@@ -8,19 +8,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rotting._curves import Floats
 from rotting._errors import InputError, quoted, unknown
 from rotting._kernels.people.record import DAY
-from rotting._kernels.people.visit import SEEN, SEEN_PULLS, SEEN_WON
-from rotting._live.calls import consent, managing
+from rotting._kernels.people.visit import SEEN_NEWNESS, SEEN_PULLS, SEEN_WON
+from rotting._live.calls import consent
+from rotting._live.calls.policy import use_visits
 from rotting._live.limits import LARGEST_BATCH
 from rotting._live.locked import LockedBandit
 from rotting._live.log.events import Learned, showing_type
 from rotting._live.persons.rows import count_for_caps
+from rotting._live.state.doses import Usual
 from rotting._live.state.recent import FIELD_BYTES
 from rotting._words import counted
+from rotting.policies._fatigue.rewards import count_scale
 
 if TYPE_CHECKING:
     from rotting._logs import Log
+
+# An arm's mean in a history is drawn towards that of all by so many counts.
+_USUAL_COUNTS = 10.0
 
 
 class Showing(NamedTuple):
@@ -139,30 +146,53 @@ def opt_out(bandit: LockedBandit, part: list[tuple[str, float]]) -> None:
     """Each counts once, so that a history that is given again does not undo an `opt_in`."""
     archive = bandit.state.ledger.archive
     new = {consent.name_of_opt_out(bandit, person, time): person for person, time in part}
-    for known in archive.known_showings(list(new)):
+    for known in archive.known_hashes(list(new)):
         del new[known]
     if new:
-        managing.use_visits(bandit)
+        use_visits(bandit)
         consent.opt_out(bandit, list(new.values()), blames_last=False)
-        archive.add_showings(list(new))
+        archive.add_hashes(list(new))
 
 
 def learn(bandit: LockedBandit, part: list[tuple[str, Showing]]) -> int:
     """Learn those of these rows that are new, and return how many."""
     now, archive = bandit.now(), bandit.state.ledger.archive
     rows = {bandit.key_hash.of(text): row for text, row in part}
-    for known in archive.known_showings(list(rows)):
+    for known in archive.known_hashes(list(rows)):
         del rows[known]
     if any(row.person or row.context for row in rows.values()):
-        managing.use_visits(bandit)
+        use_visits(bandit)
     if rows:
         showings = _shown(bandit, list(rows.values()), now)
         left = [at for at, row in enumerate(rows.values()) if row.opted_out]
         event = Learned(now, showings.tobytes(), showings["context"].shape[1])
-        bandit.record(event._replace(seen_length=SEEN, opted_out=left))
-        archive.add_showings(list(rows))
+        bandit.record(event._replace(seen_length=showings["seen"].shape[1], opted_out=left))
+        archive.add_hashes(list(rows))
         bandit.needs_snapshot = True
     return len(rows)
+
+
+def _expected(arms: list[int], rewards: Floats) -> dict[int, Usual]:
+    """The policy has yet to learn these rows, so tastes are measured against each arm's mean."""
+    base = 0.0 if (rewards == 0).any() else float(np.median(rewards))
+    # As in live use, a wild amount must not set the scale.
+    amounts = rewards - base
+    most = 10 * np.median(np.abs(amounts[amounts != 0])) if amounts.any() else 0.0
+    amounts = amounts.clip(-most, most)
+    parts = amounts.clip(0), (-amounts).clip(0)
+    scale = count_scale(*((part.mean(), (part**2).mean()) for part in parts))
+    distinct, which = np.unique(arms, return_inverse=True)
+    prior = _USUAL_COUNTS / max(scale * np.abs(amounts).mean(), 1e-9)  # In rows.
+    gain, cost = (
+        scale * (np.bincount(which, part) + prior * part.mean()) / (np.bincount(which) + prior)
+        for part in parts
+    )
+    return {
+        arm: Usual(base, float(scale), net, size)
+        for arm, net, size in zip(
+            distinct.tolist(), (gain - cost).tolist(), (gain + cost).tolist(), strict=True
+        )
+    }
 
 
 def _shown(bandit: LockedBandit, rows: list[Showing], now: float) -> NDArray[np.void]:
@@ -170,8 +200,9 @@ def _shown(bandit: LockedBandit, rows: list[Showing], now: float) -> NDArray[np.
     state, arrays, keeps = bandit.state, bandit.state.ledger.arrays, bandit.state.keeps_people
     hashes = [bandit.person_hash.of(row.person) if row.person and keeps else None for row in rows]
     bandit.people.load(hashes)
-    arms, seen = [state.numbers[row.arm] for row in rows], []
+    arms, seen = [state.catalogue.numbers[row.arm] for row in rows], []
     usual = sum(row.reward > 0 for row in rows) / len(rows)
+    expected = _expected(arms, np.array([row.reward for row in rows]))
     for row, arm, hashed in zip(rows, arms, hashes, strict=True):
         person = bandit.people.get(hashed, state.recovered_by) if hashed else None
         arrays.doses.load(person.record if person else b"")
@@ -180,18 +211,18 @@ def _shown(bandit: LockedBandit, rows: list[Showing], now: float) -> NDArray[np.
             arrays.pacer.load(person.history)
             paced = arrays.pacer.add_past(row.time, row.context, row.reward, usual)
             person.history = arrays.pacer.dump()
-        shown = arrays.doses.show(arm, row.time, row.place, row.reward, bool(person))
-        seen.append(shown[: 4 * SEEN_WON] + paced if paced else shown)
+        shown = arrays.doses.show(arm, row.time, row.place, row.reward, bool(person), expected[arm])
+        seen.append(shown[: 4 * SEEN_WON] + paced + shown[4 * SEEN_NEWNESS :] if paced else shown)
         if person and hashed:
             person.record, recovered = arrays.doses.dump()
             # One who has recovered by now may yet have rows in a later part of the history.
             person.until = max(person.until, recovered, now)
-            person.showings.append((row.time, state.first_numbers[arm]))
+            person.showings.append((row.time, state.catalogue.cap_keys[arm]))
             count_for_caps(state, person)
             bandit.people.put(hashed, person, state.recovered_by)
 
     width = max(len(row.context) for row in rows)
-    showings = np.zeros(len(rows), showing_type(width // FIELD_BYTES))
+    showings = np.zeros(len(rows), showing_type(width // FIELD_BYTES, arrays.recent.seen_length))
     showings["arm"], showings["time"] = arms, [row.time for row in rows]
     showings["reward"] = [row.reward for row in rows]
     showings["seen"] = np.frombuffer(b"".join(seen), np.float32).reshape(len(rows), -1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rotting._errors import InputError, check_number, quoted
 from rotting._kernels.buffer import SETTLED, WAITING, WITHDRAWN
+from rotting._kernels.people.visit import SEEN_BASE
 from rotting._kernels.tally import DECIDED
 from rotting._live.errors import ConflictError, NotFoundError
 from rotting._live.limits import MOST_REWARDS_OF_A_DECISION, check_name, of_item
@@ -40,7 +41,7 @@ def reward(
         return "expired"
     if has_outcome and (answer := _repeated(state, id, number, slot, value, part)):
         return answer
-    if value > 0 and recent.has_visits:
+    if recent.has_visits and (value or recent.seen[slot, SEEN_BASE]):
         note_reward(state, bandit.people, number, slot, value)
     state.applying = True
     state.ledger.take_outcome(number, slot, window, value, part, now)

@@ -38,7 +38,7 @@ class Archive:
 
     def __init__(self) -> None:
         self.keys: OrderedDict[int, Keyed] = OrderedDict()  # The oldest first.
-        self._showings = PackedRows()
+        self._hashes = PackedRows()
         self._sends: dict[int, SendBegun] = {}  # By number.
         self._blocks: dict[BlockName, Block] = {}
 
@@ -118,13 +118,13 @@ class Archive:
         """In a store, only in the place of one of the same name."""
         self._blocks[block.head.name] = block
 
-    def known_showings(self, hashes: list[int]) -> set[int]:
-        """Those of these rows of a history that have been learned."""
-        return {each for each in hashes if self._showings.get(each) is not None}
+    def known_hashes(self, hashes: list[int]) -> set[int]:
+        """Those that were added: of a history's rows, and of the names of arms that were freed."""
+        return {each for each in hashes if self._hashes.get(each) is not None}
 
-    def add_showings(self, hashes: list[int]) -> None:
+    def add_hashes(self, hashes: list[int]) -> None:
         for each in hashes:
-            self._showings.put(each, b"")
+            self._hashes.put(each, b"")
 
     def histories(self, decision: int) -> Iterator[Learned]:
         """The latest histories that were learned since the decision before this one."""

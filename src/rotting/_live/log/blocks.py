@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotting._kernels.people.context import FIELD, VALUE
-from rotting._kernels.people.visit import SEEN
 from rotting._live.log.events import Decided, Skipped, to_json
 from rotting._live.state.recent import NOT_COMPARED, without_person
 
@@ -29,9 +28,11 @@ BlockRows = NDArray[np.void]
 Legend = dict[int, str]  # The text of each key in the contexts.
 
 
-def row_type(fields: int) -> np.dtype[np.void]:
+def row_type(fields: int, seen_length: int) -> np.dtype[np.void]:
     choice = [("arm", "<i4"), ("probability", "<f8")]
-    return np.dtype([*_PERSON, *choice, ("seen", "<f4", (SEEN,)), ("context", "<f8", (fields, 3))])
+    return np.dtype(
+        [*_PERSON, *choice, ("seen", "<f4", (seen_length,)), ("context", "<f8", (fields, 3))]
+    )
 
 
 class BlockName(NamedTuple):
@@ -46,6 +47,7 @@ class Head(NamedTuple):
     decisions: int
     time: float
     fields: int
+    seen_length: int
 
     @property
     def end(self) -> int:

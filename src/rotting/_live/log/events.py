@@ -21,6 +21,7 @@ class Created(NamedTuple):
     origin: dict[str, Any]
     arms: list[str]
     settings: dict[str, Any]
+    features: Sequence[dict[str, Any]] = ()  # By arm, if any has some.
 
 
 class Configured(NamedTuple):
@@ -39,12 +40,27 @@ class PolicyChanged(NamedTuple):
 class ArmsAdded(NamedTuple):
     time: float
     names: list[str]
+    reused: Sequence[int] = ()  # The free numbers of the first so many. The rest get new ones.
 
 
 class ArmSet(NamedTuple):
     time: float
     arm: int
     state: ArmState
+    others: Sequence[int] = ()  # Further arms that are set alike.
+
+
+class ArmsDescribed(NamedTuple):
+    time: float
+    arms: list[int]
+    features: list[dict[str, Any]]
+
+
+class ArmsFreed(NamedTuple):
+    """These retired arms are dropped, and their numbers may be used again."""
+
+    time: float
+    arms: list[int]
 
 
 class ArmReset(NamedTuple):
@@ -52,10 +68,11 @@ class ArmReset(NamedTuple):
 
     time: float
     arm: int
+    reused: Sequence[int] = ()
 
 
 class Requested(NamedTuple):
-    """The next `count` decisions were limited to these arms."""
+    """The next `count` decisions were limited to these arms, or are the places of a slate."""
 
     time: float
     count: int  # type: ignore[assignment]
@@ -72,7 +89,8 @@ class Decided(NamedTuple):
     seen: bytes | None = None  # What the choice saw of the person, in single precision.
     keyed: Sequence[int] | None = None  # With a key: the request's checksum, and its decisions.
     context: dict[str, Any] | None = None
-    without: list[int] | None = None  # Arms kept out by a cap, or by a better place of the slate.
+    # Arms kept out by a cap. In a slate, so are those of the places above, and their `without`.
+    without: list[int] | None = None
     place: int | None = None  # In a slate, from 0.
     bucket: int | None = None  # The person's, in the comparison with the holdout.
     holdout: bool = False
@@ -213,6 +231,8 @@ Event = (
     | PolicyChanged
     | ArmsAdded
     | ArmSet
+    | ArmsDescribed
+    | ArmsFreed
     | ArmReset
     | Requested
     | Decided
@@ -237,6 +257,8 @@ KINDS: dict[type[Any], str] = {
     PolicyChanged: "policy",
     ArmsAdded: "add",
     ArmSet: "state",
+    ArmsDescribed: "describe",
+    ArmsFreed: "free",
     ArmReset: "reset",
     Requested: "request",
     Decided: "decide",

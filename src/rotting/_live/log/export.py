@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from rotting._live.log.arms import changed_arms
+from rotting._live.log.arms import NumberState, change_arms
 from rotting._live.log.events import (
     LASTING,
     ArmReset,
@@ -27,10 +27,11 @@ from rotting._live.log.events import (
 from rotting._live.log.ids import decision_id, hash_as_text, id_checksum
 from rotting._live.log.outcomes import Log, Period, with_outcomes
 from rotting._live.log.table_files import check_target, write_parts
-from rotting._live.results import ArmState
 
 _ROWS_AT_ONCE = 50_000
 _LISTED_BYTES_AT_ONCE = 20_000_000
+# A slate's lower places do not list more arms than this: they had the first's, less those above.
+_MOST_LISTED_AGAIN = 50
 _COLUMNS = {
     "id": pl.String,
     "timestamp": pl.Float64,
@@ -55,15 +56,19 @@ def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[
     """A row for each decision that was not cancelled."""
     token, settings = "", dict[str, Any]()
     names: list[str] = []
-    states: list[ArmState] = []
+    states: list[NumberState] = []
     requested_at = left = 0  # The latest request's position, and its decisions still to come.
 
-    @lru_cache(1000)
-    def listed(eligible: tuple[int, ...] | None, without: tuple[int, ...]) -> tuple[str, int]:
-        offered = range(len(names)) if eligible is None else eligible
-        arms = [names[arm] for arm in offered if states[arm] == "active" and arm not in without]
-        return _as_json(arms), len(arms)
+    @lru_cache(1)
+    def offered(eligible: tuple[int, ...] | None) -> list[int]:
+        arms = range(len(names)) if eligible is None else eligible
+        return [arm for arm in arms if states[arm] == "active"]
 
+    @lru_cache(256)
+    def listed(eligible: tuple[int, ...] | None, without: frozenset[int]) -> str:
+        return _as_json([names[arm] for arm in offered(eligible) if arm not in without])
+
+    without: set[int] = set()
     eligible: tuple[int, ...] | None = None
     others: list[type[Event]] = [Requested, *LASTING, *[Skipped] * skips]
     for position, event, outcomes in with_outcomes(log, others, period):
@@ -71,7 +76,12 @@ def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[
             case Decided():
                 left = left - 1 if requested_at >= log.pruned else -1
                 limited = eligible if left >= 0 else None
-                available, count = listed(limited, tuple(event.without or ()))
+                without = without if event.place else set()
+                without.update(event.without or ())
+                count = max(1, len(offered(limited)) - len(without))
+                is_implied = event.place and count > _MOST_LISTED_AGAIN
+                available = None if is_implied else listed(limited, frozenset(without))
+                without.add(event.arm)
                 if not any(isinstance(each, Cancelled) for each in outcomes):
                     reward, fate, reward_time = _fate(log, event, outcomes, settings)
                     yield (
@@ -104,11 +114,12 @@ def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[
                 continue
             case Created():
                 token, settings = event.origin["token"], event.settings
-                names, states = event.arms, ["active"] * len(event.arms)
+                names, states = list(event.arms), ["active"] * len(event.arms)
             case Configured():
                 settings = event.settings
             case ArmsAdded() | ArmSet() | ArmReset():
-                names, states = changed_arms(names, states, event)
+                change_arms(names, states, event)
+        offered.cache_clear()
         listed.cache_clear()
 
 

@@ -56,6 +56,10 @@ def hash_as_text(number: int) -> str:
 
 
 def request_checksum(
-    count: int, eligible: list[int] | None, person: int | None, context: str, slate: bool
+    count: int,
+    eligible: list[str] | list[int] | None,
+    person: int | None,
+    context: str,
+    slate: bool,
 ) -> int:
     return zlib.crc32(f"{count} {eligible} {person} {context} {slate}".encode())

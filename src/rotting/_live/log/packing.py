@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from rotting._live.log.events import to_json
 
 VERSION = 3
+# In bytes. Only a catalogue's arrays are so large, and they are mostly zeros.
+_WORTH_COMPRESSING = 64 << 20
 
 Named = dict[str, NDArray[Any]]
 
@@ -21,7 +23,8 @@ Named = dict[str, NDArray[Any]]
 def pack(facts: dict[str, Any], arrays: Named) -> bytes:
     text = to_json(facts | {"version": VERSION})
     named: dict[str, Any] = {"facts": np.frombuffer(text.encode(), np.uint8), **arrays}
-    np.savez(file := io.BytesIO(), **named)
+    is_large = sum(array.nbytes for array in arrays.values()) > _WORTH_COMPRESSING
+    (np.savez_compressed if is_large else np.savez)(file := io.BytesIO(), **named)
     return file.getvalue()
 
 

@@ -13,7 +13,7 @@ from rotting._errors import InputError, check_number, check_whole, quoted, unkno
 from rotting._kernels.people.record import DAY
 from rotting._live.limits import LARGEST_CAP, LONGEST_CAP_DAYS, MOST_CAPS, check_list
 
-CappedShowing = tuple[float, int]  # Its time, and the arm's first number, which outlasts a reset.
+CappedShowing = tuple[float, int]  # Its time, and the arm's key for caps.
 
 
 @dataclass(frozen=True)

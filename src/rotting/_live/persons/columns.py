@@ -8,8 +8,22 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled
-from rotting._kernels.people.record import ENTRIES, ENTRY, HEAD, DoseRecord, new_records
-from rotting._live.persons.people import COMPARED, OPTED_OUT, PACED, damaged_record
+from rotting._kernels.people.record import (
+    ENTRIES,
+    ENTRY,
+    HEAD,
+    MOST_REMEMBERED,
+    DoseRecord,
+    new_records,
+)
+from rotting._live.persons.people import (
+    COMPARED,
+    FORMAT_3,
+    OPTED_OUT,
+    PACED,
+    Person,
+    damaged_record,
+)
 from rotting._live.persons.spans import Flags, RowSpans, starts_of
 from rotting.policies._pacing.history import HISTORY
 
@@ -17,7 +31,7 @@ Bytes = NDArray[np.uint8]
 
 _HEAD = np.dtype([("until", "<f8"), ("length", "<u4"), ("flags", "u1")])
 _PACING = np.dtype([("history", "<f8", (HISTORY,)), ("last_decision", "<i8")])
-SHOWING = np.dtype([("time", "<f8"), ("arm", "<u2")])
+SHOWING = np.dtype([("time", "<f8"), ("arm", "<u4")])
 
 
 def _copy_spans(source: Bytes, starts: Ints, target: Bytes, places: Ints, lengths: Ints) -> None:
@@ -37,7 +51,7 @@ def _places(array: NDArray[Any]) -> Ints:
 
 @dataclass
 class PersonColumns:
-    """As `Person`. Each record has room for one more arm."""
+    """As `Person`. Each record has room for one more showing."""
 
     until: Floats
     compared: Flags
@@ -49,20 +63,22 @@ class PersonColumns:
     owners: Ints  # with the person of each.
 
     @classmethod
-    def of(cls, rows: RowSpans, recovered_by: float) -> Self:
+    def of(cls, rows: RowSpans, recovered_by: float, traits: int = 0) -> Self:
         copy, data = compiled(_copy_spans), np.frombuffer(rows.data, np.uint8).copy()
         at, lengths, heads = rows.starts.copy(), rows.lengths, np.zeros(len(rows.lengths), _HEAD)
         copy(data, at, _bytes_of(heads), _places(heads), np.minimum(lengths, _HEAD.itemsize))
         is_known = (heads["until"] > recovered_by) & (lengths > 0)
+        if (is_known & (heads["flags"] & FORMAT_3 == 0)).any():
+            anew = [row and Person.of(row, recovered_by).as_row() for row in rows.as_list()]
+            return cls.of(RowSpans.of(anew), recovered_by, traits)
         is_paced = is_known & (heads["flags"] & PACED > 0)
         record_bytes, pacing_bytes = (
             is_known * heads["length"].astype(np.int64),
             np.where(is_paced, _PACING.itemsize, 0),
         )
         showing_bytes = is_known * (lengths - _HEAD.itemsize - record_bytes - pacing_bytes)
-        records = new_records(
-            len(heads), 1 + max(0, record_bytes.max(initial=0) // 4 - HEAD) // ENTRY
-        )
+        entries = 1 + traits + max(0, record_bytes.max(initial=0) // 4 - HEAD) // ENTRY
+        records = new_records(len(heads), entries, max(0, entries - MOST_REMEMBERED))
         # Compiled code checks no bounds.
         if (
             (showing_bytes < 0).any()
@@ -107,7 +123,7 @@ class PersonColumns:
         heads = np.zeros(len(entries), _HEAD)
         heads["until"], heads["length"] = self.until, (entries > 0) * 4 * (HEAD + ENTRY * entries)
         heads["flags"] = (
-            self.compared * COMPARED + self.opted_out * OPTED_OUT + self.is_paced * PACED
+            FORMAT_3 + self.compared * COMPARED + self.opted_out * OPTED_OUT + self.is_paced * PACED
         )
         showings = self.showings[np.argsort(self.owners, kind="stable")]
         showing_bytes = np.bincount(self.owners, minlength=len(heads)) * SHOWING.itemsize

@@ -7,7 +7,15 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from rotting._errors import InputError
-from rotting._kernels.people.context import LARGEST_NUMBER, MOST_FIELDS, check_context, context_row
+from rotting._kernels.people.context import (
+    LARGEST_NUMBER,
+    MOST_FIELDS,
+    check_context,
+    context_row,
+    encode_context,
+    values_of,
+)
+from rotting._kernels.people.visit import Visit
 
 _as_bytes = struct.Struct("=d").pack
 
@@ -24,7 +32,10 @@ class Context(dict[str, Any]):
     @cached_property
     def spelling(self) -> str:
         """One text for equal contexts. 1 and 1.0 are one value, as JSON may not tell them apart."""
-        return ascii(sorted((f, float(v) if type(v) is int else v) for f, v in self.items()))
+        plain: dict[type, Any] = {int: float, list: values_of}
+        return ascii(
+            sorted((f, plain[type(v)](v) if type(v) in plain else v) for f, v in self.items())
+        )
 
 
 def checked_context(context: Any) -> Context:
@@ -35,7 +46,9 @@ def checked_context(context: Any) -> Context:
             return _shared(*context, *context.values())
         except (InputError, TypeError):  # The check will make it plain, or say what is wrong.
             pass
-    return _encoded(check_context(context))
+    checked = Context(check_context(context))
+    checked.rows = encode_context(checked).tobytes()
+    return checked
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -68,3 +81,9 @@ def context_rows(context: Mapping[str, Any] | None) -> bytes:
     if not context:
         return b""
     return (context if type(context) is Context else checked_context(context)).rows
+
+
+def put_context(visit: Visit, rows: bytes) -> None:
+    room = visit.context.data.cast("B")
+    rows = (rows + bytes(8))[: len(room)]  # A field of 0 ends them.
+    room[: len(rows)] = rows

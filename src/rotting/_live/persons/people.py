@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from rotting._kernels.people.record import DAY
+import numpy as np
+
+from rotting._kernels.people.record import AGE, DAY, ENTRY, HEAD, NEVER
 from rotting._live.errors import StoreError
 from rotting._live.persons.caps import CappedShowing
 from rotting._live.persons.packing import PackedRows
@@ -13,10 +15,12 @@ from rotting.policies._pacing.history import HISTORY
 
 # A row is its head, the dose record, pacing's part if a flag says so, and the showings.
 _HEAD = struct.Struct("<dIB")  # `until`, the record's length, and the flags.
-COMPARED, OPTED_OUT, PACED = 1, 2, 4
+COMPARED, OPTED_OUT, PACED, FORMAT_3 = 1, 2, 4, 8
 _PACING = struct.Struct(f"<{8 * HISTORY}sq")  # The history, and the last decision or −1.
 IN_A_BLOCK = -2  # A last decision whose number was not yet known when the row was written.
-_SHOWING = struct.Struct("<dH")
+_SHOWING = struct.Struct("<dI")
+# A row of store format 2 stays as it is until the person next comes.
+_OLD_SHOWING, _OLD_HEAD, _OLD_ENTRY = struct.Struct("<dH"), 8, 6
 FOR_GOOD = 1e18  # Until then, the row of a person who has opted out is kept.
 _FEWEST_TO_SWEEP = 16
 
@@ -49,11 +53,15 @@ class Person:
             person.history, last = _PACING.unpack_from(row, end)
             person.last_decision, end = None if last == -1 else last, end + _PACING.size
         if end < len(row):
-            person.showings += _SHOWING.iter_unpack(row[end:])
+            person.showings += (_SHOWING if flags & FORMAT_3 else _OLD_SHOWING).iter_unpack(
+                row[end:]
+            )
+        if length and not flags & FORMAT_3:
+            person.record = _widened(person.record)
         return person
 
     def as_row(self) -> bytes:
-        flags = self.compared * COMPARED + self.opted_out * OPTED_OUT
+        flags = FORMAT_3 + self.compared * COMPARED + self.opted_out * OPTED_OUT
         if self.history:
             last = -1 if self.last_decision is None else self.last_decision
             row = _HEAD.pack(self.until, len(self.record), flags + PACED) + self.record
@@ -63,6 +71,17 @@ class Person:
         for showing in self.showings:
             row += _SHOWING.pack(*showing)
         return row
+
+
+def _widened(record: bytes) -> bytes:
+    """A dose record of format 2, for a person who is not new and has shown no taste."""
+    if len(record) % (4 * _OLD_ENTRY) != 4 * _OLD_HEAD % (4 * _OLD_ENTRY):
+        return record  # It is damaged, which whoever loads it will say.
+    old = np.frombuffer(record, "<f4")
+    head = np.pad(old[:_OLD_HEAD], (0, HEAD - _OLD_HEAD))
+    head[AGE] = NEVER
+    entries = np.pad(old[_OLD_HEAD:].reshape(-1, _OLD_ENTRY), ((0, 0), (0, ENTRY - _OLD_ENTRY)))
+    return head.tobytes() + entries.tobytes()
 
 
 def damaged_record() -> StoreError:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rotting._kernels.people.record import DAY, days_since
-from rotting._kernels.people.visit import SEEN_PERSON, SEEN_REST
+from rotting._kernels.people.visit import SEEN_BASE, SEEN_PERSON
 from rotting._live.limits import LONGEST_CAP_DAYS
 from rotting._live.persons.people import People, Person
 from rotting._live.state.state import BanditState
@@ -49,9 +49,9 @@ def take_back(state: BanditState, people: People, decision: int) -> None:
     person, arm, time = people.get(hashed, state.recovered_by), recent.arm[slot], recent.time[slot]
     if person.record and recent.seen[slot, SEEN_PERSON]:
         arrays.doses.load(person.record)
-        arrays.doses.take_back(arm, time, recent.seen[slot, SEEN_REST])
+        arrays.doses.take_back(slot, arm, time)
         person.record, _ = arrays.doses.dump()
-    if (showing := (time, state.first_numbers[arm])) in person.showings:
+    if (showing := (time, state.catalogue.cap_keys[arm])) in person.showings:
         person.showings.remove(showing)
     if person.until > state.recovered_by:
         people.put(hashed, person, state.recovered_by)
@@ -60,17 +60,18 @@ def take_back(state: BanditState, people: People, decision: int) -> None:
 def note_reward(
     state: BanditState, people: People, decision: int, slot: int, reward: float
 ) -> None:
-    """For a reward above 0, before it is applied. The doses count only a decision's first."""
-    arrays, hashed = state.ledger.arrays, state.ledger.arrays.recent.person[slot]
-    if not (hashed and state.keeps_doses):
+    """Before the reward is applied. The doses count only a decision's first above 0."""
+    arrays, recent = state.ledger.arrays, state.ledger.arrays.recent
+    if not ((hashed := recent.person[slot]) and state.keeps_doses):
         return
+    earlier = recent.answers[slot] and state.ledger.parts_of(decision)
+    amount = reward if earlier else reward - recent.seen[slot, SEEN_BASE]
     if (person := people.get(hashed, state.recovered_by)).record:
-        earlier = arrays.recent.answers[slot] and state.ledger.parts_of(decision)
-        if not (earlier and max(earlier.values()) > 0):
-            arrays.doses.load(person.record)
-            arrays.doses.reward(arrays.recent.time[slot], reward)
-            person.record, _ = arrays.doses.dump()
-        if arrays.pacer and person.history and decision >= state.ledger.paced_from:
+        counted = 0.0 if earlier and max(earlier.values()) > 0 else reward
+        arrays.doses.load(person.record)
+        arrays.doses.reward(slot, recent.arm[slot], recent.time[slot], counted, amount)
+        person.record, _ = arrays.doses.dump()
+        if reward > 0 and arrays.pacer and person.history and decision >= state.ledger.paced_from:
             arrays.pacer.load(person.history)
             arrays.pacer.add_won(reward - (not earlier) * state.settings.default_reward)
             person.history = arrays.pacer.dump()

@@ -7,14 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
+from rotting._kernels.compiling import kernel
 from rotting._kernels.draws import key_for, random_bits, uniform
-from rotting._kernels.people.record import DoseRecord, add_showing, recovered_at
+from rotting._kernels.people.recalling import note_seen, recall
+from rotting._kernels.people.record import DoseRecord, recovered_at
+from rotting._kernels.people.taste import note_showing
 from rotting._kernels.people.visit import (
+    COST,
+    DISCOUNT,
+    FORECASTS,
+    GAIN,
+    GIVEN,
+    SEEN_BASE,
     SEEN_PULLS,
     SEEN_TIME,
     Visit,
-    note_seen,
-    recall,
     set_context,
 )
 from rotting._kernels.steps import count_pull, refresh_all
@@ -94,7 +101,7 @@ def choose_for(at: tuple[Chooser], batch: Batch, first: int) -> int:
         tally.totals[KEY] = key_for(draws, tally.totals[DECIDED])
         arm, batch.probability[person] = choose_arm(at, own.min_share, own.taught, held_out)
         if own.only_weighs:
-            worth = gain if gain < math.inf else state.expected_reward(tally, visit, arm)
+            worth = gain if gain < math.inf else _worth(visit, arm)
             # The draw breaks ties, and is all that there is for the holdout.
             draw = uniform(random_bits(draws, 0))
             is_known = not (held_out or math.isnan(worth))
@@ -105,7 +112,7 @@ def choose_for(at: tuple[Chooser], batch: Batch, first: int) -> int:
             note_seen(visit, tally, arm, seen)
             # Pulls are counted as they are learned, since the model's count stands still.
             seen[SEEN_TIME] = seen[SEEN_PULLS] = 0.0
-            add_showing(record, arm, own.time)
+            note_showing(record, visit.arms.tags[arm], own.time, seen)
             batch.recovered_at[person] = recovered_at(record)
         if own.is_paced:
             show_history(history, seen)
@@ -115,3 +122,14 @@ def choose_for(at: tuple[Chooser], batch: Batch, first: int) -> int:
         if state.needs_room(tally, arm):
             return person + 1
     return len(batch.luck)
+
+
+@kernel
+def _worth(visit: Visit, arm: int) -> float:
+    """The reward to expect, less its charge for later showings. NaN if the policy does not say."""
+    if visit.marks[FORECASTS] != GIVEN:
+        return math.nan
+    forecast = visit.forecasts[arm]
+    net = math.exp(forecast[GAIN] + forecast[DISCOUNT]) - math.exp(forecast[COST])
+    worth: float = visit.seen[SEEN_BASE] + net
+    return worth

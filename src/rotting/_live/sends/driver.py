@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from rotting._errors import InputError, check_whole, quoted
-from rotting._live.calls import managing
+from rotting._live.calls.policy import use_visits
 from rotting._live.errors import ConflictError
 from rotting._live.limits import KEY_LIFE, check_name
 from rotting._live.locked import LockedBandit
@@ -160,11 +160,11 @@ def _begin(bandit: LockedBandit, key: str, people: int, most: int | None) -> Sen
     named = f"\0send {key}"  # No call's key can be this text.
     begun = state.ledger.archive.send_of(hashed := bandit.key_hash.of(named))
     if not (begun and -KEY_LIFE < now - begun.time < KEY_LIFE):
-        if not state.active_arms:
+        if not state.catalogue.offered:
             raise ConflictError(
                 f"Every arm of {quoted(bandit.name)} is paused or retired. Resume one, or add one."
             )
-        managing.use_visits(bandit)
+        use_visits(bandit)
         size = max(_SMALLEST_PART, min(_LARGEST_PART, people // _FEWEST_PARTS))
         begun = SendBegun(
             now, hashed, frozen(state, now), state.ledger.sends, max(1, -(-people // size)), most
@@ -175,14 +175,14 @@ def _begin(bandit: LockedBandit, key: str, people: int, most: int | None) -> Sen
             f"The send {quoted(key)} began with most={begun.most}. Give the same to finish it, or "
             "another key for a new send."
         )
-    is_usable = (first := thawed(begun.model)) and first.learner.arms == len(state.names)
+    is_usable = (first := thawed(begun.model)) and first.arms_version == state.catalogue.version
     model = begun.model if is_usable else frozen(state, now)
     return Send(begun.send, begun.parts, bandit.holdout_hash.of(named), model)
 
 
 def _finish(bandit: LockedBandit) -> tuple[str, list[str]]:
     bandit.needs_snapshot = True
-    return bandit.state.origin.token, list(bandit.state.names)
+    return bandit.state.origin.token, list(bandit.state.catalogue.names)
 
 
 def _for_users(answers: pl.DataFrame, prefix: str, arms: list[str]) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotting._curves import Ints
+from rotting._kernels.people.features import Arms
 from rotting._kernels.tally import KEY
 from rotting._live.errors import StoreError
 from rotting._live.locked import LockedBandit
@@ -25,6 +26,8 @@ class Model(NamedTuple):
     learner: Learner
     taught: int
     pacing: Pacing | None
+    arms: Arms  # A number that no arm had has the tag -1.
+    arms_version: int
 
 
 def frozen(state: BanditState, now: float) -> bytes:
@@ -37,7 +40,12 @@ def frozen(state: BanditState, now: float) -> bytes:
         refit_if_due(pacing, now)
         forget_numbers(pacing.cells.scale)
         named |= dict(memory_of(pacing, "pacing"))
+    catalogue = state.catalogue
+    tags = catalogue.encoded.tags.copy()
+    tags[list(catalogue.free)] = tags[len(catalogue.names) :] = -1
+    named |= dict(memory_of(catalogue.encoded._replace(tags=tags), "arms"))
     facts = {
+        "arms_version": catalogue.version,
         "policy": policy_to_record(policy),
         "memory_version": policy._memory_version,
         "room": learner.room,
@@ -62,7 +70,8 @@ def thawed(model: bytes) -> Model | None:
     pacing = new_pacing(arms) if "pacing.figures" in named else None
     for name, array in memory_of(pacing, "pacing"):
         array[:] = named[name]
-    return Model(learner, facts["taught"], pacing)
+    encoded = Arms._make(named[f"arms.{name}"] for name in Arms._fields)
+    return Model(learner, facts["taught"], pacing, encoded, facts["arms_version"])
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,8 @@ class SendTerms:
 
     settings: Settings
     active: NDArray[np.int8]
-    first_numbers: Ints
+    tags: Ints
+    cap_keys: Ints
     keeps_people: bool
     now: float
     behind_by: float
@@ -91,8 +101,9 @@ class SendTerms:
         now, state = bandit.now(), bandit.state
         return cls(
             settings=state.settings,
-            active=state.active.copy(),
-            first_numbers=np.array(state.first_numbers),
+            active=state.catalogue.active.copy(),
+            tags=state.catalogue.encoded.tags.copy(),
+            cap_keys=np.array(state.catalogue.cap_keys),
             keeps_people=state.keeps_people,
             now=now,
             behind_by=bandit.behind_by,

@@ -4,12 +4,13 @@ import copy
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled
 from rotting._kernels.people.record import DAY
-from rotting._kernels.people.visit import SEEN
+from rotting._kernels.people.visit import new_visit, seen_length
 from rotting._kernels.tally import KEY, NO_ARM
 from rotting._live.log import blocks
 from rotting._live.log.blocks import (
@@ -64,7 +65,7 @@ class Outcome:
         columns |= {"newcomer": self.is_new, "group": self.group}
         tables = []
         for chosen, kind in (
-            (is_sent, blocks.row_type(fields)),
+            (is_sent, blocks.row_type(fields, batch.seen.shape[1])),
             (kept & ~is_sent, blocks.PASSED_OVER),
         ):
             tables.append(table := np.zeros(np.count_nonzero(chosen), kind))
@@ -72,7 +73,8 @@ class Outcome:
                 table[column] = columns[column][chosen]
         owners = np.repeat(np.arange(len(kept)), np.diff(batch.spent_ends, prepend=0))
         without = np.c_[(np.cumsum(is_sent) - 1)[owners], batch.spent][is_sent[owners]]
-        head, (rows, passed_over) = Head(name, 0, len(tables[0]), self.time, fields), tables
+        rows, passed_over = tables
+        head = Head(name, 0, len(rows), self.time, fields, batch.seen.shape[1])
         return Block(
             head, rows, passed_over, without.astype(np.int32), blocks.legend_of(rows, legend)
         )
@@ -89,7 +91,7 @@ def outcome_of(
 ) -> tuple[Outcome, NDArray[np.int8]]:
     """With each person's reason. `people` are those of the audience, as their rows are now."""
     arms, people.opted_out = model.learner.arms, people.opted_out | audience["has_left"]
-    active = terms.active[:arms].copy()
+    active = terms.active[:arms] * (terms.tags[:arms] == model.arms.tags)
     is_capped, spent = _capped(people, terms, active)
     are_asked = ~(is_capped | people.opted_out)
     audience, people, count = (
@@ -111,7 +113,7 @@ def outcome_of(
         reason=np.where(is_held, HOLDOUT, POLICY).astype(np.int8),
         arm=np.full(count, NO_ARM),
         probability=np.zeros(count),
-        seen=np.zeros((count, SEEN), np.float32),
+        seen=np.zeros((count, seen_length(model.arms)), np.float32),
         pace=np.zeros(count, np.int64),
         recovered_at=np.zeros(count),
         worth=np.full(count, np.nan),
@@ -131,16 +133,14 @@ def _capped(
     people: PersonColumns, terms: SendTerms, active: NDArray[np.int8]
 ) -> tuple[Flags, Ints]:
     """As `Allowance`: who may have nothing, and the pairs of a person and an arm that is spent."""
-    count, arms = len(people.until), len(terms.first_numbers)
+    count, arms = len(people.until), len(active)
     is_capped, spent = np.zeros(count, bool), [np.zeros(0, np.int64)]
-    active_by_first = np.full(2**16, NO_ARM)
-    active_by_first[terms.first_numbers[: len(active)][active > 0]] = np.flatnonzero(active)
+    offered = np.flatnonzero(active)
+    keys = pl.Series(people.showings["arm"], dtype=pl.Int64)
+    shown_arms = keys.replace_strict(terms.cap_keys[offered], offered, default=NO_ARM).to_numpy()
     for cap in terms.settings.caps:
         is_counted = people.showings["time"] > cap._counts_after(terms.now - terms.behind_by)
-        owners, shown = (
-            people.owners[is_counted],
-            active_by_first[people.showings["arm"][is_counted]],
-        )
+        owners, shown = people.owners[is_counted], shown_arms[is_counted]
         if cap.per == "person":
             is_capped |= np.bincount(owners, minlength=count) >= cap.count
         else:
@@ -160,6 +160,7 @@ def _choose(
     only_weighs: bool,
 ) -> None:
     learner, settings, done = copy.copy(model.learner), terms.settings, 0
+    learner.visit = new_visit(learner.arms, model.arms)
     pacing, key = model.pacing or new_pacing(learner.arms), int(learner.tally.totals[KEY])
     while done < len(batch.luck):
         if done:
@@ -198,7 +199,7 @@ def _update(
         until = np.maximum(until, terms.now + holdout.REMEMBERED_DAYS * DAY)
     is_kept = (people.showings["time"] > terms.passed - reach) & (reach > 0)
     new = np.zeros(len(sent) if reach else 0, SHOWING)
-    new["time"], new["arm"] = terms.now, terms.first_numbers[batch.arm[sent[: len(new)]]]
+    new["time"], new["arm"] = terms.now, terms.cap_keys[batch.arm[sent[: len(new)]]]
     people.showings = np.concatenate([people.showings[is_kept], new])
     people.owners = np.concatenate([people.owners[is_kept], sent[: len(new)]])
     np.maximum.at(until, people.owners, people.showings["time"] + reach)

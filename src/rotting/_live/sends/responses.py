@@ -31,7 +31,7 @@ _SAMPLE = 1000
 def usual_event(bandit: LockedBandit) -> str | None:
     """The kind that was first taken for the reward. Each file must not choose by what it has."""
     marks = {_mark_of(bandit, kind): kind for kind in RESPONSES}
-    return next(map(marks.get, bandit.state.ledger.archive.known_showings(list(marks))), None)
+    return next(map(marks.get, bandit.state.ledger.archive.known_hashes(list(marks))), None)
 
 
 def reward_table(
@@ -68,7 +68,7 @@ def _mark_of(bandit: LockedBandit, *facts: object) -> int:
 def _settle_on(taken: str | None, bandit: LockedBandit) -> bool:
     """Returns whether rewards add up."""
     if taken and not usual_event(bandit):
-        bandit.state.ledger.archive.add_showings([_mark_of(bandit, taken)])
+        bandit.state.ledger.archive.add_hashes([_mark_of(bandit, taken)])
     return bandit.state.settings.sum_rewards
 
 
@@ -178,7 +178,7 @@ def _apply(bandit: LockedBandit, rows: pl.DataFrame) -> list[str | InputError]:
     columns = ("kind", "id", "person", "time", "reward", "key", "is_matched")
     marks = [_mark_of_row(bandit, *row) for row in rows.select(columns).iter_rows()]
     archive, answers = bandit.state.ledger.archive, list[str | InputError]()
-    known, done = archive.known_showings(list(filter(None, marks))), set[int]()
+    known, done = archive.known_hashes(list(filter(None, marks))), set[int]()
     for (kind, id, person, time, reward, key, _), mark in zip(
         rows.select(columns).iter_rows(), marks, strict=True
     ):
@@ -200,7 +200,7 @@ def _apply(bandit: LockedBandit, rows: pl.DataFrame) -> list[str | InputError]:
         except InputError as error:
             answers.append(error.with_traceback(None))
     if done:
-        archive.add_showings(list(done))
+        archive.add_hashes(list(done))
     return answers
 
 

@@ -123,7 +123,11 @@ def _decide_part(task: Task, model: Model, part: int, places: Ints, answers: Ans
         audience = task.audience[some := left[:LARGEST_BLOCK]]
         found = writer.people(audience["person"])
         outcome, reasons = outcome_of(
-            audience, PersonColumns.of(found.rows, terms.recovered_by), send, model, terms
+            audience,
+            PersonColumns.of(found.rows, terms.recovered_by, model.arms.traits.shape[1]),
+            send,
+            model,
+            terms,
         )
         asked, people = np.flatnonzero(outcome.are_asked), outcome.people
         block = None

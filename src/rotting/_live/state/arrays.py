@@ -6,18 +6,20 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from rotting._kernels.buffer import NO_DECISION, Buffer
-from rotting._kernels.people.record import new_records
+from rotting._kernels.people.features import Arms, new_arms
+from rotting._kernels.people.record import MOST_REMEMBERED, new_records
+from rotting._kernels.people.visit import new_visit, seen_length
 from rotting._kernels.tally import DECIDED, KEY
 from rotting._live.log.packing import Named
 from rotting._live.state import deciding, learning
-from rotting._live.state.counts import new_counts
-from rotting._live.state.delays import new_delays
+from rotting._live.state.counts import Counts, new_counts
+from rotting._live.state.delays import Delays, new_delays
 from rotting._live.state.doses import Doses
 from rotting._live.state.operands import Operands, Queues
 from rotting._live.state.pacer import Pacer, PacerOperands, is_pacer_compiled
 from rotting._live.state.pinned import Pinned, is_compiled
 from rotting._live.state.recent import PRIVATE, Recent
-from rotting.policies._learner import Learner, memory_of
+from rotting.policies._learner import Learner, clear_arms, memory_of
 from rotting.policies._pacing.history import HISTORY
 from rotting.policies._pacing.model import Pacing, new_pacing, with_arms
 from rotting.policies._policy import Policy
@@ -36,7 +38,7 @@ class NotCompiledError(Exception):
 
 
 def compile_steps(policy: Policy, *, paced: bool = False) -> None:
-    arrays = Arrays(policy, arms=1, key=0, may_compile=True)
+    arrays = Arrays(policy, new_arms(1), key=0, may_compile=True)
     if paced:
         Pacer(arrays.pacer_operands(new_pacing(1)))
 
@@ -62,16 +64,20 @@ class Arrays:
     The compiled steps reach them by address, so `lay_out` is due whenever one is replaced.
     """
 
-    def __init__(self, policy: Policy, arms: int, key: int, *, may_compile: bool = False) -> None:
+    def __init__(
+        self, policy: Policy, encoded: Arms, key: int, *, may_compile: bool = False
+    ) -> None:
+        self.encoded, arms = encoded, len(encoded.tags)
         self.learner = Learner(policy, arms, key)
-        self.recent = Recent(0, 0, policy._reads_visits, 0)
+        self.recent = Recent(0, 0, policy._reads_visits, 0, seen_length(encoded))
         self.counts, self.delays, self.queues = new_counts(arms), new_delays(arms), new_queues(arms)
         self.taught = 0  # How many more pulls the policy knows of than there were decisions.
-        self._record, self._history = new_records(1)[0], np.zeros(HISTORY)
+        self._record = new_records(1, MOST_REMEMBERED, MOST_REMEMBERED)[0]
+        self._history = np.zeros(HISTORY)
         self.pacing: Pacing | None = None
         if not (may_compile or is_compiled(deciding.refresh, self._operands())):
             raise NotCompiledError(policy)
-        self.lay_out(arms)
+        self.lay_out()
 
     @property
     def decided(self) -> int:
@@ -116,14 +122,16 @@ class Arrays:
 
     def make_room(self) -> None:
         self.learner.make_room()
-        self.lay_out(self.learner.arms)
+        self.lay_out()
 
     def reshape(self, decisions: int = 0, *, has_visits: bool = False, fields: int = 0) -> None:
         """Give the ring room for so many decisions, or for more of each. It keeps all it has."""
         old = self.recent
         has_visits, fields = has_visits or old.has_visits, max(fields, old.fields)
-        self.recent = old.reshaped(self.decided, decisions or old.length, has_visits, fields)
-        self.lay_out(self.learner.arms, refresh=False)
+        self.recent = old.reshaped(
+            self.decided, decisions or old.length, has_visits, fields, old.seen_length
+        )
+        self.lay_out(refresh=False)
 
     def copy(self, learner: Learner | None = None) -> Self:
         """Another, perhaps with another policy. They share the recent decisions and pacing."""
@@ -131,7 +139,7 @@ class Arrays:
         other.learner = learner or copy.copy(self.learner)
         other.counts, other.delays = copy.deepcopy((self.counts, self.delays))
         other.queues = copy.deepcopy(self.queues)
-        other.lay_out(self.learner.arms)
+        other.lay_out()
         return other
 
     def stored(self, first: int) -> Named:
@@ -154,19 +162,31 @@ class Arrays:
             getattr(self.learner.tally, name)[:] = memory[f"tally.{name}"]
         held, has_visits = len(named["recent.arm"]), "recent.group" in named
         first = int(self.learner.tally.totals[DECIDED]) - held
-        self.recent = Recent(first, held, has_visits or policy._reads_visits, 0)
+        self.recent = Recent(
+            first, held, has_visits or policy._reads_visits, 0, seen_length(self.encoded)
+        )
         for name in self.recent.named.keys() - PRIVATE:
             self.recent.fill(name, first, named[f"recent.{name}"])
         if "pacing.figures" in named:
             self.pacing = self.ready_pacing()
         for name, array in self._kept().items():
             array[:] = named[name]
-        self.lay_out(arms, refresh=usable)  # A blank memory does not fit the tally.
+        self.lay_out(refresh=usable)  # A blank memory does not fit the tally.
         return usable
 
-    def lay_out(self, arms: int, *, refresh: bool = True) -> None:
-        """Grow to so many arms, and make the steps ready. It may be repeated at any time."""
-        learner = self.learner
+    def clear_arms(self, arms: list[int]) -> None:
+        """Make all that is kept for these arms as new."""
+        self.learner.clear_arms(arms)
+        one, two = (
+            _kept(new_counts(count), new_delays(count), new_queues(count), new_pacing(count))
+            for count in (1, 2)
+        )
+        clear_arms(self._kept(), one, two, arms)
+        self.lay_out()
+
+    def lay_out(self, *, refresh: bool = True) -> None:
+        """Grow to the `encoded` arms, and make the steps ready. It may be repeated at any time."""
+        learner, arms, old = self.learner, len(self.encoded.tags), self.recent
         if arms > learner.arms:
             learner.add_arms(arms - learner.arms)
         if arms > len(self.queues.oldest):
@@ -175,12 +195,18 @@ class Arrays:
             self.queues = _grown(self.queues, new_queues(arms))
         if self.pacing and arms > len(self.pacing.leaving.arms):
             self.pacing = with_arms(self.pacing, arms)
+        if learner.visit.arms is not self.encoded:
+            learner.visit = new_visit(arms, self.encoded)
+        if (length := seen_length(self.encoded)) > old.seen_length:
+            decided = int(learner.tally.totals[DECIDED])
+            self.recent = old.reshaped(decided, old.length, old.has_visits, old.fields, length)
         self.pacer = Pacer(self.pacer_operands(self.pacing)) if self.pacing else None
         self._pinned = pinned = Pinned(self._operands())
         self.totals: Any = learner.tally.totals.data
+        self.marks: Any = learner.visit.marks.data
         self.delay_figures: Any = self.delays.figures.data
-        self.doses = Doses(learner.visit, learner.tally, self._record)
-        self.decide = pinned.bind(deciding.decide, 0, 0.0, 0.0, 0, 0, False, False)
+        self.doses = Doses(learner.visit, learner.tally, self._record, self.recent.columns.seen)
+        self.decide = pinned.bind(deciding.decide, 0, 0.0, 0.0, 0, 0, False, False, False)
         self.record = pinned.bind(deciding.record_until, 0, 0.0)
         self.learn_until_full = pinned.bind(learning.learn, 0, 0, 0, 0, 0.0, 0.0, 0.0)
         self.count_unanswered = pinned.bind(
@@ -192,15 +218,7 @@ class Arrays:
         self.size = sum(array.nbytes for array in kept)
 
     def _kept(self) -> Named:
-        parts = {
-            "counts": self.counts,
-            "delays": self.delays,
-            "queues": self.queues,
-            "pacing": self.pacing,
-        }
-        return {
-            path: array for name, part in parts.items() for path, array in memory_of(part, name)
-        }
+        return _kept(self.counts, self.delays, self.queues, self.pacing)
 
     def _operands(self) -> Operands:
         learner, columns, policy = self.learner, self.recent.columns, self.learner.policy
@@ -218,6 +236,11 @@ class Arrays:
             delays=self.delays,
             record=self._record,
         )
+
+
+def _kept(counts: Counts, delays: Delays, queues: Queues, pacing: Pacing | None) -> Named:
+    parts = {"counts": counts, "delays": delays, "queues": queues, "pacing": pacing}
+    return {path: array for name, part in parts.items() for path, array in memory_of(part, name)}
 
 
 def _grown(old: Part, larger: Part) -> Part:

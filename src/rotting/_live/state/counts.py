@@ -19,6 +19,7 @@ class Counts(NamedTuple):
     """A bin spans 2**shift decisions or pulls. When the bins run out, neighbours are merged."""
 
     by_arm: Ints  # [row, arm]
+    in_all: Ints  # The rows CANCELLED and TIMED_OUT, over all arms that there have been.
     reward_sum: Floats
     decision_bins: Floats  # [arm, bin]
     decision_shift: Ints  # One number.
@@ -31,6 +32,7 @@ class Counts(NamedTuple):
 def new_counts(arms: int) -> Counts:
     return Counts(
         by_arm=np.zeros((5, arms), np.int64),
+        in_all=np.zeros(TIMED_OUT + 1, np.int64),
         reward_sum=np.zeros(arms),
         decision_bins=np.zeros((arms, BINS)),
         decision_shift=np.zeros(1, np.int64),
@@ -66,13 +68,11 @@ def count_decision(counts: Counts, decision: int, arm: int, time: float) -> None
 
 
 @kernel
-def count_outcome(counts: Counts, decision: int, arm: int, outcome: int) -> None:
+def count_outcome(counts: Counts, decision: int, arm: int, outcome: int, decided: int) -> None:
     counts.by_arm[outcome, arm] += 1
     if outcome == CANCELLED:
         counts.decision_bins[arm, decision >> counts.decision_shift[0]] -= 1.0
-        decided = 0
-        for made in counts.by_arm[MADE]:
-            decided += made
+        counts.in_all[CANCELLED] += 1
         if decision // BLOCK >= (decided - 1) // BLOCK - 1:
             counts.latest[arm, decision // BLOCK % 2] -= 1
 

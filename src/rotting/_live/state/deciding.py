@@ -8,12 +8,15 @@ import numpy as np
 from rotting._kernels.buffer import pull, slot
 from rotting._kernels.compiling import kernel
 from rotting._kernels.draws import random_bits, uniform
-from rotting._kernels.people.record import add_showing
+from rotting._kernels.people.recalling import note_seen, recall
+from rotting._kernels.people.taste import note_showing
 from rotting._kernels.people.visit import (
+    FORECASTS,
     SEEN_TIME,
+    WANTED,
+    Visit,
+    candidates,
     draw_arm,
-    note_seen,
-    recall,
     set_context,
     weigh_by_rest,
 )
@@ -47,10 +50,12 @@ def decide(
     place: int,
     has_doses: bool,
     held_out: bool,
+    only_looks: bool,
 ) -> bool:
     """Choose and record the decisions before `end`, whose slots have their contexts already.
 
-    True if it stopped because the state needs room.
+    True if it stopped because the state needs room. If it `only_looks`, the visit has its context,
+    and is left with the policy's forecasts.
     """
     tally, visit, columns = at[0].tally, at[0].visit, at[0].columns
     has_visit = at[0].reads_visits > 0 or has_doses
@@ -58,13 +63,18 @@ def decide(
         own = slot(at[0].buffer, tally.totals[DECIDED])
         if has_visit:
             recall(visit, at[0].record, time, place, has_doses)
-            set_context(visit, columns.context[own])
+            if only_looks:
+                visit.marks[FORECASTS] = WANTED
+            else:
+                set_context(visit, columns.context[own])
         arm, chance = choose_arm(at, min_share, taught, held_out)
+        if only_looks:
+            break
         if has_visit:
             note_seen(visit, tally, arm, columns.seen[own])
             columns.seen[own, SEEN_TIME] = 0.0  # Single precision is too coarse for it.
         if has_doses:
-            add_showing(at[0].record, arm, time)
+            note_showing(at[0].record, visit.arms.tags[arm], time, columns.seen[own])
         if record(at, arm, chance, time):
             return True
     return False
@@ -86,7 +96,7 @@ def choose_arm(at: Any, min_share: float, taught: int, held_out: bool) -> tuple[
         return arm, visit.chances[arm]
     key, agreed = tally.totals[KEY], 0.0
     draws = random_bits(~key, tally.totals[DECIDED])
-    arm, share, left = _draw_for_min_share(tally, min_share, draws)
+    arm, share, left = _draw_for_min_share(tally, visit, min_share, draws)
     # Index policies tell from this count whether any pull is pending.
     offset = 0 if reads_visits else taught
     tally.totals[DECIDED] += offset
@@ -103,21 +113,21 @@ def choose_arm(at: Any, min_share: float, taught: int, held_out: bool) -> tuple[
 
 @kernel
 def _draw_for_min_share(
-    tally: Tally, min_share: float, draws: np.uint64
+    tally: Tally, visit: Visit, min_share: float, draws: np.uint64
 ) -> tuple[int, float, float]:
     """The arm that the minimum share takes, if any; that share; and what the policy has left."""
     arm, share, left = NO_ARM, 0.0, 1.0
     if min_share > 0.0:
         eligible = 0
-        for each in range(len(tally.pulls)):
+        for each in candidates(visit):
             eligible += is_eligible(tally, each)
         share = min(min_share, 1.0 / eligible)
         left = max(0.0, 1.0 - min_share * eligible)
         if uniform(random_bits(draws, 0)) > left:
-            arm, skipped = 0, int(uniform(random_bits(draws, 1)) * eligible)
-            while skipped > 0 or not is_eligible(tally, arm):
-                skipped -= is_eligible(tally, arm)
-                arm += 1
+            skipped = int(uniform(random_bits(draws, 1)) * eligible)
+            for each in candidates(visit):
+                if skipped >= 0 and is_eligible(tally, each):
+                    arm, skipped = each, skipped - 1
     return arm, share, left
 
 

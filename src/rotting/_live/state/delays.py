@@ -62,7 +62,7 @@ def note_cancellation(delays: Delays, seconds: float) -> None:
 
 @large_kernel
 def note_reward(
-    delays: Delays, by_arm: Ints, arm: int, made: float, now: float, amount: float
+    delays: Delays, by_arm: Ints, decided: int, arm: int, made: float, now: float, amount: float
 ) -> None:
     """`amount` is what the reward adds to the default one."""
     figures = delays.figures
@@ -81,24 +81,26 @@ def note_reward(
         # A review reads every arm, so with many arms they are further apart.
         gap = min(figures[_COUNT] / 16.0, max(16.0, len(delays.weight)))
         figures[_REVIEW_AT] = figures[_COUNT] + gap
-        _review(delays, by_arm, now - figures[_FIRST_MADE])
+        _review(delays, by_arm, decided, now - figures[_FIRST_MADE])
 
 
 @kernel
-def _review(delays: Delays, by_arm: Ints, age: float) -> None:
+def _review(delays: Delays, by_arm: Ints, decided: int, age: float) -> None:
     figures, rows = delays.figures, len(delays.weight)
     made = answered = learned = 0
     for arm in range(by_arm.shape[1]):
         made += by_arm[MADE, arm]
         answered += by_arm[ACCEPTED, arm]
         learned += by_arm[LEARNED, arm]
-    figures[REWARD_RATE] = max(answered, figures[_COUNT]) / made
+    figures[REWARD_RATE] = max(answered / made, figures[_COUNT] / decided)
     # Where most decisions get a reward, a missing one is likely to be on its way.
     allowed = _LATE_SHARE * max(0.0, 1.0 - 2.0 * answered / made)
     is_fading = figures[_COUNT] >= figures[_FADE_AT]
     figures[_FADE_AT] += _HALF_LIFE * is_fading
     needed = 0
     for row in range(rows):
+        if row >= FIRST_ARM and by_arm[MADE, row - FIRST_ARM] == 0:
+            continue
         total = late = 0.0
         for bin in range(_BINS):
             delays.weight[row, bin] *= 0.5 if is_fading else 1.0

@@ -93,15 +93,17 @@ def _do(
         counts.reward_sum[arm] += value
         if task == FINAL_REWARD:
             columns.status[own] = SETTLED
-            count_outcome(counts, decision, arm, ACCEPTED)
+            count_outcome(counts, decision, arm, ACCEPTED, tally.totals[DECIDED])
         amount = columns.reward[own] - so_far
-        note_reward(at[0].delays, counts.by_arm, arm, columns.time[own], now, amount)
+        note_reward(
+            at[0].delays, counts.by_arm, tally.totals[DECIDED], arm, columns.time[own], now, amount
+        )
         if is_learned and amount != 0.0 and decision >= queues.taught_from[0]:
             queues.late_sum[arm] += amount
             queues.late_rewards[arm] += 1
     elif task == CANCELLATION:
         columns.status[own] = WITHDRAWN
-        count_outcome(counts, decision, arm, CANCELLED)
+        count_outcome(counts, decision, arm, CANCELLED, tally.totals[DECIDED])
         note_cancellation(at[0].delays, now - columns.time[own])
         if is_learned:
             queues.late_cancellations[arm] += decision >= queues.taught_from[0]

@@ -22,6 +22,7 @@ from rotting._live.log.ids import id_checksum
 from rotting._live.persons.contexts import context_rows
 from rotting._live.state import holdout, learning, placing
 from rotting._live.state.arrays import Arrays
+from rotting._live.state.counts import TIMED_OUT
 from rotting._live.state.recent import (
     FIELD_BYTES,
     NOT_COMPARED,
@@ -245,6 +246,7 @@ class Ledger:
     def close(self, window: Window, end: int) -> None:
         """End the window of its decisions before this one."""
         counts, first = self.arrays.counts.by_arm, max(window.open_from, self.evicted)
+        timed_out = counts[TIMED_OUT].sum()
         while window.blocks and window.blocks[0].end <= end:
             block = window.blocks.pop(0)
             counts[:_OUTCOMES] += block.outcomes
@@ -254,6 +256,7 @@ class Ledger:
         for decision, slot, count in self.runs(first, end):
             window.open_from = decision + count  # No call comes between, and so no interrupt.
             step(slot, slot + count, default, 1, counts, self.compared)
+        self.arrays.counts.in_all[TIMED_OUT] += counts[TIMED_OUT].sum() - timed_out
         window.open_from = max(window.open_from, end)
         self.has_stored_news = self.unlearned < self.evicted
 
@@ -322,9 +325,7 @@ class Ledger:
         rows = self.archive.rows_of(head, first - head.first, end - head.first)
         placing.check_arms(rows, self.arrays.learner.arms)
         self.admit(bytes(head.fields * FIELD_BYTES))
-        columns = placing.columns_of(
-            rows, self.windows.of(first).terms.holdout, self.arrays.recent.fields
-        )
+        columns = placing.columns_of(rows, self.windows.of(first).terms.holdout, self.arrays.recent)
         status, reward, answers = (
             np.full(len(rows), WAITING),
             np.zeros(len(rows)),

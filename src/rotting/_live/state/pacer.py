@@ -6,9 +6,18 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel
+from rotting._kernels.people.recalling import recall
 from rotting._kernels.people.record import DoseRecord
-from rotting._kernels.people.visit import SEEN_PERSON, SEEN_TIME, SEEN_WON, Visit, recall, restore
+from rotting._kernels.people.visit import (
+    SEEN_NEWNESS,
+    SEEN_PERSON,
+    SEEN_TIME,
+    SEEN_WON,
+    Visit,
+    restore,
+)
 from rotting._kernels.tally import Tally
+from rotting._live.persons.contexts import put_context
 from rotting._live.persons.people import damaged_record
 from rotting._live.state.pinned import Pinned, is_compiled
 from rotting._live.state.recent import Columns
@@ -24,8 +33,6 @@ from rotting.policies._pacing.model import (
     size_of,
     usual_rewards,
 )
-
-_NO_FIELD = bytes(8)
 
 
 class PacerOperands(NamedTuple):
@@ -98,7 +105,6 @@ class Pacer:
 
     def __init__(self, operands: PacerOperands) -> None:
         self.pacing, self.history, self._visit = operands.pacing, operands.history, operands.visit
-        self._context = operands.visit.context.data.cast("B")
         self._pinned = pinned = Pinned(operands)
         self._advise = pinned.bind(_advise, 0, 0.0, 0.0, False)
         self._usual_rewards = pinned.bind(_usual_rewards)
@@ -124,8 +130,7 @@ class Pacer:
 
         The person's doses have been loaded.
         """
-        context = (context + _NO_FIELD)[: len(self._context)]
-        self._context[: len(context)] = context
+        put_context(self._visit, context)
         gain: float = self._advise(person, time, cost, may_skip)
         return gain
 
@@ -135,7 +140,7 @@ class Pacer:
         return pace_of(self._visit.seen)
 
     def add_past(self, time: float, context: bytes, reward: float, usual: float) -> bytes:
-        """Add a history's row to the person's, and return the end of what it saw of them.
+        """Add a history's row to the person's, and return pacing's part of what it saw of them.
 
         `usual` is the share of rows with a reward, which serves until the first fit.
         """
@@ -143,7 +148,7 @@ class Pacer:
         self.clear_handicaps()
         self.history[EXPECTED] += self._usual_rewards() or usual
         self.add_won(reward)
-        return self._visit.seen[SEEN_WON:].astype(np.float32).tobytes()
+        return self._visit.seen[SEEN_WON:SEEN_NEWNESS].astype(np.float32).tobytes()
 
     def clear_handicaps(self) -> None:
         self._visit.handicaps.fill(0.0)

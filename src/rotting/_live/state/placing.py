@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from rotting._live.state.state import BanditState
 
 
-def columns_of(rows: BlockRows, share: float, fields: int) -> Named:
-    """As a ring with so many fields has them. `share` is the holdout's."""
-    columns = {
-        name: rows[name].copy() for name in ("arm", "probability", "group", "person", "seen")
-    }
-    context = np.zeros((len(rows), fields, 3))
-    context[:, : rows["context"].shape[1]] = rows["context"]
-    return columns | {"context": context, "weight": _weights(rows, share)}
+def columns_of(rows: BlockRows, share: float, recent: Recent) -> Named:
+    """As this ring has them. `share` is the holdout's."""
+    columns = {name: rows[name].copy() for name in ("arm", "probability", "group", "person")}
+    for name in ("seen", "context"):
+        ring = getattr(recent.columns, name)
+        columns[name] = np.zeros((len(rows), *ring.shape[1:]), ring.dtype)
+        columns[name][:, : rows[name].shape[1]] = rows[name]
+    return columns | {"weight": _weights(rows, share)}
 
 
 def put(recent: Recent, slot: int, columns: Named, first: int, count: int) -> None:
@@ -47,7 +47,7 @@ def add_block(state: "BanditState", block: Block) -> None:
         arrays.pacer.refit_if_due(head.time)
         for pace, count in enumerate(np.bincount(skips["pace"], minlength=len(PACES))):
             note_skips(arrays.pacer.pacing, pace, count)
-    columns = columns_of(rows, share, arrays.recent.fields)
+    columns = columns_of(rows, share, arrays.recent)
     while (decision := arrays.decided) < head.end:
         if decision >= ledger.room_until:
             ledger.turn_over(head.end - decision, head.time)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.people.record import NEVER
-from rotting._kernels.people.visit import SEEN, SEEN_PERSON, SEEN_REST, SEEN_WON
+from rotting._kernels.people.visit import SEEN_PERSON, SEEN_REST, SEEN_WON
 
 SHORTEST_RING = SPARE_SLOTS = 64
 NOT_COMPARED = -1
-SEEN_BYTES, FIELD_BYTES = 4 * SEEN, 3 * 8
+FIELD_BYTES = 3 * 8
 # Flags of `Columns.answers`.
 REWARDED, TOO_LATE = 1, 2
 
@@ -51,10 +51,12 @@ def without_person(seen: NDArray[np.float32]) -> NDArray[np.float32]:
 class Recent:
     """Holds the decisions from `first` on. Its shape is fixed."""
 
-    def __init__(self, first: int, decisions: int, has_visits: bool, fields: int) -> None:
+    def __init__(
+        self, first: int, decisions: int, has_visits: bool, fields: int, seen_length: int
+    ) -> None:
         self.length = 1 << (max(SHORTEST_RING, decisions) - 1).bit_length()
         self.first, self.mask, self.has_visits = first, self.length - 1, has_visits
-        self.fields, slots = fields, self.length + SPARE_SLOTS
+        self.fields, self.seen_length, slots = fields, seen_length, self.length + SPARE_SLOTS
         self.columns = columns = Columns(
             arm=np.zeros(slots, np.int64),
             status=np.zeros(slots, np.int8),
@@ -67,7 +69,7 @@ class Recent:
             person=np.zeros(slots * has_visits, np.int64),
             group=np.full(slots * has_visits, NOT_COMPARED, np.int16),
             weight=np.zeros(slots * has_visits, np.float32),
-            seen=np.zeros((slots * has_visits, SEEN), np.float32),
+            seen=np.zeros((slots * has_visits, seen_length), np.float32),
             context=np.zeros((slots * has_visits, fields, 3)),
         )
         self.named = {name: column for name, column in columns._asdict().items() if len(column)}
@@ -82,14 +84,14 @@ class Recent:
 
     def put_visit(self, slot: int, person: int | None, seen: bytes | None, context: bytes) -> None:
         self.person[slot] = person or 0
-        self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES] = (seen or b"").ljust(
-            SEEN_BYTES, b"\0"
-        )
+        width = 4 * self.seen_length
+        self._seen[slot * width : (slot + 1) * width] = (seen or b"").ljust(width, b"\0")
         if width := self.fields * FIELD_BYTES:
             self._context[slot * width : (slot + 1) * width] = context.ljust(width, b"\0")
 
     def seen_at(self, slot: int) -> bytes:
-        return bytes(self._seen[slot * SEEN_BYTES : (slot + 1) * SEEN_BYTES])
+        width = 4 * self.seen_length
+        return bytes(self._seen[slot * width : (slot + 1) * width])
 
     def put_spare(self, name: str, values: NDArray[Any]) -> None:
         """Into the first spare slots. A narrower context is filled up with empty fields."""
@@ -97,9 +99,11 @@ class Recent:
         spare[:] = 0
         spare[tuple(map(slice, values.shape))] = values
 
-    def reshaped(self, end: int, decisions: int, has_visits: bool, fields: int) -> "Recent":
+    def reshaped(
+        self, end: int, decisions: int, has_visits: bool, fields: int, seen_length: int
+    ) -> "Recent":
         """Another, for so many decisions, which holds the same ones up to `end`."""
-        other = Recent(self.first, decisions, has_visits, fields)
+        other = Recent(self.first, decisions, has_visits, fields, seen_length)
         for name, column in self.named.items():
             before_turn, after = self._parts(column, self.first, end)
             other.fill(name, self.first, before_turn)

@@ -8,14 +8,16 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from rotting._kernels.draws import keys
+from rotting._kernels.people.visit import END_OF_LISTED, FIRST_LISTED
 from rotting._kernels.tally import DECIDED
 from rotting._live.limits import KEY_LIFE
-from rotting._live.log.arms import changed_arms
 from rotting._live.log.blocks import BlockName, Head
 from rotting._live.log.events import (
     ArmReset,
     ArmsAdded,
+    ArmsDescribed,
     ArmSet,
+    ArmsFreed,
     BlockAdded,
     Cancelled,
     Configured,
@@ -38,11 +40,12 @@ from rotting._live.log.events import (
 )
 from rotting._live.log.ids import decision_id
 from rotting._live.log.packing import Named
-from rotting._live.persons.contexts import context_rows
-from rotting._live.results import ArmState, Decision
+from rotting._live.persons.contexts import Context, context_rows, put_context
+from rotting._live.results import Decision
 from rotting._live.settings import Origin, Settings
 from rotting._live.state import holdout, placing, teaching
 from rotting._live.state.arrays import Arrays
+from rotting._live.state.catalogue import SMALL_CATALOGUE, Catalogue
 from rotting._live.state.delays import FIRST_ARM
 from rotting._live.state.ledger import Ledger, has_visit
 from rotting._live.state.recent import FIELD_BYTES, PRIVATE, TOO_LATE, without_person
@@ -54,6 +57,7 @@ from rotting.policies._fatigue.forgetting import forget_numbers
 from rotting.policies._pacing.model import Pacing, note_skips
 from rotting.policies._policy import Policy
 
+_NO_PLACE = -1
 _PART = np.dtype([("decision", "<i8"), ("part", "<i8"), ("reward", "<f8")])
 
 
@@ -71,12 +75,11 @@ class Visitor(Protocol):
 
 
 class BanditState:
-    """Lists by arm are by its number. An arm that was reset has several, and the last counts."""
-
-    def __init__(self, origin: Origin, settings: Settings, names: list[str], time: float) -> None:
-        self.origin, self.settings, self.names = origin, settings, list(names)
-        self.states: list[ArmState] = ["active"] * len(names)
-        arrays = Arrays(origin.policy, len(names), int(keys(origin.seed, 0, 1)[0]))
+    def __init__(
+        self, origin: Origin, settings: Settings, catalogue: Catalogue, time: float
+    ) -> None:
+        self.origin, self.settings, self.catalogue = origin, settings, catalogue
+        arrays = Arrays(origin.policy, catalogue.encoded, int(keys(origin.seed, 0, 1)[0]))
         self.ledger = Ledger(arrays, Windows())
         self.ledger.windows.begin(0, settings.terms(origin.policy))
         self.schedule = Schedule()
@@ -88,14 +91,15 @@ class BanditState:
         self.rebuilt_doses: dict[int, bytes] = {}  # By the latest change of policy.
         self.applying = False  # Still true after an interrupt, until `rebuild`.
         self._start_pacing(self._new_pacing(settings, origin.policy, 0))
-        self._index_arms()
+        self.offer()
 
     @classmethod
     def of(cls, created: Event) -> Self:
         if not isinstance(created, Created):
             raise ValueError("Its log does not begin with its creation.")
         origin = Origin.from_record(created.origin)
-        return cls(origin, Settings.from_record(created.settings), created.arms, created.time)
+        catalogue = Catalogue(created.arms, created.features)
+        return cls(origin, Settings.from_record(created.settings), catalogue, created.time)
 
     @property
     def reads_visits(self) -> bool:
@@ -134,7 +138,7 @@ class BanditState:
                 self._put_visit(decision, visitor, None, is_new)
                 stop, is_new = decision + 1, False
             if arrays.decide(
-                stop, now, min_share, arrays.taught, place, has_doses, visitor.holdout
+                stop, now, min_share, arrays.taught, place, has_doses, visitor.holdout, False
             ):
                 arrays.make_room()
                 stop = arrays.decided
@@ -144,16 +148,25 @@ class BanditState:
             decision = stop
         self.applying = False
 
+    def forecast(self, now: float, context: Context | None, has_doses: bool) -> None:
+        """Leave in the visit what the policy expects of the arms on offer. It decides nothing."""
+        arrays = self.ledger.arrays
+        put_context(arrays.learner.visit, context_rows(context))
+        arrays.decide(
+            arrays.decided + 1, now, 0.0, arrays.taught, _NO_PLACE, has_doses, False, True
+        )
+
     def answers(self, first: int, count: int) -> list[Decision]:
         """These decisions, as callers are given them."""
         decisions, end, arrays = [], first + count, self.ledger.arrays
+        names = self.catalogue.names
         while first < end:
             recent = arrays.recent
             slot = first & recent.mask
             if first < recent.first:
                 slot, recent = self._slot_of(first), arrays.recent
             id = decision_id(self.origin.token, first, recent.checksum[slot])
-            decisions.append(Decision(id, self.names[recent.arm[slot]], recent.probability[slot]))
+            decisions.append(Decision(id, names[recent.arm[slot]], recent.probability[slot]))
             first += 1
         return decisions
 
@@ -170,7 +183,7 @@ class BanditState:
         """Apply a stored event, which may be damaged. Compiled steps check no bounds."""
         decided = self.ledger.arrays.decided
         if isinstance(event, Decided):
-            fits = event.decision == decided and 0 <= event.arm < len(self.names)
+            fits = event.decision == decided and 0 <= event.arm < len(self.catalogue.names)
         elif isinstance(event, BlockAdded):
             fits = event.decision + 1 - event.size == decided
         elif isinstance(event, Rewarded | Cancelled):
@@ -190,21 +203,31 @@ class BanditState:
 
     def rebuild(self) -> None:
         """Work out again all that is derived, which an interrupt may have left behind."""
-        self.ledger.arrays.lay_out(len(self.names))
-        self.ledger.grow_blocks(len(self.names))
+        self.ledger.arrays.encoded = self.catalogue.encoded
+        self.ledger.arrays.lay_out()
+        self.ledger.grow_blocks(self.ledger.arrays.learner.arms)
         self.ledger.room_until = 0
-        self._index_arms()
+        self.offer()
         self.applying = False
 
     def offer(self, eligible: list[int] | None = None, without: Iterable[int] = ()) -> None:
         """Limit the next choices to these of the active arms."""
-        mask = self.ledger.arrays.learner.tally.eligible
+        arrays, active = self.ledger.arrays, self.catalogue.active
+        mask, marks, arms = arrays.learner.tally.eligible, arrays.marks, len(active)
         if eligible is None:
-            mask[:] = self.active
+            mask[:] = active
+            marks[FIRST_LISTED], marks[END_OF_LISTED] = 0, arms
         else:
+            marks[FIRST_LISTED], marks[END_OF_LISTED] = arms, arms + len(eligible)
+            listed = arrays.learner.visit.listed[arms : arms + len(eligible)]
+            listed[:] = eligible
             mask.fill(0)
-            mask[eligible] = self.active[eligible]
-        for arm in without:
+            mask[listed] = active[listed]
+        self.rule_out(without)
+
+    def rule_out(self, arms: Iterable[int]) -> None:
+        mask = self.ledger.arrays.learner.tally.eligible
+        for arm in arms:
             mask[arm] = 0
 
     def snapshot(self) -> tuple[dict[str, Any], Named]:
@@ -216,8 +239,7 @@ class BanditState:
         facts = {
             "origin": self.origin.to_record(),
             "settings": self.settings.to_record(),
-            "arms": self.names,
-            "states": self.states,
+            **self.catalogue.to_record(),
             "memory_version": self.origin.policy._memory_version,
             "room": arrays.learner.room,
             "taught": arrays.taught,
@@ -240,13 +262,15 @@ class BanditState:
     def from_snapshot(cls, facts: dict[str, Any], named: Named) -> tuple[Self, bool]:
         """The state, which `restore_visits` completes, and whether its policy has its memory."""
         origin = Origin.from_record(facts["origin"])
-        state = cls(origin, Settings.from_record(facts["settings"]), facts["arms"], 0.0)
+        state = cls(
+            origin, Settings.from_record(facts["settings"]), Catalogue.from_record(facts), 0.0
+        )
         ledger, same_version = (
             state.ledger,
             facts["memory_version"] == origin.policy._memory_version,
         )
         whole = ledger.arrays.restore(named, facts["room"], same_version)
-        state.states, state.learned_spans = facts["states"], facts["learned_spans"]
+        state.learned_spans = facts["learned_spans"]
         state.held_out, state.too_late = facts["held_out"], facts["too_late"]
         ledger.arrays.taught, ledger.ended_early = facts["taught"], facts["ended_early"]
         state.rows_held = tuple(facts["rows_held"])
@@ -260,7 +284,7 @@ class BanditState:
             ledger.paced_from = facts["paced_from"]
         for decision, part, reward in named["parts"].tolist():
             ledger.parts.setdefault(decision, {})[part] = reward
-        state._index_arms()
+        state.offer()
         return state, whole
 
     def restore_visits(self, events: Iterable[Decided]) -> None:
@@ -277,7 +301,7 @@ class BanditState:
             self.ledger.arrays.recent,
             self.ledger.archive.rows_of(head, first - head.first, end - head.first),
         )
-        columns = placing.columns_of(rows, 0.0, recent.fields)
+        columns = placing.columns_of(rows, 0.0, recent)
         for name in PRIVATE:
             recent.fill(name, first, columns[name])
 
@@ -287,7 +311,9 @@ class BanditState:
 
     def relearn(self, origin: Origin) -> None:
         """Go on with a blank policy of this origin, once it has learned the latest decisions."""
-        ledger, self.rebuilt_doses = teaching.relearned(self.ledger, origin.policy)
+        ledger, self.rebuilt_doses = teaching.relearned(
+            self.ledger, origin.policy, self.catalogue.freed_at
+        )
         ledger.windows.begin(ledger.arrays.decided, self.settings.terms(origin.policy))
         self.ledger, self.origin = ledger, origin
         self.offer()
@@ -303,7 +329,7 @@ class BanditState:
         if pacing:
             arrays = self.ledger.arrays
             arrays.pacing, self.ledger.paced_from = pacing, arrays.decided
-            arrays.lay_out(arrays.learner.arms, refresh=False)
+            arrays.lay_out(refresh=False)
 
     def _set_timeline(self, timeline: Timeline) -> None:
         self.timeline, self.ledger.passed = timeline, timeline.passed
@@ -311,14 +337,6 @@ class BanditState:
         # A person whose row is kept until no later than this is new.
         self.recovered_by = held_at if held_at <= timeline.passed < held_until else timeline.passed
         self.schedule.look_again()
-
-    def _index_arms(self) -> None:
-        self.numbers = {name: arm for arm, name in enumerate(self.names)}
-        firsts = {name: arm for arm, name in reversed(list(enumerate(self.names)))}
-        self.first_numbers = [firsts[name] for name in self.names]
-        self.active = np.array([state == "active" for state in self.states], np.int8)
-        self.active_arms: list[int] = np.flatnonzero(self.active).tolist()
-        self.offer()
 
     def _put_visit(self, decision: int, visitor: Visitor, seen: bytes | None, is_new: bool) -> None:
         ledger, context = self.ledger, context_rows(visitor.context)
@@ -438,13 +456,35 @@ class BanditState:
             teaching.pace_history(self.ledger, event)
 
     def _arms_changed(self, event: ArmsAdded | ArmSet | ArmReset) -> None:
-        self.names, self.states = changed_arms(self.names, self.states, event)
-        if not isinstance(event, ArmsAdded) and self.states[event.arm] == "retired":
-            self.ledger.arrays.delays.weight[FIRST_ARM + event.arm] = 0.0
-        if isinstance(event, ArmSet):
-            self._index_arms()
-        else:
+        catalogue, arrays = self.catalogue, self.ledger.arrays
+        if not isinstance(event, ArmSet):
+            new = len(event.names) if isinstance(event, ArmsAdded) else 1
+            needed = len(catalogue.names) + new - len(event.reused)
+            if needed > len(catalogue.active):
+                # With room to spare, so that adding one arm seldom copies all.
+                is_large = needed > SMALL_CATALOGUE and self.origin.policy._frees_arms
+                catalogue.make_room(needed + is_large * (needed // 16))
+        for arm in (
+            *catalogue.change(event),
+            *([event.arm] if isinstance(event, ArmReset) else ()),
+        ):
+            if arm in catalogue.retired_at:
+                arrays.delays.weight[FIRST_ARM + arm] = 0.0
+        self._follow_catalogue()
+
+    def _arms_described(self, event: ArmsDescribed) -> None:
+        self.catalogue.describe(event)
+        self._follow_catalogue()
+
+    def _arms_freed(self, event: ArmsFreed) -> None:
+        self.catalogue.set_free(event, self.ledger.arrays.decided)
+        self.ledger.arrays.clear_arms(event.arms)
+        self.offer()
+
+    def _follow_catalogue(self) -> None:
+        if self.catalogue.encoded is not self.ledger.arrays.encoded:
             self.rebuild()
+        self.offer()
 
     def _configured(self, event: Configured) -> None:
         reach, windows = self.settings.cap_reach, self.ledger.windows
@@ -488,6 +528,8 @@ _APPLY: dict[type, Callable[[BanditState, Any], None]] = {
     Learned: BanditState._learned,
     ArmsAdded: BanditState._arms_changed,
     ArmSet: BanditState._arms_changed,
+    ArmsDescribed: BanditState._arms_described,
+    ArmsFreed: BanditState._arms_freed,
     ArmReset: BanditState._arms_changed,
     Configured: BanditState._configured,
     PolicyChanged: BanditState._policy_changed,

@@ -13,15 +13,17 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from rotting._errors import InputError, check_whole, quoted
 from rotting._live.calls import history, managing
 from rotting._live.calls.history import Showing
+from rotting._live.calls.policy import change_policy
 from rotting._live.errors import NotFoundError, StoreError
-from rotting._live.limits import LARGEST_BATCH, check_arms, check_name, is_name
+from rotting._live.limits import LARGEST_BATCH, ArmsGiven, check_arms, check_name, is_name
 from rotting._live.locked import Clock, LockedBandit
 from rotting._live.log.outcomes import Log
 from rotting._live.results import RowsLearned
 from rotting._live.settings import Origin, Settings
 from rotting._live.state.arrays import NotCompiledError, compile_steps
+from rotting._live.state.catalogue import Catalogue
 from rotting._live.state.state import BanditState
-from rotting.policies._catalogue import as_policy, supplied
+from rotting.policies._catalogue import DEFAULT_FOR_VISITS, as_policy, supplied
 from rotting.policies._policy import Policy
 
 if TYPE_CHECKING:
@@ -65,7 +67,7 @@ class Store(ABC):
     def open(
         self,
         name: str,
-        arms: Iterable[str],
+        arms: ArmsGiven,
         *,
         policy: str | Policy | None = None,
         seed: int | None = None,
@@ -81,9 +83,14 @@ class Store(ABC):
                 raise InputError(f"The bandit {quoted(name)} is new. Give it at least one arm.")
             first = Settings(**changes)
             changes = {key: getattr(first, key) for key in changes}  # `caps` may be an iterator.
-            origin = Origin.new(chosen, seed)
+            features = list(listed.values()) if any(listed.values()) else []
+            origin = Origin.new(
+                chosen or (as_policy(DEFAULT_FOR_VISITS) if features else None), seed
+            )
             compile_steps(origin.policy, paced=first.may_skip)
-            if self._add(name, BanditState(origin, first, listed, self._clock())):
+            if self._add(
+                name, BanditState(origin, first, Catalogue(list(listed), features), self._clock())
+            ):
                 return
         self.run(name, partial(managing.reopen, policy=chosen, changes=changes), listed)
 
@@ -102,7 +109,7 @@ class Store(ABC):
 
     def change_policy(self, name: str, policy: str | Policy) -> None:
         compile_steps(chosen := supplied(as_policy(policy)))
-        self.run(name, managing.change_policy, chosen)
+        self.run(name, change_policy, chosen)
 
     @contextmanager
     def transaction(self, names: Iterable[str]) -> Iterator[LockedBandits]:
@@ -152,7 +159,7 @@ class Store(ABC):
             bandit, state = locked[name], locked[name].state
             source = bandit.key_hash.of(named) if (named := key or span_key) else 0
             spans = [span[1:] for span in state.learned_spans if span[0] == source]
-            arms, now = set(state.numbers), max(bandit.clock(), state.timeline.latest)
+            arms, now = set(state.catalogue.numbers), max(bandit.clock(), state.timeline.latest)
         outline = history.check(rows, arms, state.settings.max_reward, now)
         spans = [
             each for each in spans if each[0] <= outline.span[1] and each[1] >= outline.span[0]

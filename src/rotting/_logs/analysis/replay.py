@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled, kernel
+from rotting._kernels.people.recalling import recall
 from rotting._kernels.people.record import DAY, DoseRecord, add_showing, new_records
 from rotting._kernels.people.visit import (
     Visit,
     draw_arm,
     new_visit,
     normalise,
-    recall,
     weigh_by_rest,
 )
 from rotting._kernels.tally import DECIDED, NO_ARM, Tally, is_eligible, new_tally
@@ -125,7 +125,7 @@ def _choose(known: Chooser, room: _Room, period: int, factors: NDArray[np.int8],
     if rule != BEST:
         if rule == ROTATION:
             weigh_by_rest(tally, visit)
-        normalise(visit.chances)
+        normalise(visit)
         return draw_arm(visit, tally)
     leader, highest = NO_ARM, -math.inf
     for arm in range(len(recent)):

@@ -14,6 +14,7 @@ from rotting.policies import Fatigue, WearUcb
 from rotting.policies._catalogue import catalogue
 
 PLOTS_ON_A_PAGE = 12
+_ARMS_ON_A_PAGE = 1000
 # The share that earns a layer of its own, whatever the arm's past.
 _NOTABLE_SHARE = 0.05
 _LARGEST_GAIN = 100
@@ -83,6 +84,7 @@ def one_bandit(facts: Facts, *, arm: str = "") -> str:
         "bandit",
         facts=facts,
         summary=summary,
+        listed=summary.standings[:_ARMS_ON_A_PAGE],
         learns_fatigue=policy is Fatigue,
         keeps_estimates=policy in (Fatigue, WearUcb),
         learns_early=policy._learns_early,
@@ -126,7 +128,7 @@ def _duration(seconds: float) -> str:
 
 
 def _days(days: float) -> str:
-    return f"{days:.1f}" if days < 10 else f"{days:.0f}"
+    return f"{days:.3f}" if days < 0.1 else f"{days:.1f}" if days < 10 else f"{days:.0f}"
 
 
 def _percent(share: float) -> str:

@@ -60,6 +60,7 @@ class Summary:
     rivals: int  # Active arms that may yet be as good as the winner.
     is_personal: bool  # The policy suits the arm to the visit, so each arm meets other people.
     is_early: bool  # No arm has had the pulls to show wear.
+    tiring_features: list[str]
 
     @property
     def wearing(self) -> list[Standing]:
@@ -112,7 +113,10 @@ def summarise(facts: Facts) -> Summary:
     learned = [stretches[-1].last_pull for stretches in history.rewards.values() if stretches]
     has_paid = any(arm.reward_sum for arm in arms)
     is_early = not has_paid or max(learned, default=0) < _MEANS_FOR_A_FALL * fewest
-    return Summary(standings, total, has_estimates, winner, rivals, bool(history.earning), is_early)
+    tiring = [name for name, wear in (facts.status.tire_of or {}).items() if wear.tiring]
+    return Summary(
+        standings, total, has_estimates, winner, rivals, bool(history.earning), is_early, tiring
+    )
 
 
 def _earns_most_in_all(known: list[Standing]) -> Standing:

@@ -238,7 +238,7 @@ def _what_was_read(log: Log, flags: bool) -> Iterator[str]:
         for moment in map(_moment, log.time[[0, -1]])
     )
     columns = ", ".join(f"{quoted(name)} as the {role}" for role, name in log.columns.items())
-    context = ", ".join(quoted(field.name) for field in log.fields) or "none"
+    context = ", ".join(map(quoted, log.field_names)) or "none"
     yield (
         f"{counted(len(log), 'showing')} of {counted(len(log.arms), 'arm')} to "
         f"{counted(len(log.persons), 'person', 'people')}, from {first} to {last}. "
@@ -333,7 +333,7 @@ def record(log: Log, findings: Findings) -> dict[str, Any]:
         "recovery": [{"days": days, "loss": plain(to)} for days, to in findings.recovery.items()],
         "gains": plain(findings.gains),
         "arms": list(map(plain, findings.arms)),
-        "columns": log.columns | {"context": [field.name for field in log.fields]},
+        "columns": log.columns | {"context": log.field_names},
         "notes": [note.text for note in log.notes],
         "cautions": list(cautions(log, findings)),
     }

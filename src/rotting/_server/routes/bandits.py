@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from rotting._live import Cap, LockedBandit, Status, limits
-from rotting._live.calls import managing
+from rotting._live.calls import arms
 from rotting._live.calls.history import Showing
 from rotting._live.calls.requests import check_person
 from rotting._live.log.moments import check_moment
@@ -70,13 +70,32 @@ async def change_policy(request: Request, name: BanditName, body: schemas.Policy
 
 @router.patch(f"{BANDIT}/arms", response_model=Status)
 async def change_arm(request: Request, name: BanditName, body: schemas.ArmChange) -> Response:
-    """Pause, resume or retire an arm. Retiring is for good."""
+    """Pause, resume or retire an arm. A retired one comes back only by being added."""
 
     def change(bandit: LockedBandit) -> Status:
-        managing.set_arm(bandit, body.name, body.state)
+        arms.set_arms(bandit, limits.check_names([body.name]), body.state)
         return bandit.status()
 
     return _as_answer(await committer_of(request).together(name, change))
+
+
+@router.patch(f"{BANDIT}/arms/batch", response_model=schemas.Changed)
+async def change_arms(request: Request, name: BanditName, body: schemas.ArmsChange) -> Response:
+    """Pause, resume or retire several arms. If one is refused, none is changed."""
+    names = limits.check_names(body.names)
+    changed = await committer_of(request).together(
+        name, lambda bandit: arms.set_arms(bandit, names, body.state), size=len(names)
+    )
+    return as_json({"arms": changed})
+
+
+@router.post(f"{BANDIT}/arms", response_model=schemas.Changed)
+async def add_arms(request: Request, name: BanditName, body: schemas.NewArms) -> Response:
+    """Add arms, bring back retired ones, or give arms other features. Sending it again is safe."""
+    added = await committer_of(request).alone(
+        lambda store: store.run(name, arms.add_arms, limits.check_arms(body.arms))
+    )
+    return as_json({"arms": added})
 
 
 @router.post(f"{BANDIT}/resets", response_model=Status)
@@ -84,7 +103,7 @@ async def reset_arm(request: Request, name: BanditName, body: schemas.Reset) -> 
     """Treat an arm as new, as when its creative was replaced."""
 
     def reset(bandit: LockedBandit) -> Status:
-        managing.reset_arm(bandit, body.name)
+        arms.reset_arm(bandit, body.name)
         return bandit.status()
 
     return _as_answer(await committer_of(request).together(name, reset))

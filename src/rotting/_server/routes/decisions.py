@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from rotting._errors import InputError
 from rotting._live import limits
-from rotting._live.calls import choosing, consent, requests, rewarding
+from rotting._live.calls import choosing, consent, requests, rewarding, scoring
 from rotting._live.results import Decision
 from rotting._server import metrics, schemas
 from rotting._server.problems import first_fault, type_of
@@ -90,8 +90,18 @@ async def choose_each(request: Request, name: BanditName, body: schemas.Items) -
     f"{BANDIT}/decisions/slate", response_model=schemas.Decisions, openapi_extra=_TAKES_KEY
 )
 async def choose_slate(request: Request, name: BanditName, body: schemas.Slate) -> Response:
-    """Make decisions on different arms, best place first. Caps may make the slate shorter."""
+    """Make decisions on different arms, best place first. With too few arms it is shorter."""
     return as_json({"decisions": await _decide(request, name, body, body.size, slate=True)})
+
+
+@router.post(f"{BANDIT}/scores", response_model=schemas.Scores)
+async def get_scores(request: Request, name: BanditName, body: schemas.Choice) -> Response:
+    """The reward to expect of each active arm now, for this person. It decides nothing."""
+    asked = requests.Request(1, body.eligible, None, body.person, body.context)
+    scores = await committer_of(request).together(
+        name, lambda bandit: scoring.scores(bandit, asked)
+    )
+    return as_json({"scores": scores})
 
 
 @router.post(f"{BANDIT}/rewards/batch", response_model=schemas.Receipts)

@@ -6,8 +6,9 @@ import threading
 import numpy as np
 
 from rotting._curves import Ints
+from rotting._kernels.people.features import new_arms
 from rotting._kernels.people.record import new_records
-from rotting._kernels.people.visit import SEEN, new_visit
+from rotting._kernels.people.visit import new_visit, seen_length
 from rotting._kernels.tally import Tally, new_tally
 from rotting._simulation.audiences.arms import draw_arms, draw_tiring
 from rotting._simulation.audiences.audience import Audience
@@ -76,12 +77,14 @@ class AudienceRun(Run):
         return delayed(lateness, self.arms, int(self.rounds[-1]), at_least=rest_of_slate)
 
     def new_view(self, delivery: Delivery) -> PersonalView:
+        arms = new_arms(self.arms, self.features)
+        traits = len(np.unique(arms.traits[..., 0]))
         return PersonalView(
-            visit=new_visit(self.arms),
+            visit=new_visit(self.arms, arms),
             visits=self.visits,
             places=len(self.audience.places),
-            records=new_records(self.audience.people, self.arms),
-            seen=np.zeros((delivery.zero_delay + 2, SEEN)),
+            records=new_records(self.audience.people, self.arms, traits),
+            seen=np.zeros((delivery.zero_delay + 2, seen_length(arms))),
         )
 
     def describe_visit(self, tally: Tally, decision: int) -> Visit:

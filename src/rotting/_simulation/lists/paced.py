@@ -7,8 +7,11 @@ import numpy as np
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import compiled
 from rotting._kernels.people.context import NUMBER, encode_context
-from rotting._kernels.people.record import DAY, DoseRecord, add_reward, add_showing, new_records
-from rotting._kernels.people.visit import SEEN, Visit, note_seen, recall, restore, set_context
+from rotting._kernels.people.recalling import note_seen, recall
+from rotting._kernels.people.record import DAY, DoseRecord, new_records
+from rotting._kernels.people.taste import note_reward as note_response
+from rotting._kernels.people.taste import note_showing
+from rotting._kernels.people.visit import SEEN, Visit, restore, set_context
 from rotting._kernels.steps import State, count_pull, learn
 from rotting._kernels.tally import NO_ARM, Tally
 from rotting._simulation.lists.run import ListRun, Occasions
@@ -61,14 +64,14 @@ def _send(
             note_seen(visit, tally, arm, seen)
             show_history(history, seen)
             count_pull(tally, arm)
-            add_showing(record, arm, day.time)
+            note_showing(record, arm, day.time, seen)
             history[EXPECTED] += note_message(pacing, seen, day.context[at], arm, 1.0)
 
 
 def _respond(pacing: Pacing, people: _People, day: _Day, occasions: Ints, now: float) -> None:
     for at in occasions:
         day.reward[at] = 1.0
-        add_reward(people.records[day.person[at]], day.time, 1.0)
+        note_response(people.records[day.person[at]], day.arm[at], day.time, day.seen[at], 1.0)
         people.histories[day.person[at], WON] += size_of(pacing, 1.0)
         note_reward(pacing, day.seen[at], day.context[at], day.arm[at], 1.0, now)
 

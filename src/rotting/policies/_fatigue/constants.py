@@ -15,11 +15,22 @@ class Constants(NamedTuple):
     # Of each shared term of personal wear. The data then set it for each half-life.
     wear_spread: float = 0.2
     # Of the multiple of the shared wear that one arm has.
-    strength_spread: float = 0.3
+    strength_spread: float = 0.5
     # Of its departure from that, for each half-life.
     arm_wear_spread: float = 0.04
     # Of an arm's fit to one value of a field that has few values.
     context_spread: float = 0.17
+    # The variances of other fields of cells, as multiples of that one's. All are then learned.
+    feature_breadth: float = 3.0  # What a feature's value adds to the arms that have it,
+    pair_breadth: float = 1.0  # and its fit to a value of the context.
+    item_breadth: float = 2.0  # What is left to a catalogue's arm.
+    moment_breadth: float = 0.04  # The hour, the weekday and the person's newness.
+    personal_breadth: float = 1.5  # The terms of `personal.py`.
+    # The variance to expect of wear shrinks once it is known to be less than this. That of a field
+    # halves after so many rewards above 0. Neither falls under this share.
+    notable_wear: float = 0.3
+    field_patience: float = 2_000.0
+    least_doubt: float = 0.02
     # Of the slope of audience wear on the log of the pulls: for all arms, and for one.
     audience_spread: float = 0.1
     arm_audience_spread: float = 0.04
@@ -33,6 +44,8 @@ class Constants(NamedTuple):
     exploration: float = 0.4
     # The same where there are costs. They are rare and large, and would write an arm off.
     cost_exploration: float = 1.0
+    # The share of the deviation of a person's taste that counts in favour of trying a thing.
+    taste_bonus: float = 0.5
     # The share of its estimated cost to the person's later showings that a showing is charged.
     charge: float = 1.1
     # Days over which that cost is counted. Beyond them the arm or the person may be gone.

@@ -3,16 +3,17 @@
 `wear-ucb` knows nothing of the visit, and follows an arm's falls and returns far more closely. So
 the regression chooses only while the visit helps to forecast rewards, and while its own forecasts
 are not much the worse. Both are log likelihood ratios, bounded so that they can turn in time.
+In a catalogue it always chooses, since `wear-ucb` would try every arm in turn.
 """
 
 import math
 
-from rotting._curves import Floats
 from rotting._kernels.compiling import kernel
 from rotting._kernels.people.context import FIELD
 from rotting._kernels.people.record import TIMESCALES
-from rotting._kernels.people.visit import SEEN_TOTALS, Visit
+from rotting._kernels.people.visit import SEEN_TOTALS, Visit, candidates
 from rotting.policies._fatigue.constants import Constants
+from rotting.policies._fatigue.model import is_catalogue
 from rotting.policies._wear_ucb.records import Struct, Structs, struct_type
 
 CONTEST = struct_type(
@@ -63,7 +64,7 @@ def start_afresh(contest: Struct) -> None:
 
 @kernel
 def regression_leads(contest: Struct, constants: Constants, is_told: bool) -> bool:
-    """`is_told` says that the visit has a context or a person who has been before."""
+    """`is_told` says that the visit has a context, its own arms or a returning person."""
     helps = contest["is_unhelpful"] == 0.0 and (is_told or contest["help"] > constants.clear_help)
     leads: bool = helps and contest["lead"] > constants.least_lead
     return leads or contest["is_swamped"] > 0.0
@@ -71,11 +72,12 @@ def regression_leads(contest: Struct, constants: Constants, is_told: bool) -> bo
 
 @kernel
 def regression_share(
-    contest: Struct, constants: Constants, visit: Visit, now: int, waiting: int
+    contest: Struct, constants: Constants, visit: Visit, now: int, waiting: int, offers_vary: bool
 ) -> float:
     """Its share of the chances for this visit. `waiting` is the pending pulls of the pick."""
     is_told = visit.context[0, FIELD] != 0.0 or visit.seen[SEEN_TOTALS + TIMESCALES - 1] > 0.0
-    if regression_leads(contest, constants, is_told):
+    is_told |= offers_vary
+    if regression_leads(contest, constants, is_told) or is_catalogue(visit):
         return 1.0
     # An arm that is poor on average may suit some people, and only the regression would try it.
     # And a batch is to be spread by chances that a log can be weighed by.
@@ -84,12 +86,13 @@ def regression_share(
 
 
 @kernel
-def limit_trials(arms: Structs, constants: Constants, pick: int, chances: Floats) -> None:
+def limit_trials(arms: Structs, constants: Constants, pick: int, visit: Visit) -> None:
     """Move to the pick of `wear-ucb` the chances of arms that are too far behind to suit anyone.
 
     If an arm suited many people much better, its rewards would vary by that much.
     """
-    for arm in range(len(chances)):
+    chances = visit.chances
+    for arm in candidates(visit):
         behind, variance = arms[pick]["level"] - arms[arm]["level"], arms[arm]["variance"]
         if behind > 0.0 and variance > 0.0:
             kept = chances[arm] * variance / (variance + constants.trial_caution * behind * behind)

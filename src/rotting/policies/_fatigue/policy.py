@@ -1,18 +1,25 @@
+import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from rotting._curves import Floats
-from rotting._kernels.people.visit import Visit, draw_arm
-from rotting._kernels.tally import DECIDED, Tally, pending
-from rotting.policies._fatigue.choosing import (
-    Scores,
-    new_scores,
-    score_arms,
-    share_with,
-    weigh_arms,
+from rotting._kernels.people.visit import (
+    COST,
+    FORECASTS,
+    GAIN,
+    GIVEN,
+    SEEN_BASE,
+    SEEN_SCALE,
+    UNWANTED,
+    USUAL_COST,
+    Visit,
+    candidates,
+    draw_arm,
 )
+from rotting._kernels.tally import DECIDED, NO_ARM, Tally, pending
+from rotting.policies._fatigue.choosing import share_with, weigh_arms
 from rotting.policies._fatigue.constants import Constants
 from rotting.policies._fatigue.contest import (
     CONTEST,
@@ -25,24 +32,40 @@ from rotting.policies._fatigue.contest import (
 )
 from rotting.policies._fatigue.forgetting import forget_numbers
 from rotting.policies._fatigue.jumps import doubt_level, new_changes, note_change, sudden_change
-from rotting.policies._fatigue.learning import RETURNS, Model, learn_amount, new_model
+from rotting.policies._fatigue.learning import learn_amount
+from rotting.policies._fatigue.model import (
+    CONTEXTS,
+    IN_CATALOGUE,
+    RETURNS,
+    Model,
+    is_catalogue,
+    new_model,
+    offers_vary,
+)
+from rotting.policies._fatigue.posterior import leave_covariance
 from rotting.policies._fatigue.rewards import (
     BASE,
     HAS_COSTS,
     POSITIVES,
     UNIT,
+    count_scale,
+    moments,
     move_base,
     new_origin,
     trusted_unit,
     usual_square,
 )
-from rotting.policies._fatigue.summary import arm_estimate, people_tire, personal_wear
+from rotting.policies._fatigue.scoring import Scores, new_scores, score_arms
+from rotting.policies._fatigue.summary import arm_estimate, feature_wear, people_tire, personal_wear
+from rotting.policies._fatigue.terms import ROW, SHARED, term_of
 from rotting.policies._learner import FIRST_ROOM, emptied
 from rotting.policies._policy import ArmEstimate, PersonalWear, Policy
 from rotting.policies._wear_ucb.policy import WearUcb, WearUcbState, expected_reward
 from rotting.policies._wear_ucb.records import Structs
 
 _NOTABLE_HANDICAP = 0.02
+# Among more arms, the `wear-ucb` is left out: its time and memory go with all of them.
+_MOST_FOLLOWED = 1024
 
 
 class FatigueState(NamedTuple):
@@ -57,21 +80,33 @@ class FatigueState(NamedTuple):
 
     def select(self, tally: Tally, visit: Visit) -> int:
         gains, costs, constants = self.model, self.costs, self.model.constants
-        pick, now = self.plain.select(tally, visit), tally.totals[DECIDED]
-        share = regression_share(self.contest[0], constants, visit, now, pending(tally, pick))
-        if self.plain.arms[pick]["seen"] == 0.0 and pending(tally, pick) > 0:
-            share = 1.0  # Or a new arm would have all the traffic until its first reward came.
-        elif visit.handicaps[pick] > _NOTABLE_HANDICAP:
-            share = 1.0  # Only the regression weighs an arm's opt-outs.
-        elif self.changes[pick]["is_down"] > 0.0:
-            share = min(share, 1.0 - constants.second_looks)
-        if share > 0.0:
-            has_costs, unit = len(costs.sizes) > 0 and costs.sizes[POSITIVES] > 0.0, 0.0
+        pick, share = NO_ARM, 1.0
+        if len(self.plain.arms) == len(tally.pulls):
+            pick, now = self.plain.select(tally, visit), tally.totals[DECIDED]
+            share = regression_share(
+                self.contest[0], constants, visit, now, pending(tally, pick), offers_vary(gains)
+            )
+            if self.plain.arms[pick]["seen"] == 0.0 and pending(tally, pick) > 0:
+                share = 1.0  # Or a new arm would have all the traffic until its first reward came.
+            elif visit.handicaps[pick] > _NOTABLE_HANDICAP:
+                share = 1.0  # Only the regression weighs an arm's opt-outs.
+            elif self.changes[pick]["is_down"] > 0.0:
+                share = min(share, 1.0 - constants.second_looks)
+        has_costs = len(costs.sizes) > 0 and costs.sizes[POSITIVES] > 0.0
+        if share > 0.0 or visit.marks[FORECASTS] != UNWANTED:
+            unit, of_costs = gains.sizes[UNIT], (0.0, 0.0)
             if has_costs:
                 unit = trusted_unit(costs.sizes, gains.sizes)
-                score_arms(costs, self.cost_scores, tally, visit, unit, 0.0)
-                unit = trusted_unit(gains.sizes, costs.sizes)
-            score_arms(gains, self.scores, tally, visit, unit, 1.0)
+                score_arms(costs, self.cost_scores, tally, visit, unit, COST)
+                of_costs, unit = moments(costs.sizes, unit), trusted_unit(gains.sizes, costs.sizes)
+            else:
+                for arm in candidates(visit):
+                    visit.forecasts[arm, COST] = visit.forecasts[arm, USUAL_COST] = -math.inf
+            score_arms(gains, self.scores, tally, visit, unit, GAIN)
+            visit.seen[SEEN_BASE] = self.origin[BASE]
+            visit.seen[SEEN_SCALE] = count_scale(moments(gains.sizes, unit), of_costs)
+            visit.marks[FORECASTS] = GIVEN if visit.marks[FORECASTS] != UNWANTED else UNWANTED
+        if share > 0.0:
             weigh_arms(
                 gains.posterior,
                 self.scores,
@@ -80,15 +115,14 @@ class FatigueState(NamedTuple):
                 has_costs,
                 constants.cost_exploration if has_costs else constants.exploration,
                 tally,
-                visit.chances,
+                visit,
             )
             if share <= constants.trial_share:
-                limit_trials(self.plain.arms, constants, pick, visit.chances)
-        share_with(pick, share, tally, visit.chances)
+                limit_trials(self.plain.arms, constants, pick, visit)
+        share_with(pick, share, tally, visit)
         return draw_arm(visit, tally)
 
     def update(self, tally: Tally, arm: int, reward: float, visit: Visit) -> None:
-        constants, own, pool = self.model.constants, self.plain.arms[arm], self.plain.pool[0]
         has_moved = move_base(self.origin, reward)
         gain = reward - self.origin[BASE]
         forecast, effect = learn_amount(self.model, tally, arm, gain, visit, has_moved)
@@ -98,7 +132,10 @@ class FatigueState(NamedTuple):
             forecast, effect = forecast - cost, effect - extra
         if gain < 0.0:
             self.origin[HAS_COSTS] = 1.0
+        if len(self.plain.arms) < len(tally.pulls):
+            return
 
+        constants, own, pool = self.model.constants, self.plain.arms[arm], self.plain.pool[0]
         if has_moved:
             start_afresh(self.contest[0])
         elif own["variance"] > 0.0:
@@ -115,20 +152,9 @@ class FatigueState(NamedTuple):
             if has_costs:
                 doubt_level(self.costs.posterior, arm, doubt)
 
-    def expected_reward(self, tally: Tally, visit: Visit, arm: int) -> float:
-        """Of an eligible arm, less its charge for later showings."""
-        gains, costs, cost = self.model, self.costs, 0.0
-        unit = gains.sizes[UNIT]
-        if len(costs.sizes) > 0 and costs.sizes[POSITIVES] > 0.0:
-            unit = trusted_unit(costs.sizes, gains.sizes)
-            score_arms(costs, self.cost_scores, tally, visit, unit, 0.0)
-            cost, unit = self.cost_scores.worth[arm], trusted_unit(gains.sizes, costs.sizes)
-        score_arms(gains, self.scores, tally, visit, unit, 1.0)
-        reward: float = self.origin[BASE] + self.scores.worth[arm] - cost
-        return reward
-
     def refresh(self, tally: Tally, arm: int) -> None:
-        self.plain.refresh(tally, arm)
+        if len(self.plain.arms) == len(tally.pulls):
+            self.plain.refresh(tally, arm)
 
     def needs_room(self, tally: Tally, arm: int) -> bool:
         is_short: bool = self.origin[HAS_COSTS] > 0.0 and len(self.costs.sizes) == 0
@@ -152,7 +178,7 @@ class Fatigue(Policy):
 
     name = "fatigue"
     _learns_early = True
-    _reads_visits = _randomised = True
+    _reads_visits = _randomised = _frees_arms = True
     _memory_version = 2
     _constants: ClassVar[Constants] = Constants()
 
@@ -170,20 +196,24 @@ class Fatigue(Policy):
             costs=costs if room > FIRST_ROOM else emptied(costs),
             cost_scores=new_scores(arms if room > FIRST_ROOM else 0),
             origin=new_origin(),
-            plain=WearUcb()._start(arms, room),
+            plain=WearUcb()._start(arms if arms <= _MOST_FOLLOWED else 1, room),
             contest=np.zeros(1, CONTEST),
             changes=new_changes(arms),
         )
 
     def _is_personal(self, state: FatigueState) -> bool:
         """Whether the regression chooses, for all that it has been told so far."""
-        is_told = state.model.progress[RETURNS] > 0.0 or state.model.cells.field_key.any()
-        return regression_leads(state.contest[0], self._constants, bool(is_told))
+        is_told = state.model.progress[RETURNS] > 0.0 or state.model.progress[CONTEXTS] > 0.0
+        leads = regression_leads(
+            state.contest[0], self._constants, bool(is_told or offers_vary(state.model))
+        )
+        return leads or not _is_followed(state) or bool(state.model.progress[IN_CATALOGUE])
 
     def _estimate(self, state: FatigueState, tally: Tally, arm: int) -> ArmEstimate | None:
         if tally.received[arm] == 0:
             return None
-        is_swamped = state.contest[0]["is_swamped"]
+        is_swamped = state.contest[0]["is_swamped"] or not _is_followed(state)
+        is_swamped = is_swamped or state.model.progress[IN_CATALOGUE]
         plain = None if is_swamped else WearUcb()._estimate(state.plain, tally, arm)
         if plain and not self._is_personal(state):
             return plain
@@ -198,11 +228,28 @@ class Fatigue(Policy):
             return own._replace(chance_of_wear=plain.chance_of_wear)
         return own
 
+    def _expected(self, state: FatigueState, visit: Visit, arms: list[int]) -> list[float]:
+        if not (self._is_personal(state) or is_catalogue(visit)) and state.plain.pool[0]["arms"]:
+            return WearUcb()._expected(state.plain, visit, arms)
+        gain, cost = np.exp(visit.forecasts[arms][:, [GAIN, COST]].T)
+        return list(map(float, state.origin[BASE] + gain - cost))
+
     def _earning(self, state: FatigueState, arm: int) -> float | None:
+        if not _is_followed(state):
+            return None
         own, is_swamped = state.plain.arms[arm], state.contest[0]["is_swamped"]
         if is_swamped or own["variance"] == 0.0 or not self._is_personal(state):
             return None
         return float(expected_reward(own, state.plain.pool[0], 0.0))
+
+    def _release(self, state: FatigueState, arms: list[int]) -> None:
+        for model in (state.model, state.costs):
+            if len(model.sizes):
+                leave_covariance(
+                    model.posterior, [term_of(arm, at) for arm in arms for at in range(SHARED, ROW)]
+                )
+        if _is_followed(state):
+            WearUcb()._release(state.plain, arms)
 
     def _forget(self, state: FatigueState) -> None:
         for model in (state.model, state.costs):
@@ -211,3 +258,10 @@ class Fatigue(Policy):
 
     def _personal_wear(self, state: FatigueState, arm: int) -> PersonalWear | None:
         return personal_wear(state.model, state.costs, state.origin[BASE], arm)
+
+    def _feature_wear(self, state: FatigueState, feature: str) -> PersonalWear | None:
+        return feature_wear(state.model, state.costs, state.origin[BASE], feature)
+
+
+def _is_followed(state: FatigueState) -> bool:
+    return len(state.plain.arms) == len(state.changes)

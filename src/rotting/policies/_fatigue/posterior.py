@@ -189,6 +189,23 @@ def _join(posterior: Posterior, term: int) -> None:
     _find_least_used(posterior)
 
 
+def leave_covariance(posterior: Posterior, terms: list[int]) -> None:
+    """Take out these terms, which are about to be blanked. The others keep their order."""
+    members = posterior.member[: posterior.counts[_MEMBERS]]
+    kept = np.flatnonzero(~np.isin(members, terms))
+    count, covariance = len(kept), posterior.covariance[np.ix_(kept, kept)]
+    posterior.member[:count], posterior.joint_mean[:count] = (
+        members[kept],
+        posterior.joint_mean[kept],
+    )
+    posterior.covariance[:] = np.pad(covariance, (0, JOINT_TERMS - count))
+    posterior.slot[posterior.member[:count]], posterior.counts[:] = (
+        range(count),
+        (count, posterior.pinned),
+    )
+    _find_least_used(posterior)
+
+
 @large_kernel
 def _find_least_used(posterior: Posterior) -> None:
     least = math.inf

@@ -10,7 +10,7 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
-from rotting.policies._fatigue.cells import fading_weight
+from rotting.policies._fatigue.predictors import fading_weight
 
 # An amount counts for at most so many times the usual one.
 _LARGEST_MULTIPLE = 10.0
@@ -73,6 +73,20 @@ def trusted_unit(sizes: Floats, others: Floats) -> float:
         usual = others[UNIT] * others[_SQUARE] / others[_SIZE]
         unit = min(unit, usual * _LARGEST_MULTIPLE ** sizes[POSITIVES])
     return unit
+
+
+@kernel
+def moments(sizes: Floats, unit: float) -> tuple[float, float]:
+    """The mean and the mean square of the recent amounts, of which those under 0 count as 0."""
+    return sizes[_SHARE] * sizes[_SIZE] * unit, sizes[_SHARE] * sizes[_SQUARE] * unit * unit
+
+
+@kernel
+def count_scale(gain: tuple[float, float], cost: tuple[float, float]) -> float:
+    """What makes counts of rewards with these moments. 0 if there have been none."""
+    square = gain[1] + cost[1]
+    variance = max(square - (gain[0] - cost[0]) ** 2, 0.1 * square)
+    return (gain[0] + cost[0]) / variance if variance > 0.0 else 0.0
 
 
 @kernel

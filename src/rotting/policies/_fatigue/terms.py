@@ -2,7 +2,8 @@
 
 The log of a showing's mean reward is a sum of terms, each a weight times a regressor. A *row* has
 a place for every term declared here: first those that all arms share, then one arm's own. The
-policy and the analysis of logs both work from this list.
+policy and the analysis of logs both work from this list. The policy also has terms that are made as
+they are met, for contexts, features and tastes: see `cells.py`.
 
 To add a term, declare it here and set its regressor. That changes the stored arrays, so raise the
 policy's `_memory_version` too.
@@ -122,10 +123,10 @@ ARM_TERMS = ROW - SHARED
 # The posterior holds the shared terms, then two tables, and last each arm's own terms, so that arms
 # can be added. One table has the places of a slate after the first; later ones count as the last.
 PLACES, _PLACE_SPREAD = 20, 0.7
-# The other has the cells: one for each value of a context field, and one for each value and arm.
+# The other has the cells.
 FIRST_CELL, CELLS = SHARED + PLACES, 1 << 14
 FIRST_ARM = FIRST_CELL + CELLS
-# Each context field has two groups: one of its values' cells, and one of those by arm.
+# Each field of cells has two groups.
 FIELD_GROUPS, FIELDS = 1 + max(term.group for term in TERMS), 256
 GROUPS = FIELD_GROUPS + 2 * FIELDS
 
@@ -136,6 +137,7 @@ def terms_from(source: Source, among: Sequence[int] = range(ROW)) -> Ints:
 
 
 WEAR_TERMS = terms_from(Source.DOSES)
+IS_WEAR = np.array([term.source is Source.DOSES for term in TERMS])
 
 
 @kernel

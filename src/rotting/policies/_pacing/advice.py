@@ -11,7 +11,7 @@ from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.draws import normal, random_bits, uniform
 from rotting._kernels.people.record import DAY, TIMESCALES, fading
-from rotting._kernels.people.visit import SEEN_TIME, SEEN_TOTALS, Visit
+from rotting._kernels.people.visit import SEEN_TIME, SEEN_TOTALS, Visit, candidates
 from rotting._kernels.tally import KEY, Tally, is_eligible
 from rotting.policies._pacing.history import (
     EXPECTED,
@@ -75,7 +75,7 @@ def advise(
     show_history(history, visit.seen)
     fill_row(row, pacing.cells, visit.seen, visit.context, False)
     note_quality(history, weighed(row, response.weights, CONTEXT, row.length[0]))
-    for arm in range(len(visit.handicaps)):
+    for arm in candidates(visit):
         visit.handicaps[arm] = 0.0
     is_young = figures[AGE] < _FEWEST_DAYS * DAY + _FEWEST_DELAYS * figures[DELAY]
     if is_young or figures[REWARDS] < _FEWEST_REWARDS:
@@ -91,7 +91,7 @@ def advise(
     )
     gap, worth, price = _best_pace(pacing, history, reward, hazard, cost, may_skip)
     # While a harmful arm is the usual one, people look worth so little that it seems to pay.
-    safest, appeal, harm = _safest_arm(leaving, tally), 1.0, 1.0
+    safest, appeal, harm = _safest_arm(leaving, tally, visit), 1.0, 1.0
     safe_appeal, safe_harm = response.arms[safest, FACTOR], leaving.arms[safest, FACTOR]
     if not _CLEARLY_SAFER <= safe_harm <= 1.0:
         safe = _best_pace(pacing, history, reward * safe_appeal, hazard * safe_harm, cost, may_skip)
@@ -100,7 +100,7 @@ def advise(
             appeal, harm = safe_appeal, safe_harm
     reward_now = level * risk_of(response, row)
     risk_now = worth * leaving.figures[LEVEL] * risk_of(leaving, row)
-    for arm in range(len(visit.handicaps)):
+    for arm in candidates(visit):
         # An arm must earn its extra risk on top of what the safest would earn.
         extra = risk_now * max(0.0, leaving.arms[arm, FACTOR] - safe_harm)
         visit.handicaps[arm] = math.log1p(extra / max(reward_now * safe_appeal, 1e-300))
@@ -139,9 +139,9 @@ def _best_pace(
 
 
 @kernel
-def _safest_arm(leaving: Rate, tally: Tally) -> int:
+def _safest_arm(leaving: Rate, tally: Tally, visit: Visit) -> int:
     safest, least = 0, math.inf
-    for arm in range(len(tally.pulls)):
+    for arm in candidates(visit):
         if is_eligible(tally, arm) and leaving.arms[arm, FACTOR] < least:
             safest, least = arm, leaving.arms[arm, FACTOR]
     return safest

@@ -9,7 +9,8 @@ from rotting._curves import Floats
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.people.record import DAY, HALF_LIVES
 from rotting._kernels.people.visit import SEEN_TIME, SEEN_TOTALS
-from rotting.policies._fatigue.cells import Cells, fading_weight, new_cells, new_features
+from rotting.policies._fatigue.cells import Cells, new_cells
+from rotting.policies._fatigue.predictors import fading_weight, new_predictors
 from rotting.policies._pacing import rate
 from rotting.policies._pacing.constants import Constants
 from rotting.policies._pacing.rate import (
@@ -68,7 +69,7 @@ def new_pacing(arms: int, constants: Constants = Constants()) -> Pacing:  # noqa
         starts=np.zeros(PERIODS),
         paces=np.zeros((len(PACES), 4)),
         cells=new_cells()._replace(key=np.zeros(0, np.int64)),
-        row=new_row(new_features()),
+        row=new_row(new_predictors()),
     )
 
 

@@ -10,7 +10,8 @@ from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.people.record import HALF_LIVES, TIMESCALES
 from rotting._kernels.people.visit import SEEN_DAYS_KNOWN, SEEN_EXPECTED, SEEN_TOTALS, SEEN_WON
 from rotting._kernels.steps import workspace
-from rotting.policies._fatigue.cells import MOST_FEATURES, Cells, Features, read_context
+from rotting.policies._fatigue.cells import Cells
+from rotting.policies._fatigue.predictors import MOST_PREDICTORS, Predictors, read_rows
 
 # A person's history is weighed against each of these counts of usual rewards. The mix is learned.
 _USUAL_REWARDS = (1.0, 6.0)
@@ -21,7 +22,7 @@ ONE = 0
 DOSES = 1  # The log of 1 + the person's dose of all arms, for each half-life.
 KEENNESS = DOSES + TIMESCALES
 NOVELTY = KEENNESS + len(_USUAL_REWARDS)
-CONTEXT = NOVELTY + len(_DAYS_OF_NOVELTY)  # The rest, into which a context's features are hashed.
+CONTEXT = NOVELTY + len(_DAYS_OF_NOVELTY)  # The rest, into which a context's values are hashed.
 TERMS = 96
 
 # Before any data, the middle half-lives are expected to carry most of the effect of a dose.
@@ -45,7 +46,7 @@ class Row(NamedTuple):
     term: Ints
     value: Floats
     length: Ints  # One number.
-    features: Features
+    found: Predictors
 
 
 def prior(dose_slope: float, dose_spread: float, keenness: float) -> tuple[Floats, Floats]:
@@ -59,9 +60,9 @@ def prior(dose_slope: float, dose_spread: float, keenness: float) -> tuple[Float
     return mean, spread
 
 
-def new_row(features: Features) -> Row:
-    width = CONTEXT + MOST_FEATURES
-    return Row(np.arange(width), np.ones(width), np.zeros(1, np.int64), features)
+def new_row(found: Predictors) -> Row:
+    width = CONTEXT + MOST_PREDICTORS
+    return Row(np.arange(width), np.ones(width), np.zeros(1, np.int64), found)
 
 
 @large_kernel
@@ -74,10 +75,10 @@ def fill_row(row: Row, cells: Cells, seen: Floats, context: Floats, learning: bo
         )
     for at, days in enumerate(_DAYS_OF_NOVELTY):
         row.value[NOVELTY + at] = math.exp(-seen[SEEN_DAYS_KNOWN] / days)
-    count = read_context(cells, row.features, context, learning)
-    for feature in range(count):
-        row.term[CONTEXT + feature] = CONTEXT + row.features.key[feature] % (TERMS - CONTEXT)
-        row.value[CONTEXT + feature] = row.features.value[feature]
+    count = read_rows(cells, row.found, context, 1.0 * learning)
+    for at in range(count):
+        row.term[CONTEXT + at] = CONTEXT + row.found.key[at] % (TERMS - CONTEXT)
+        row.value[CONTEXT + at] = row.found.value[at]
     row.length[0] = CONTEXT + count
 
 

@@ -206,7 +206,7 @@ class WearUcb(Policy):
     """
 
     name = "wear-ucb"
-    _learns_early = True
+    _learns_early = _frees_arms = True
     _memory_version = 3
     _constants: ClassVar[Constants] = Constants()
 
@@ -224,6 +224,26 @@ class WearUcb(Policy):
             history=np.zeros((arms, BINS, 2)),
             ranking=new_ranking(arms),
         )
+
+    def _expected(self, state: WearUcbState, visit: Visit, arms: list[int]) -> list[float]:
+        """An arm that has had no reward is taken to be a usual one."""
+        pool = state.pool[0]
+
+        def mean(own: Struct) -> float:
+            if own["variance"]:
+                return float(expected_reward(own, pool, 0.0))
+            return float(pool["origin"] + own["last"]) if own["seen"] else math.nan
+
+        means = np.array([mean(state.arms[arm]) for arm in arms])
+        known = means[~np.isnan(means)]
+        means = np.nan_to_num(means, nan=known.mean() if len(known) else pool["origin"])
+        is_clicks = not pool["real_valued"]
+        return list(map(float, means.clip(0, 1) if is_clicks else means))
+
+    def _release(self, state: WearUcbState, arms: list[int]) -> None:
+        if known := np.count_nonzero(state.arms["seen"][arms]):
+            state.pool["arms"] = max(1, state.pool["arms"][0] - known)
+        state.all_memberships[:] = (state.all_memberships - state.memberships[arms].sum(0)).clip(0)
 
     def _estimate(self, state: WearUcbState, tally: Tally, arm: int) -> ArmEstimate | None:
         pool, own = state.pool[0], state.arms[arm]

@@ -96,7 +96,7 @@ class DatabaseWriter:
         head = block.head
         row = head.name._asdict() | {"bandit": self.bandit, "low": hashes[0], "high": hashes[1]}
         row |= {"decisions": head.decisions, "time": head.time, "fields": head.fields}
-        row |= {"rows": block.rows.tobytes(), "rest": block.rest()}
+        row |= {"seen_length": head.seen_length, "rows": block.rows.tobytes(), "rest": block.rest()}
         if not connection.rows(connection.insert_new(blocks).returning(blocks.c.turn), row):
             return False
         # From here on, the bandit is locked.

@@ -10,7 +10,9 @@ from rotting._live.stores.sql.connection import Connection
 from rotting._live.stores.sql.tables import blocks
 
 _NAME = (blocks.c.send, blocks.c.part, blocks.c.turn)
-_HEAD = select(*_NAME, blocks.c.first, blocks.c.decisions, blocks.c.time, blocks.c.fields)
+_HEAD = select(
+    *_NAME, blocks.c.first, blocks.c.decisions, blocks.c.time, blocks.c.fields, blocks.c.seen_length
+)
 
 
 def is_named(name: BlockName) -> list[ColumnElement[bool]]:
@@ -29,7 +31,7 @@ class StoredBlocks:
 
     def rows(self, head: Head, start: int, end: int) -> BlockRows:
         """Those from this index, and before that one."""
-        kind = row_type(head.fields)
+        kind = row_type(head.fields, head.seen_length)
         span = func.substr(
             blocks.c.rows,
             1 + start * kind.itemsize,

@@ -159,9 +159,13 @@ class DatabaseStore(Store):
         return bool(self._read(_NAMED, {"names": [name]}))
 
     def _add(self, name: str, state: BanditState) -> bool:
-        origin, settings = state.origin, state.settings
+        origin, settings, arms = state.origin, state.settings, state.catalogue
         created = Created(
-            state.timeline.latest, origin.to_record(), state.names, settings.to_record()
+            state.timeline.latest,
+            origin.to_record(),
+            arms.names,
+            settings.to_record(),
+            arms.features if any(arms.features) else (),
         )
         with self._pool.connection([name]) as connection:
             self._attempt(connection, partial(self._begin, connection, []))

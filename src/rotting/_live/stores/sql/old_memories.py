@@ -11,6 +11,7 @@ from rotting._kernels.tally import RECEIVED
 from rotting._live.log.packing import Named
 from rotting.policies import Fatigue
 from rotting.policies._fatigue import rewards
+from rotting.policies._fatigue.model import IN_CATALOGUE, PROGRESS, RETURNS
 from rotting.policies._fatigue.terms import LEVEL, MARKET, term_of
 from rotting.policies._learner import FIRST_ROOM, Learner
 from rotting.policies._wear_ucb.records import POOL
@@ -45,10 +46,16 @@ def _convert_fatigue(arrays: Named, days: float) -> int:
     *sizes, cost_squares = arrays.pop(f"{_STATE}.model.sizes.figures")
     costs = -arrays.pop(f"{_STATE}.model.sizes.negative_sum")
     arrays[f"{_STATE}.model.sizes"] = np.r_[sizes, sizes[rewards.POSITIVES], 0.0]
-    arrays[f"{_STATE}.model.progress"] = np.r_[arrays[f"{_STATE}.model.progress"], days]
+    arrays[f"{_STATE}.model.progress"] = np.r_[
+        arrays[f"{_STATE}.model.progress"],
+        days,
+        arrays[f"{_STATE}.model.cells.field_key"].any(),
+        np.zeros(PROGRESS - IN_CATALOGUE),
+    ]
 
     learner = Learner(Fatigue(), len(received), 0, FIRST_ROOM * (2 if costs.any() else 1))
     state: Any = learner.state
+    state.model.usual_ramps[:] = arrays[f"{_STATE}.model.progress"][RETURNS]  # As at high doses.
     state.contest["lead"] = state.contest["help"] = state.model.constants.most_lead
     if costs.any():  # They were kept as a mean for each arm, which now is its level.
         unit, posterior = cost_squares / costs.sum(), state.costs.posterior

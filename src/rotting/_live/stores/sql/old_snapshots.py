@@ -10,6 +10,8 @@ from rotting._live.limits import KEY_LIFE
 from rotting._live.log.ids import id_checksum
 from rotting._live.log.packing import Named
 from rotting._live.state.arrays import new_queues
+from rotting._live.state.catalogue import Catalogue
+from rotting._live.state.counts import ACCEPTED, TIMED_OUT
 from rotting._live.state.delays import new_delays
 from rotting._live.state.recent import REWARDED
 from rotting._live.stores.sql.old_memories import convert_memory
@@ -38,6 +40,18 @@ def from_version_1(facts: dict[str, Any], old: Named, secret: str) -> tuple[dict
     return facts | new, arrays
 
 
+def _catalogue(names: list[str], states: list[Any], retired_by: float) -> dict[str, Any]:
+    """An arm that was reset had several numbers, of which the last counted."""
+    catalogue = Catalogue(names)
+    firsts = {name: arm for arm, name in reversed(list(enumerate(names)))}
+    catalogue.cap_keys = [firsts[name] for name in names]
+    for arm, (name, state) in enumerate(zip(names, states, strict=True)):
+        catalogue.states[arm] = state if catalogue.numbers[name] == arm else "replaced"
+        if state == "retired":
+            catalogue.retired_at[arm] = retired_by
+    return catalogue.to_record()
+
+
 def from_version_2(facts: dict[str, Any], old: Named) -> tuple[dict[str, Any], Named]:
     first, settings = facts.pop("first"), facts["settings"]
     decided, arms = first + len(old["recent.arm"]), len(facts["arms"])
@@ -63,7 +77,9 @@ def from_version_2(facts: dict[str, Any], old: Named) -> tuple[dict[str, Any], N
     terms = [wait, max(KEY_LIFE, wait), settings["default_reward"], settings.get("holdout", 0.0)]
     last_decided = arrays["counts.bin_time"][(decided - 1) >> arrays["counts.decision_shift"][0]]
     convert_memory(facts, arrays, max(0.0, last_decided - arrays["counts.bin_time"][0]) / DAY)
-    new = {
+    arrays["counts.in_all"] = arrays["counts.by_arm"][: TIMED_OUT + 1].sum(1)
+    arrays["counts.in_all"][ACCEPTED] = 0
+    new = _catalogue(facts["arms"], facts["states"], float(last_decided)) | {
         "windows": [[first, terms, first, []]],
         "timeline": [[[float(last_decided), decided]], []],
         "rows_held": [0.0, 0.0],

@@ -246,11 +246,11 @@ class StoredArchive(Archive):
         self._rows.clear()
         self._stored_blocks.replace(block)
 
-    def known_showings(self, hashes: list[int]) -> set[int]:
+    def known_hashes(self, hashes: list[int]) -> set[int]:
         where = f"bandit = {self._bandit} AND showing"
         return {row[0] for row in self._connection.look_up("showing", learned.name, where, hashes)}
 
-    def add_showings(self, hashes: list[int]) -> None:
+    def add_hashes(self, hashes: list[int]) -> None:
         self._connection.add_learned([(self._bandit, each) for each in sorted(hashes)])
 
     def histories(self, decision: int) -> Iterator[Learned]:

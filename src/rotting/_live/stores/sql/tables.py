@@ -101,6 +101,7 @@ blocks = Table(
     Column("decisions", Integer, nullable=False),
     Column("time", Double, nullable=False),
     Column("fields", Integer, nullable=False),
+    Column("seen_length", Integer, nullable=False),
     Column("rest", LargeBinary, nullable=False),
     Column("rows", LargeBinary, nullable=False),
     Index("rotting_blocks_first", "bandit", "first"),
@@ -111,7 +112,8 @@ _UNCOMPRESSED = (
 )
 event.listen(blocks, "after_create", DDL(_UNCOMPRESSED).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
 
-# The keyed hash of each row of a history that a bandit has learned, so that a repeat is known.
+# The keyed hash of each row of a history that a bandit has learned, so that a repeat is known, and
+# of the name of each arm that it has freed, so that the name stays retired.
 learned = Table(
     "rotting_learned",
     metadata,
