@@ -65,12 +65,13 @@ def learned(audience, seed):
     return run, [Fatigue()._personal_wear(learner.state, arm) for arm in range(run.arms)]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_it_tells_tired_people_from_keen_ones(seed):
-    people = {"people": 2000, "days": 28, "visits": 60_000, "rate": 0.1}
-    assert not any(wear.tiring for wear in learned(Audience(4, **people), seed)[1])
-    _, wears = learned(Audience(4, wear="hyperbolic", strength=0.4, **people), seed)
+def test_it_tells_tired_people_from_keen_ones():
+    people, wears = {"people": 2000, "days": 28, "visits": 60_000, "rate": 0.1}, []
+    for seed in range(8):
+        assert not any(wear.tiring for wear in learned(Audience(4, **people), seed)[1])
+        wears += learned(Audience(4, wear="hyperbolic", strength=0.4, **people), seed)[1]
     assert all(wear.tiring for wear in wears)
+    assert np.mean([wear.loss[3].low < 1 - 1 / 2.2 < wear.loss[3].high for wear in wears]) > 0.8
     assert np.mean([wear.loss[3].value for wear in wears]) == pytest.approx(1 - 1 / 2.2, abs=0.15)
 
 
