@@ -9,6 +9,7 @@ import subprocess
 from collections import Counter
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 import rotting
@@ -16,7 +17,7 @@ from rotting._live import History
 from rotting._reports import dashboard
 from rotting._reports.figures import figure
 from tests.browser import DESKTOP, PHONE, check_readable, column, page, tab_to  # noqa: F401
-from tests.live.driving import sql
+from tests.live.driving import Clock, sql
 from tests.postgres import database, new_store  # noqa: F401
 from tests.server.process import Server
 
@@ -296,3 +297,24 @@ def test_a_bandit_that_cannot_be_loaded_leaves_the_others_on_show(server, client
     assert "<bdi>upgraded 2</bdi>" in overview
     alone = client.get("/", params={"bandit": "upgraded 1"})
     assert (alone.status_code, alone.headers["content-type"][:9]) == (503, "text/html")
+
+
+def test_says_which_feature_people_tire_of(server, page):
+    clock, draws = Clock(), random.Random(0)
+    arms = {f"i{n}": {MARKUP: f"v{n % 3}", "colour": f"c{n % 5}"} for n in range(1200)}
+    with rotting.Bandit(arms, name="feed", store=server.store, seed=0, clock=clock) as bandit:
+        rows = []
+        for row in range(6000):
+            arm = draws.choice(list(arms))
+            repeats = sum(
+                arms[each[2]][MARKUP] == arms[arm][MARKUP] for each in rows[row - row % 3 :]
+            )
+            rows.append(
+                (clock.now - 6000 + row // 3, row // 3, arm, draws.random() < 0.4 * 0.3**repeats)
+            )
+        bandit.learn_from(pl.DataFrame(rows, ["time", "person", "arm", "reward"], orient="row"))
+    visit(page, server, "feed")
+    assert page.locator("#wearing strong").inner_text() == f"More of the same {MARKUP}"
+    assert page.locator("#features tbody th").all_inner_texts() == [MARKUP, "colour"]
+    assert "no clear tiring" in page.locator("#features tbody tr").last.inner_text()
+    assert page.get_by_role("heading", name="The 1,000 arms most shown").is_visible()

@@ -144,3 +144,27 @@ def test_resetting_pruning_and_deleting(client, post):
     assert client.delete(post.path).json() == {"status": "done"}
     assert "no bandit" in refusal(client.delete(post.path), 404)
     assert "no bandit" in refusal(post("decisions"), 404)
+
+
+def test_a_feed_with_features_scores_and_batches_of_arms(client):
+    path, hats = "/v1/bandits/feed", {"category": "hats", "tags": ["wool", 7], "price": 9.5}
+
+    def post(route, **body):
+        return client.post(f"{path}/{route}", json=body)
+
+    opened = client.put(path, json={"arms": {"a": hats, "b": None}}).json()
+    assert [opened["policy"], *(arm.get("features") for arm in opened["arms"])] == [
+        "fatigue",
+        hats,
+        None,
+    ]
+    retired = client.patch(f"{path}/arms/batch", json={"names": ["a", "b"], "state": "retired"})
+    assert retired.json() == {"arms": 2}
+    visit = {"person": "ada", "context": {"follows": ["x"]}, "eligible": {"a": hats, "c": hats}}
+    assert [
+        each["arm"] for each in post("decisions/slate", size=3, **visit).json()["decisions"]
+    ] == ["c"]
+    assert post("arms", arms=["a", "c"]).json() == {"arms": 1}
+    assert list(post("scores", **visit).json()["scores"]) == ["a", "c"]  # She has just seen c.
+    assert "size" in refusal(post("arms", arms={"d": {"size": {"eu": 40}}}), 422)
+    assert client.get(path).json()["decisions"] == 1
