@@ -5,6 +5,7 @@ import importlib
 import math
 import numbers
 from collections.abc import Iterable
+from itertools import islice
 from types import ModuleType
 
 
@@ -33,6 +34,9 @@ class MissingExtraError(RottingError, ImportError):
     """A feature needs an extra that is not installed."""
 
 
+_MOST_COMPARED = 1000  # A catalogue's every name would take seconds.
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value for a message: on one line, without control characters, and short."""
     text = repr(value)
@@ -41,7 +45,7 @@ def quoted(value: object, limit: int = 60) -> str:
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest as a hint."""
-    choices = list(known)
+    choices = list(islice(known, _MOST_COMPARED))
     nearest = difflib.get_close_matches(name[:100].lower(), choices, n=1)
     if nearest:
         remedy = f"Did you mean {quoted(nearest[0])}?"

@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -234,6 +235,17 @@ def test_a_tables_send_uses_features_and_tastes_as_single_calls_do(open_bandit, 
     assert bandit.scores(person="p0") == pytest.approx(single.scores(person="p0"), rel=0.02)
 
 
+def test_calls_that_name_the_same_arms_in_other_forms_agree(open_bandit):
+    bandit = open_bandit(policy=None)
+    bandit.choose_each([{"eligible": {"n": HATS}}, {"eligible": {"n": None}}])
+    bandit.add_arm("n", features=HATS | {"tags": HATS["tags"][::-1]})
+    assert by_arm(bandit, "features")["n"] == HATS
+    first = bandit.choose(eligible=np.array(["a", "b"]), key="k")
+    assert bandit.choose(eligible=["b", "a"], key="k") == first
+    with pytest.warns(UserWarning, match="features"):
+        open_bandit({"a": HATS}, name="named")
+
+
 def test_scores_need_a_policy_that_keeps_estimates(open_bandit):
     with pytest.raises(InputError, match="Use fatigue or wear-ucb"):
         open_bandit().scores()
@@ -243,4 +255,5 @@ def test_scores_need_a_policy_that_keeps_estimates(open_bandit):
         bandit.reward(decision.id, turn % 2 + (decision.arm == "b"))
     scores = bandit.scores(person="ada")
     assert (list(scores), bandit.status().policy) == (["b", "c", "a"], "wear-ucb")
+    assert bandit.scores(eligible=["c"])["c"] == scores["c"]
     assert scores["b"] == pytest.approx(1.5, abs=0.2)

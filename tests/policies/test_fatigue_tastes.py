@@ -48,6 +48,36 @@ def test_a_list_in_the_context_suits_a_tag_of_arms_that_are_all_new():
     assert share > 0.9
 
 
+@pytest.mark.parametrize("name", ["category", "kind", "theme"])
+def test_many_other_fields_do_not_hide_the_one_that_matters(name):
+    draws = random.Random(1)
+    arms = {
+        f"{value}{copy}": {name: value} | {f"f{n}": draws.choice("uv") for n in range(10)}
+        for value in "xy"
+        for copy in range(20)
+    }
+
+    def visit(draws):
+        others = {f"c{n}": draws.randrange(3) for n in range(8)}
+        return {
+            "context": others | {"likes": draws.choice("xy")},
+            "eligible": draws.sample(list(arms), 10),
+        }
+
+    share = Feed(arms).share_right(
+        3000, visit, lambda arm, visit: arm[0] == visit["context"]["likes"], high=0.6
+    )
+    assert share > 0.8
+
+
+def test_a_new_arm_among_few_starts_from_those_like_it():
+    feed = Feed({f"{kind}{n}": {"kind": kind} for kind in "xy" for n in range(5)})
+    feed.share_right(3000, lambda _: {}, lambda arm, _: arm[0] == "x", low=0.03)
+    feed.bandit.add_arm("y new", features={"kind": "y"})
+    assert feed.share_right(100, lambda _: {}, lambda arm, _: arm[0] == "x", low=0.03) > 0.9
+    assert feed.bandit.status().arms[-1].pulls < 3
+
+
 def test_people_get_their_own_favourite():
     share = Feed([*"abc"]).share_right(
         12_000,

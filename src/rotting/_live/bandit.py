@@ -464,8 +464,7 @@ class Bandit:
                 a folder of parts, a pandas or polars frame, or a list of these.
             key: Rows under different keys, such as two products', are never taken for repeats.
             time_column, person_column, arm_column, reward_column: A header that is not recognised.
-            context_columns: By default "context", which holds JSON, or else the other columns
-                but those named like a feature of the arms.
+            context_columns: By default "context", which holds JSON, or else the other columns.
             event_column, send_event, reward_event: For a log with a row for each event.
             date_order: "dmy" or "mdy", for files in which no date shows what 01/02/2026 means.
             encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
@@ -496,11 +495,6 @@ class Bandit:
             encoding=encoding,
         )
         warn(read.notes, stacklevel=2)
-        if context_columns is None:
-            features = self._store.call(
-                self._name, lambda bandit: bandit.state.catalogue.feature_names()
-            )
-            read = read.without_fields(features)
         learned, doubts = self._store.learn(
             self._name, history.LogShowings(read), key, opted_out=read.others_unsubscribed
         )

@@ -1,8 +1,8 @@
 """From files or frames to one log, in the order of time."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any
@@ -75,13 +75,6 @@ class Log:
     def field_names(self) -> list[str]:
         """A list has a field for each item, and all have its name."""
         return list(dict.fromkeys(field.name for field in self.fields))
-
-    def without_fields(self, names: Iterable[str]) -> "Log":
-        """In any letter case."""
-        dropped = set(map(plain, names)) - {""}
-        return replace(
-            self, fields=[each for each in self.fields if plain(each.name) not in dropped]
-        )
 
     def contexts(self, start: int, end: int) -> Floats:
         return encode_fields(self.fields, start, min(end, len(self)))

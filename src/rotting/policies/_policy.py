@@ -101,6 +101,7 @@ class Policy(ABC):
     # It may learn a decision before its window closes, and have a late reward made good. The
     # published policies may not: their guarantees are for final rewards, in order.
     _learns_early: ClassVar[bool] = False
+    _reads_features: ClassVar[bool] = False
     # An arm can be made as new by `_release` and by blanking its part of each array.
     _frees_arms: ClassVar[bool] = False
     # Raised whenever the state's writable arrays change in layout or meaning, as they are stored.

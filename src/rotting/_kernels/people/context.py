@@ -50,6 +50,11 @@ def check_context(context: object, what: str = "context") -> Context:
         if isinstance(value, list | tuple | Set) or getattr(value, "ndim", 0) == 1:
             items = [_plain(what, field, each) for each in islice(value, MOST_FIELDS + 1)]
             count += len(items)
+            if any(isinstance(each, float) and not each.is_integer() for each in items):
+                raise InputError(
+                    f"The field {quoted(field)} of the {what} is a list with fractions, but a "
+                    "list's items are tags. Give each number a field of its own."
+                )
             plain = [each for each in items if each is not None]
             plain = (sorted(plain, key=str) if isinstance(value, Set) else plain) or None
         else:

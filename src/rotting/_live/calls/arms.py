@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 
 from rotting._errors import InputError, quoted, unknown
-from rotting._kernels.people.context import Context
+from rotting._kernels.people.context import Context, Value, values_of
 from rotting._kernels.people.features import NUMBERS
-from rotting._live.calls.policy import use_visits
+from rotting._live.calls.policy import use_visits, warn_if_features_are_not_learned
 from rotting._live.errors import ConflictError
 from rotting._live.limits import KEY_LIFE, MOST_ARMS
 from rotting._live.locked import LockedBandit
@@ -87,6 +87,7 @@ def _prepare(bandit: LockedBandit, arms: Mapping[str, Context], new: int, back: 
     _refuse_too_many(bandit, new, new + back)
     if any(arms.values()):
         use_visits(bandit)
+        warn_if_features_are_not_learned(bandit)
 
 
 def _add(bandit: LockedBandit, arms: Mapping[str, Context], new: list[str], now: float) -> None:
@@ -96,10 +97,14 @@ def _add(bandit: LockedBandit, arms: Mapping[str, Context], new: list[str], now:
     changed = {
         numbers[name]: its
         for name, its in arms.items()
-        if its and name in numbers and its != features[numbers[name]]
+        if its and name in numbers and _meaning(its) != _meaning(features[numbers[name]])
     }
     if changed:
         bandit.record(ArmsDescribed(now, list(changed), list(changed.values())))
+
+
+def _meaning(features: Context) -> dict[str, list[Value]]:
+    return {name: values_of(value) for name, value in features.items()}
 
 
 def _free_numbers(bandit: LockedBandit, count: int, now: float) -> list[int]:

@@ -1,13 +1,13 @@
 """From a request to its decisions."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from rotting._errors import InputError, quoted
 from rotting._kernels.people.record import DAY
 from rotting._kernels.tally import DECIDED
 from rotting._live.calls.arms import include_arms
-from rotting._live.calls.policy import use_visits
-from rotting._live.calls.requests import Request, warn_that_visits_are_not_learned
+from rotting._live.calls.policy import use_visits, warn_that_visits_are_not_learned
+from rotting._live.calls.requests import Request
 from rotting._live.errors import CappedError, ConflictError, SkippedError
 from rotting._live.limits import of_item
 from rotting._live.locked import LockedBandit
@@ -76,7 +76,10 @@ def choose_each(bandit: LockedBandit, requests: list[Request]) -> list[Decision 
     if state.opted_out:
         bandit.people.load(request.person for request in requests)
     unanswered = [request for request in requests if request.key not in made]
-    if news := {name: its for request in unanswered for name, its in request.news.items()}:
+    news: dict[str, Any] = {}
+    for request in unanswered:
+        news |= {name: its or news.get(name, {}) for name, its in request.news.items()}
+    if news:
         include_arms(bandit, news)  # All at once, so that none is added if there are too many.
     for request in unanswered:
         request.news = {}

@@ -172,7 +172,7 @@ def learn(bandit: LockedBandit, part: list[tuple[str, Showing]]) -> int:
     return len(rows)
 
 
-def _expected(arms: list[int], rewards: Floats) -> dict[int, Usual]:
+def _usual_by_arm(arms: list[int], rewards: Floats) -> dict[int, Usual]:
     """The policy has yet to learn these rows, so tastes are measured against each arm's mean."""
     base = 0.0 if (rewards == 0).any() else float(np.median(rewards))
     # As in live use, a wild amount must not set the scale.
@@ -202,7 +202,7 @@ def _shown(bandit: LockedBandit, rows: list[Showing], now: float) -> NDArray[np.
     bandit.people.load(hashes)
     arms, seen = [state.catalogue.numbers[row.arm] for row in rows], []
     usual = sum(row.reward > 0 for row in rows) / len(rows)
-    expected = _expected(arms, np.array([row.reward for row in rows]))
+    expected = _usual_by_arm(arms, np.array([row.reward for row in rows]))
     for row, arm, hashed in zip(rows, arms, hashes, strict=True):
         person = bandit.people.get(hashed, state.recovered_by) if hashed else None
         arrays.doses.load(person.record if person else b"")

@@ -1,5 +1,9 @@
-"""A change of a bandit's policy."""
+"""A change of a bandit's policy, and warnings that one is due."""
 
+import sys
+import warnings
+
+from rotting._errors import quoted
 from rotting._live.locked import LockedBandit
 from rotting._live.log.events import PolicyChanged
 from rotting.policies._catalogue import DEFAULT_FOR_VISITS, as_policy, policy_to_record
@@ -27,3 +31,30 @@ def use_visits(bandit: LockedBandit) -> None:
     """Due when a person, a context or features are given, so that the default policy uses them."""
     if bandit.state.origin.is_default:
         change_policy(bandit, as_policy(DEFAULT_FOR_VISITS))
+
+
+def warn_that_visits_are_not_learned(bandit: LockedBandit) -> None:
+    _warn_once(
+        bandit,
+        "visits",
+        "person or context: they serve only caps, the holdout and the log. To learn how each "
+        "person tires and recovers",
+    )
+
+
+def warn_if_features_are_not_learned(bandit: LockedBandit) -> None:
+    if not bandit.state.origin.policy._reads_features:
+        _warn_once(bandit, "features", "the arms' features, though they are kept. To use them")
+
+
+def _warn_once(bandit: LockedBandit, topic: str, text: str) -> None:
+    if not bandit.is_first_notice(topic):
+        return
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("rotting._live"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(
+        f"The bandit {quoted(bandit.name)} runs {bandit.state.origin.policy.name}, which does not "
+        f"learn from {text}, call change_policy('fatigue').",
+        stacklevel=level,
+    )

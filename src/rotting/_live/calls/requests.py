@@ -1,8 +1,6 @@
 """A request for decisions. It is checked before any lock is taken, and then told its bandit."""
 
 import numbers
-import sys
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -77,7 +75,9 @@ class Request:
                 self.bucket = bucket if share < 1 else None
         if self.key_text is not None:
             self.key = bandit.key_hash.of(self.key_text)
-            self.checksum = self._checksum(self.arm_names and sorted(set(self.arm_names)))
+            self.checksum = self._checksum(
+                self.arm_names and sorted(set(map(str.__str__, self.arm_names)))
+            )
 
     def stock(self, bandit: LockedBandit) -> None:
         """Add the arms that are new, and find those of `eligible` that are active."""
@@ -155,17 +155,3 @@ def check_person(person: object) -> str:
         is_whole = isinstance(person, int | numbers.Integral) and abs(int(person)) < 10**100
         person = str(int(person)) if is_whole else person  # type: ignore[call-overload]
     return check_name("A person's id, unless it is a whole number,", person)
-
-
-def warn_that_visits_are_not_learned(bandit: LockedBandit) -> None:
-    if not bandit.is_first_notice("visits"):
-        return
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("rotting._live"):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(
-        f"The bandit {quoted(bandit.name)} runs {bandit.state.origin.policy.name}, which does not "
-        "learn from person or context: they serve only caps, the holdout and the log. To learn "
-        "how each person tires and recovers, call change_policy('fatigue').",
-        stacklevel=level,
-    )

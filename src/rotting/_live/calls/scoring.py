@@ -6,10 +6,15 @@ from rotting._live.locked import LockedBandit
 
 
 def scores(bandit: LockedBandit, request: Request) -> dict[str, float]:
-    """It changes nothing but the arms that the request describes."""
+    """Like a choice, it adds the arms that are new, and has the policy learn what is due."""
+    now, state = bandit.now(), bandit.state
     request.identify(bandit)
+    if not state.origin.is_default:  # A policy that keeps no estimates refuses, before any change.
+        learner = state.ledger.arrays.learner
+        learner.policy._expected(learner.state, learner.visit, [])
     request.stock(bandit)
-    state, now = bandit.state, max(bandit.clock(), bandit.state.timeline.latest)
+    if due := state.schedule.due(state.ledger, now):
+        bandit.record(due)
     if not (arms := open_arms(state, request)):
         return {}
     arrays = state.ledger.arrays

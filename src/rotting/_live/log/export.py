@@ -30,7 +30,7 @@ from rotting._live.log.table_files import check_target, write_parts
 
 _ROWS_AT_ONCE = 50_000
 _LISTED_BYTES_AT_ONCE = 20_000_000
-# A slate's lower places do not list more arms than this: they had the first's, less those above.
+# A slate's lower places do not list more arms than this: they had the row above's, less its arm.
 _MOST_LISTED_AGAIN = 50
 _COLUMNS = {
     "id": pl.String,
@@ -68,7 +68,7 @@ def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[
     def listed(eligible: tuple[int, ...] | None, without: frozenset[int]) -> str:
         return _as_json([names[arm] for arm in offered(eligible) if arm not in without])
 
-    without: set[int] = set()
+    without, follows_a_row = set[int](), False
     eligible: tuple[int, ...] | None = None
     others: list[type[Event]] = [Requested, *LASTING, *[Skipped] * skips]
     for position, event, outcomes in with_outcomes(log, others, period):
@@ -79,10 +79,10 @@ def decision_rows(log: Log, period: Period, *, skips: bool = False) -> Iterator[
                 without = without if event.place else set()
                 without.update(event.without or ())
                 count = max(1, len(offered(limited)) - len(without))
-                is_implied = event.place and count > _MOST_LISTED_AGAIN
+                is_implied = event.place and follows_a_row and count > _MOST_LISTED_AGAIN
                 available = None if is_implied else listed(limited, frozenset(without))
                 without.add(event.arm)
-                if not any(isinstance(each, Cancelled) for each in outcomes):
+                if follows_a_row := not any(isinstance(each, Cancelled) for each in outcomes):
                     reward, fate, reward_time = _fate(log, event, outcomes, settings)
                     yield (
                         decision_id(

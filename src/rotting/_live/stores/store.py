@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from rotting._errors import InputError, check_whole, quoted
 from rotting._live.calls import history, managing
 from rotting._live.calls.history import Showing
-from rotting._live.calls.policy import change_policy
+from rotting._live.calls.policy import change_policy, warn_if_features_are_not_learned
 from rotting._live.errors import NotFoundError, StoreError
 from rotting._live.limits import LARGEST_BATCH, ArmsGiven, check_arms, check_name, is_name
 from rotting._live.locked import Clock, LockedBandit
@@ -91,6 +91,8 @@ class Store(ABC):
             if self._add(
                 name, BanditState(origin, first, Catalogue(list(listed), features), self._clock())
             ):
+                if features:
+                    self.call(name, warn_if_features_are_not_learned)
                 return
         self.run(name, partial(managing.reopen, policy=chosen, changes=changes), listed)
 

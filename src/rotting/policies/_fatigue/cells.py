@@ -14,12 +14,20 @@ from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
 from rotting._kernels.draws import random_bits
 from rotting.policies._fatigue.posterior import ALONE, FIXED_GROUP, Posterior
-from rotting.policies._fatigue.terms import CELLS, FIELD_GROUPS, FIELDS, FIRST_CELL
+from rotting.policies._fatigue.terms import (
+    CELLS,
+    FIELD_GROUPS,
+    FIELDS,
+    FIRST_CELL,
+    MAIN_FIELDS,
+    PAIR_FIELDS,
+)
 
 ALL_ARMS = NO_CELL = NO_FIELD = -1
 COUNT, MEAN, VARIANCE = range(3)
 
-_WAYS = 4  # The places in which one key may be kept.
+# The places in which one key may be kept. Fields are all in use at once, so they need more.
+_WAYS, _FIELD_WAYS = 4, 32
 # A field with more values than this is expected to matter less for each: it may be an id.
 _FEW_VALUES = 10.0
 
@@ -59,8 +67,27 @@ def _find(keys: Ints, key: int) -> int:
 
 
 @kernel
+def pair_key(key: int, other: int) -> int:
+    """Of the field for the pairs of two fields. It is below 0."""
+    return -mixed(key, other)
+
+
+@kernel
+def _field_place(key: int, way: int) -> int:
+    if key < 0:
+        return MAIN_FIELDS + ((_first_way(key, PAIR_FIELDS) + way) & (PAIR_FIELDS - 1))
+    return (_first_way(key, MAIN_FIELDS) + way) & (MAIN_FIELDS - 1)
+
+
+@kernel
 def find_field(cells: Cells, key: int) -> int:
-    return _find(cells.field_key, key)
+    for way in range(_FIELD_WAYS):
+        place = _field_place(key, way)
+        if cells.field_key[place] == key:
+            return place
+        if cells.field_key[place] == 0:  # Places fill in order, and are never emptied.
+            break
+    return NO_FIELD
 
 
 @large_kernel
@@ -68,10 +95,10 @@ def use_field(cells: Cells, key: int, breadth: float) -> int:
     """Count a use of the field, which is made if need be."""
     field = find_field(cells, key)
     if field == NO_FIELD:
-        field = first = _first_way(key, FIELDS)
-        for other in range(first, first + _WAYS):
-            if cells.field_uses[other] < cells.field_uses[field]:
-                field = other
+        field = _field_place(key, 0)
+        for way in range(_FIELD_WAYS):
+            if cells.field_uses[_field_place(key, way)] < cells.field_uses[field]:
+                field = _field_place(key, way)
         cells.field_key[field], cells.field_uses[field] = key, 0.0
         cells.breadth[field], cells.scale[field, COUNT] = -breadth, 0.0
     cells.field_uses[field] += 1.0

@@ -64,7 +64,7 @@ def start_afresh(contest: Struct) -> None:
 
 @kernel
 def regression_leads(contest: Struct, constants: Constants, is_told: bool) -> bool:
-    """`is_told` says that the visit has a context, its own arms or a returning person."""
+    """`is_told` says that the visit has context, features, its own arms or a returning person."""
     helps = contest["is_unhelpful"] == 0.0 and (is_told or contest["help"] > constants.clear_help)
     leads: bool = helps and contest["lead"] > constants.least_lead
     return leads or contest["is_swamped"] > 0.0
@@ -76,7 +76,7 @@ def regression_share(
 ) -> float:
     """Its share of the chances for this visit. `waiting` is the pending pulls of the pick."""
     is_told = visit.context[0, FIELD] != 0.0 or visit.seen[SEEN_TOTALS + TIMESCALES - 1] > 0.0
-    is_told |= offers_vary
+    is_told |= offers_vary or visit.arms.features.shape[1] > 0
     if regression_leads(contest, constants, is_told) or is_catalogue(visit):
         return 1.0
     # An arm that is poor on average may suit some people, and only the regression would try it.

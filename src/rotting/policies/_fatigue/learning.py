@@ -108,7 +108,7 @@ def learn_amount(
     add_variance(posterior, level, constants.drift_by_pulls**2 * worn)
 
     length = fill_row(model, tally, arm, visit)
-    model.progress[CONTEXTS] += visit.context[0, FIELD] != 0.0
+    model.progress[CONTEXTS] += visit.context[0, FIELD] != 0.0 or visit.arms.features.shape[1] > 0
     note_offer(model, seen[SEEN_OFFER])
     model.progress[IN_CATALOGUE] = is_catalogue(visit)
     unit = model.sizes[UNIT] if model.sizes[POSITIVES] > 0.0 else 0.0

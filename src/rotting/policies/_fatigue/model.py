@@ -20,13 +20,13 @@ from rotting.policies._fatigue.terms import GROUPS, RAMPS, ROW, first_posterior,
 
 # Places in `Model.progress`: the time of the latest showing learned from, the days since the last
 # refit, the sum of the counts from people who had seen the arm before, the days of traffic, the
-# showings that had a context, and whether the arms were a catalogue at the latest.
+# showings with a context or features, and whether the arms were a catalogue at the latest.
 LATEST, DAYS_SINCE_REFIT, RETURNS, DAYS, CONTEXTS, IN_CATALOGUE = range(6)
 # Then the latest set of eligible arms, and a fading count of its changes.
 _OFFER, _OFFER_CHANGES, PROGRESS = 6, 7, 8
 _OFFERS_KEPT, _MANY_OFFERS = 0.9995, 5.0
 # Of the pairs of a predictor of the arm and one of the visit, the first so many have terms.
-MOST_PAIRS = 256
+MOST_PAIRS = 400
 # More arms than this are a catalogue, in which an arm has terms for contexts only after so many
 # rewards. Most never get that far, and would crowd out those that do.
 FEW_ARMS, _REWARDS_TO_ESTABLISH = 32, 200

@@ -38,7 +38,6 @@ from rotting.policies._fatigue.model import (
     IN_CATALOGUE,
     RETURNS,
     Model,
-    is_catalogue,
     new_model,
     offers_vary,
 )
@@ -178,7 +177,7 @@ class Fatigue(Policy):
 
     name = "fatigue"
     _learns_early = True
-    _reads_visits = _randomised = _frees_arms = True
+    _reads_visits = _randomised = _frees_arms = _reads_features = True
     _memory_version = 2
     _constants: ClassVar[Constants] = Constants()
 
@@ -229,7 +228,8 @@ class Fatigue(Policy):
         return own
 
     def _expected(self, state: FatigueState, visit: Visit, arms: list[int]) -> list[float]:
-        if not (self._is_personal(state) or is_catalogue(visit)) and state.plain.pool[0]["arms"]:
+        has_features = visit.arms.features.shape[1] > 0
+        if not (has_features or self._is_personal(state)) and state.plain.pool[0]["arms"]:
             return WearUcb()._expected(state.plain, visit, arms)
         gain, cost = np.exp(visit.forecasts[arms][:, [GAIN, COST]].T)
         return list(map(float, state.origin[BASE] + gain - cost))

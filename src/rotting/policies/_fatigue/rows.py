@@ -28,6 +28,7 @@ from rotting.policies._fatigue.cells import (
     group_of,
     mixed,
     new_cell,
+    pair_key,
     start_field,
     use_field,
 )
@@ -134,7 +135,9 @@ def _add_features(model: Model, length: int, features: Floats, given: int, count
         field_key = cells.field_key[field]
         for other in range(count if (at + 1) * count <= MOST_PAIRS else 0):
             breadth = constants.pair_breadth if other < given else constants.moment_breadth
-            pair = use_field(cells, mixed(field_key, cells.field_key[found.field[other]]), breadth)
+            pair = use_field(
+                cells, pair_key(field_key, cells.field_key[found.field[other]]), breadth
+            )
             share = _SHARE_FOR_ALL_ARMS if other < given else _NEVER
             both = mixed(key, found.key[other])
             length = _add_cell(model, length, both, pair, 0, value * found.value[other], share)

@@ -32,6 +32,7 @@ from rotting.policies._fatigue.cells import (
     find_field,
     group_of,
     mixed,
+    pair_key,
 )
 from rotting.policies._fatigue.model import MOST_PAIRS, Model, is_established
 from rotting.policies._fatigue.personal import (
@@ -66,6 +67,7 @@ from rotting.policies._fatigue.rewards import share_positive
 from rotting.policies._fatigue.terms import (
     ARM_STRENGTH,
     FIELDS,
+    MAIN_FIELDS,
     OWN_RECORD,
     ROW,
     SHARED,
@@ -125,7 +127,7 @@ def new_scores(arms: int) -> Scores:
         importance=np.zeros(MOST_PREDICTORS),
         weights=np.zeros((2, TRAIT_TERMS)),
         effects=np.zeros((TRAIT_PLACES, 4)),
-        pairs=np.zeros((FIELDS, 1 + MOST_PREDICTORS), np.int64),
+        pairs=np.zeros((MAIN_FIELDS, 1 + MOST_PREDICTORS), np.int64),
     )
 
 
@@ -143,7 +145,7 @@ def score_arms(
     if has_features:
         for place in range(TRAIT_PLACES):
             scores.effects[place, _WEAR] = math.nan
-        for field in range(FIELDS):
+        for field in range(MAIN_FIELDS):
             scores.pairs[field, 0] = -1
     _look_up_weights(model, OWN_FIELD, scores.weights[0, :OWN_TERMS])
     is_same_slate = _goes_on_with_slate(scores, tally, visit)
@@ -259,7 +261,7 @@ def _features_part(
             pairs[0] = 0
             for other in range(count):
                 pair = find_field(
-                    cells, mixed(cells.field_key[field], cells.field_key[found.field[other]])
+                    cells, pair_key(cells.field_key[field], cells.field_key[found.field[other]])
                 )
                 if pair != NO_FIELD and (other < given or _is_shown_to_matter(model, pair)):
                     pairs[0] += 1

@@ -127,7 +127,9 @@ PLACES, _PLACE_SPREAD = 20, 0.7
 FIRST_CELL, CELLS = SHARED + PLACES, 1 << 14
 FIRST_ARM = FIRST_CELL + CELLS
 # Each field of cells has two groups.
-FIELD_GROUPS, FIELDS = 1 + max(term.group for term in TERMS), 256
+# Those of pairs have a table of their own after the others', which they would crowd out.
+FIELD_GROUPS, MAIN_FIELDS, PAIR_FIELDS = 1 + max(term.group for term in TERMS), 256, 512
+FIELDS = MAIN_FIELDS + PAIR_FIELDS
 GROUPS = FIELD_GROUPS + 2 * FIELDS
 
 

@@ -235,8 +235,9 @@ class WearUcb(Policy):
             return float(pool["origin"] + own["last"]) if own["seen"] else math.nan
 
         means = np.array([mean(state.arms[arm]) for arm in arms])
-        known = means[~np.isnan(means)]
-        means = np.nan_to_num(means, nan=known.mean() if len(known) else pool["origin"])
+        if np.isnan(means).any():
+            known = [mean(state.arms[arm]) for arm in np.flatnonzero(state.arms["seen"])]
+            means = np.nan_to_num(means, nan=float(np.mean(known or 0.0)))
         is_clicks = not pool["real_valued"]
         return list(map(float, means.clip(0, 1) if is_clicks else means))
 

@@ -67,5 +67,7 @@ def _convert_fatigue(arrays: Named, days: float) -> int:
         posterior.mean[levels] = np.log((rate + counts) / (1 + received) / rate)
         posterior.variance[levels] = 1 / (1 + counts)
     for name, array in learner.memory().items():
-        arrays.setdefault(f"policy.{name}", array)
+        if (old := arrays.get(f"policy.{name}")) is not None:  # Some tables have grown.
+            array[tuple(map(slice, old.shape))] = old
+        arrays[f"policy.{name}"] = array
     return learner.room
