@@ -80,6 +80,8 @@ def test_a_slate_with_too_few_arms_is_shorter(open_bandit):
     assert sorted(arms_of(bandit.choose_slate(5, key="k"))) == ["b", "c"]
     assert arms_of(bandit.choose_slate(2, eligible=["a", "b"])) == ["b"]
     assert len(bandit.choose_slate(5, key="k")) == 2
+    bandit.choose_slate(1)
+    assert bandit.choose().probability == 0.5
 
 
 def turn_over(bandits, clock, days, *, first_day=0):

@@ -84,9 +84,8 @@ def test_only_arms_that_are_eligible_and_active_are_chosen(bandit):
     assert set(arms_of(bandit.choose_many(6))) == {"a", "d"}
     bandit.resume_arm("b")
     assert bandit.choose().arm == "b"
-    for undo in (bandit.resume_arm, bandit.add_arm):
-        with pytest.raises(ConflictError, match="retired for good"):
-            undo("c")
+    with pytest.raises(ConflictError, match="is retired"):
+        bandit.resume_arm("c")
 
 
 def test_a_key_repeats_its_decisions_for_two_days(bandit, clock):

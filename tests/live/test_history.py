@@ -90,7 +90,8 @@ def test_a_file_teaches_what_the_same_showings_teach_live(open_bandit, store, tm
     assert bandit.learn_from(path, time_column="When") == RowsLearned(400, 0, 0)
     assert bandit.learn_from(pl.DataFrame(rows), time_column="When") == RowsLearned(0, 400, 0)
     ours, theirs = (each.status().arms[0].fatigue.loss[3] for each in (bandit, lived))
-    assert vars(ours) == pytest.approx(vars(theirs))
+    # Not exactly: a history's tastes are measured against the arms' means, not against forecasts.
+    assert vars(ours) == pytest.approx(vars(theirs), abs=0.01)
     assert bandit.status().decisions == 0
 
 

@@ -24,7 +24,7 @@ from tests.live.driving import by_arm
         ({"arms": [" "]}, "must be text"),
         ({"arms": ["a\nb"]}, "control characters"),
         ({"arms": ["a" * 201]}, "1 to 200 characters"),
-        ({"arms": map(str, itertools.count())}, "more than 10,000"),
+        ({"arms": map(str, itertools.count())}, "more than 200,000"),
         ({"name": ""}, "bandit's name"),
         ({"policy": "wear-ubc"}, "Did you mean 'wear-ucb'"),
         ({"seed": -1}, "seed must be"),
@@ -90,10 +90,12 @@ def test_any_collection_of_text_names_arms(open_bandit):
 
 
 def test_the_most_arms_are_held_and_one_more_is_refused(open_bandit):
-    bandit = open_bandit(map(str, range(10_000)))
-    with pytest.raises(rotting.InputError, match="at most 10,000 arms"):
+    bandit = open_bandit(map(str, range(200_000)), policy="fatigue")
+    with pytest.raises(rotting.InputError, match="at most 200,000 arms"):
         bandit.add_arm("one more")
-    assert len({decision.arm for decision in bandit.choose_many(10_000)}) == 10_000
+    bandit.retire_arm("0")
+    bandit.add_arm("one more")
+    assert bandit.choose(eligible=["0", "one more"]).arm == "one more"
 
 
 def test_a_clock_that_was_wrong_holds_up_no_later_decision(open_bandit, clock):

@@ -214,7 +214,7 @@ def test_a_policy_that_does_not_learn_from_persons_says_so_once(open_bandit, sto
         ({"person": True}, "person's id"),
         ({"person": "x" * 201}, "200 characters"),
         ({"context": "phone"}, "must be a dict"),
-        ({"context": {"tags": ["a"]}}, "nested"),
+        ({"context": {"tags": {"a": 1}}}, "nested"),
         ({"context": {"age": math.inf}}, "'age'"),
         ({"context": dict.fromkeys(map(str, range(33)), 1)}, "limit is 32"),
     ],

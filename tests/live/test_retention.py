@@ -214,7 +214,7 @@ def test_a_reset_arm_starts_anew_and_its_decisions_still_take_rewards(open_bandi
     assert by_arm(bandit, "reward_sum") == {"a": 0, "b": 50, "c": 0}
     assert bandit.choose().arm == "a"
     bandit.retire_arm("c")
-    with pytest.raises(rotting.ConflictError, match="retired for good"):
+    with pytest.raises(rotting.ConflictError, match="is retired"):
         bandit.reset_arm("c")
 
 

@@ -268,8 +268,7 @@ def test_a_slate_has_different_arms_and_an_id_for_each_place(open_bandit, store,
     assert bandit.choose_slate(3, person="ada", key="page 1") == slate
     with pytest.raises(ConflictError, match="different request"):
         bandit.choose_many(3, person="ada", key="page 1")
-    with pytest.raises(ConflictError, match="A slate of 3 needs as many arms"):
-        bandit.choose_slate(3, eligible=["a", "b"])
+    assert len(bandit.choose_slate(3, eligible=["a", "b"])) == 2
     assert sorted(arms_of(bandit.choose_slate(4))) == list("abcd")
 
 

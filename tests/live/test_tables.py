@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import signal
+import struct
 import threading
 from concurrent.futures import Executor, Future
 
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 
 import rotting
 from rotting import Cap
+from rotting._kernels.people.record import ENTRY, HEAD
 from rotting._live.log.ids import KeyedHash
 from rotting._live.persons.columns import PersonColumns
 from rotting._live.persons.people import Person
@@ -69,7 +71,7 @@ def test_columns_hold_what_rows_do():
     for _ in range(200):
         entries = draws.randrange(4)
         record = (
-            np.r_[entries, np.arange(7 + 6 * entries)].astype(np.float32).tobytes()
+            np.r_[entries, np.arange(HEAD - 1 + ENTRY * entries)].astype(np.float32).tobytes()
             if entries
             else b""
         )
@@ -80,6 +82,9 @@ def test_columns_hold_what_rows_do():
             Person(draws.uniform(1, 9), record, showings, *flags, *paced[: draws.choice([0, 2])])
         )
     rows = [person.as_row() for person in persons]
+    old_record = np.r_[1, np.ones(13)].astype("<f4").tobytes()  # As format 2 had it.
+    rows.append(struct.pack("<dIB", 9, len(old_record), 0) + old_record + struct.pack("<dH", 2, 7))
+    assert Person.of(rows[-1], 3.0).showings == [(2, 7)]
     expected = [Person.of(row, 3.0).as_row() for row in [*rows, None]]
     assert PersonColumns.of(RowSpans.of([*rows, b""]), 3.0).as_rows().as_list() == expected
 

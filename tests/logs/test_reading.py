@@ -1,4 +1,5 @@
 import io
+import json
 from datetime import UTC, datetime
 
 import numpy as np
@@ -138,7 +139,7 @@ def test_a_second_column_of_rewards_is_pointed_out():
         (CLEAN.replace("u2", "1.23457E+15"), {}, "a spreadsheet has rounded"),
         (CLEAN.replace("device", "Reward"), {}, "two columns named 'reward'"),
         (CLEAN.replace("device", "context"), {}, "line 2.*Give a JSON object"),
-        (CLEAN.replace("device", "context").replace("phone", '{"a": [1]}'), {}, "nested data"),
+        (CLEAN.replace("device", "context").replace("phone", '{"a": {"b": 1}}'), {}, "nested data"),
         (CLEAN.splitlines()[0], {}, "has no rows"),
         ("time,person,arm,reward\n01/02/2026,u,a,0\n", {}, "--date-order"),
     ],
@@ -168,3 +169,12 @@ def test_a_bandits_export_is_read_up_to_its_first_pending_decision(tmp_path, nam
     assert not read(CLEAN).has_hashed_persons
     with pytest.raises(InputError, match="are pending"):
         read_log(tmp_path / "late.csv")
+
+
+def test_a_list_in_a_context_is_read_as_a_live_call_gives_it():
+    contexts = [{"tags": ["b", "a"], "tags 2": 1.5}, {"tags": ["c"]}]
+    rows = {"time": ["2026-03-01", "2026-03-02"], "person": "u", "arm": "a", "reward": [1, 0]}
+    log = read_log(pl.DataFrame(rows | {"context": list(map(json.dumps, contexts))}))
+    for read, context in zip(log.contexts(0, 2), contexts, strict=True):
+        assert read[read[:, 0] != 0].tolist() == encode_context(context).tolist()
+    assert log.field_names == ["tags", "tags 2"]

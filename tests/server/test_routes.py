@@ -88,7 +88,7 @@ def test_arms_are_paused_resumed_and_retired(client, path):
         arms = change(name, state).json()["arms"]
     assert [arm["state"] for arm in arms] == ["retired", "paused", "paused"]
     assert "Resume one" in refusal(client.post(f"{path}/decisions"), 409)
-    assert "retired for good" in refusal(change("a", "active"), 409)
+    assert "is retired" in refusal(change("a", "active"), 409)
     change("c", "active")
     assert client.post(f"{path}/decisions").json()["arm"] == "c"
 

@@ -17,6 +17,7 @@ from rotting._live.limits import (
     LARGEST_BATCH,
     ArmsGiven,
     check_arms,
+    check_features,
     check_list,
     check_name,
     check_names,
@@ -511,7 +512,8 @@ class Bandit:
         >>> [arm.name for arm in bandit.status().arms]
         ['sale', 'gifts']
         """
-        self.add_arms({check_name("An arm's name", arm): features})
+        name = check_name("An arm's name", arm)
+        self.add_arms({name: check_features(name, features)})
 
     def add_arms(self, arms: ArmsGiven) -> int:
         """`add_arm` for each name, or each name and its features. Returns how many were added.

@@ -25,7 +25,7 @@ class ConflictError(InputError):
     ...     bandit.resume_arm("sale")
     ... except rotting.ConflictError as error:
     ...     print(error)
-    The arm 'sale' is retired for good. Add it by another name.
+    The arm 'sale' is retired. Add it, to bring it back.
     """
 
 

@@ -1,6 +1,7 @@
 """The stated limits, and the checks of names and lists against them."""
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, TypeVar
@@ -56,13 +57,28 @@ def check_list(what: str, items: Iterable[Item], most: int) -> list[Item]:
     return listed
 
 
+def with_features(arms: object) -> Mapping[str, Any] | None:
+    """The arms, if they come with features. Any other dict, such as of scores, only names them."""
+    if isinstance(arms, dict | Mapping) and any(
+        each is None or isinstance(each, dict | Mapping) for each in arms.values()
+    ):
+        return arms
+    return None
+
+
 def check_arms(arms: ArmsGiven) -> dict[str, Context]:
     """Each name with its features, which may be empty."""
-    checked: dict[str, Context] = {}
+    checked, described = dict[str, Context](), with_features(arms)
+    if not described and isinstance(arms, Mapping) and str in map(type, arms.values()):
+        warnings.warn(
+            "Only the arms' names are taken from this dict. To give an arm features, make its "
+            "value a dict such as {'category': 'shoes'}.",
+            stacklevel=4,
+        )
     for arm in check_list("arms", arms, MOST_ARMS):
         if (name := check_name("An arm's name", arm)) in checked:
             raise InputError(f"The arm {quoted(name)} is listed twice. List each arm once.")
-        checked[name] = check_features(name, arms[arm]) if isinstance(arms, Mapping) else {}
+        checked[name] = check_features(name, described[arm]) if described else {}
     # A set's order differs from one process to the next, and the choices would with it.
     return dict(sorted(checked.items())) if isinstance(arms, set | frozenset) else checked
 

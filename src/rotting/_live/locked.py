@@ -132,6 +132,7 @@ class LockedBandit:
 
     def _recover(self, now: float) -> None:
         """After an interrupt, in memory. A database drops the whole bandit instead."""
+        self.state.catalogue.mend(now)
         self.state.rebuild()
         if self.unanswered is not None:
             # No one has these decisions, so no one has shown them.

@@ -199,7 +199,7 @@ def _decide(bandit: LockedBandit, request: Request, now: float) -> list[Decision
             recent = state.ledger.arrays.recent
             arm = recent.arm[(first + made) & recent.mask]
             is_spent = allowance and not allowance.spend(state.catalogue.cap_keys[arm], now)
-            if request.slate or is_spent:
+            if made + 1 < count and (request.slate or is_spent):
                 state.rule_out([arm])
                 without = without if request.slate else [*without, arm]
         made, is_new = made + run, False

@@ -16,6 +16,7 @@ from rotting._live.limits import (
     check_name,
     is_name,
     of_item,
+    with_features,
 )
 from rotting._live.locked import LockedBandit
 from rotting._live.log.ids import request_checksum
@@ -48,7 +49,7 @@ class Request:
             raise InputError(f"A batch holds at most {LARGEST_BATCH:,} decisions. Ask for fewer.")
         self.count, self.slate = count, slate
         self.arm_names = None if eligible is None else check_list("eligible", eligible, MOST_ARMS)
-        self.described = eligible if isinstance(eligible, dict | Mapping) else None
+        self.described = None if eligible is None else with_features(eligible)
         self.context = None if context is None else checked_context(context) or None
         self.person_id = None if person is None else check_person(person)
         self.key_text = None if key is None else check_name("A key", key)

@@ -60,11 +60,10 @@ class Catalogue:
     def change(self, event: ArmsAdded | ArmSet | ArmReset) -> list[int]:
         """Returns the arms that are added or set. `make_room` for them first."""
         arms = change_arms(self.names, self.states, event)
+        self._extend()
         for arm in arms if not isinstance(event, ArmSet) else ():
             self.numbers[self.names[arm]] = arm
             self.free.discard(arm)
-            self.features[arm : arm + 1] = [{}]
-            self.cap_keys[arm : arm + 1] = [int(self.encoded.tags[arm]) % _CAP_KEYS]
             self.version += 1
         if isinstance(event, ArmReset):
             self.cap_keys[arms[0]] = self.cap_keys[event.arm]
@@ -92,7 +91,19 @@ class Catalogue:
             self.free.add(arm)
             self.freed_at[arm] = decided, event.time
             self.encoded.tags[arm] += NUMBERS
+            self.cap_keys[arm] = int(self.encoded.tags[arm]) % _CAP_KEYS
             self._describe(arm, {})
+
+    def mend(self, now: float) -> None:
+        """Work out again what follows from the names and states, after an interrupt."""
+        self._extend()
+        self._index()
+        self.retired_at = {
+            arm: self.retired_at.get(arm, now)
+            for arm, state in enumerate(self.states)
+            if state in ("retired", "replaced")
+        }
+        vars(self).pop("active_arms", None)
 
     def to_record(self) -> dict[str, Any]:
         return {
@@ -117,6 +128,10 @@ class Catalogue:
         own.encoded = Arms(encoded.features, encoded.traits, np.array(record["tags"], np.int64))
         own._index()
         return own
+
+    def _extend(self) -> None:
+        self.features += [{} for _ in self.names[len(self.features) :]]
+        self.cap_keys += range(len(self.cap_keys), len(self.names))
 
     def _describe(self, arm: int, features: Context) -> None:
         self.features[arm], self.encoded = features, self.encoded.described(arm, features)

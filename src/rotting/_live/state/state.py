@@ -477,8 +477,8 @@ class BanditState:
         self._follow_catalogue()
 
     def _arms_freed(self, event: ArmsFreed) -> None:
-        self.catalogue.set_free(event, self.ledger.arrays.decided)
         self.ledger.arrays.clear_arms(event.arms)
+        self.catalogue.set_free(event, self.ledger.arrays.decided)
         self.offer()
 
     def _follow_catalogue(self) -> None:
