@@ -116,4 +116,7 @@ def test_a_slate_is_varied_only_where_that_pays(repeat):
         kinds.append(len(seen))
     variety = sum(kinds[-500:]) / 500
     assert variety > 2.8 if repeat < 1 else variety < 1.4
-    assert feed.bandit.status().tire_of["category"].tiring == (repeat < 1)
+    # It soon stops showing repeats that do not pay, so it may never be sure of them.
+    wear = feed.bandit.status().tire_of["category"]
+    assert wear.loss[1].low < 1 - repeat < wear.loss[1].high
+    assert wear.loss[1].value > 0.3 if repeat < 1 else not wear.tiring

@@ -59,7 +59,7 @@ def test_a_token_guards_everything_but_health(tmp_path):
         stranger.auth, stranger.headers["Authorization"] = None, "Bearer barley"
         for method, path in routes:
             answer = stranger.request(method, path)
-            if re.search("home/(decisions|rewards|cancellations|opt-outs)", path):
+            if re.search("home/(decisions|scores|rewards|cancellations|opt-outs)", path):
                 assert answer.status_code in (200, 422)
             else:
                 assert "may only POST decisions" in refusal(answer, 403)

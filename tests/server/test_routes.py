@@ -151,7 +151,7 @@ def test_the_largest_batches_pass(client, path):
     assert answer.json()["statuses"] == ["accepted"] * 10_000
 
 
-MANY_ARMS = ",".join(f'"{number}"' for number in range(10_001))
+MANY_ARMS = ",".join(['"a"'] * 200_001)
 REFUSALS = [
     ("PUT", "", '{"arms": ["a"], "polcy": "x"}', 422, "Did you mean 'policy'"),
     ("PUT", "", '{"arms": ["d"], "policy": "wear-ubc"}', 422, "Did you mean 'wear-ucb'"),
@@ -159,7 +159,7 @@ REFUSALS = [
     ("PUT", "", '{"arms": ["d\\u0000"]}', 422, "control characters"),
     ("PUT", "", '{"arms": ["\\ud800"]}', 400, "Invalid JSON"),
     ("PUT", "", f'{{"arms": ["{"d" * 201}"]}}', 422, "200 characters"),
-    ("PUT", "", f'{{"arms": [{MANY_ARMS}]}}', 422, "10000 items"),
+    ("PUT", "", f'{{"arms": [{MANY_ARMS}]}}', 422, "200000 items"),
     ("PUT", "", '{"arms": ["d"], "default_reward": 2, "max_reward": 1}', 422, "max_reward"),
     ("PUT", "x" * 200, '{"arms": ["d"]}', 422, "200 characters"),
     ("GET", "%00", "", 404, "no bandit"),
@@ -168,7 +168,7 @@ REFUSALS = [
     ("GET", "/nothing", "", 404, "no route"),
     ("POST", "", "", 405, "no route"),
     ("POST", "-absent/decisions", "{}", 404, "no bandit"),
-    ("POST", "/decisions", '{"eligible": []}', 422, "at least 1 item"),
+    ("POST", "/decisions", '{"eligible": []}', 422, "eligible is empty"),
     ("POST", "/decisions", '{"eligible": ["z"]}', 422, "Unknown arm 'z'"),
     ("POST", "/decisions", "[]", 422, "JSON object"),
     ("POST", "/decisions", "{", 400, "Invalid JSON"),

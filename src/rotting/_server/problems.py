@@ -1,5 +1,6 @@
 """Every error as RFC 9457 problem details."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from http import HTTPStatus
@@ -73,10 +74,21 @@ class ProblemResponse(Response):
         super().__init__(problem.model_dump_json(), status, headers)
 
 
+_UNION_TYPE = re.compile(r"(list|dict)\[|constrained-str$")
+
+
 def first_fault(faults: Sequence[Mapping[str, Any]], *, fields: Iterable[str] = ()) -> str:
     """One of pydantic's faults as a sentence. A misspelt field explains a missing one."""
-    fault = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")
-    path = fault["loc"]
+    # A union has a fault for each of its types. That which got furthest is the one that was meant.
+    fault = min(
+        faults,
+        key=lambda each: (
+            each["type"] != "extra_forbidden",
+            each["loc"][:1] != faults[0]["loc"][:1],
+            -len(each["loc"]),
+        ),
+    )
+    path = [step for step in fault["loc"] if not _UNION_TYPE.match(str(step))]
     if fault["type"] == "json_invalid":
         return f"{fault['msg']}. Send one JSON object, in UTF-8."
     if not path:

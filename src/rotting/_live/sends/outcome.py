@@ -4,7 +4,6 @@ import copy
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
@@ -136,8 +135,10 @@ def _capped(
     count, arms = len(people.until), len(active)
     is_capped, spent = np.zeros(count, bool), [np.zeros(0, np.int64)]
     offered = np.flatnonzero(active)
-    keys = pl.Series(people.showings["arm"], dtype=pl.Int64)
-    shown_arms = keys.replace_strict(terms.cap_keys[offered], offered, default=NO_ARM).to_numpy()
+    offered = np.r_[offered[terms.cap_keys[offered].argsort()], NO_ARM]
+    keys = np.r_[terms.cap_keys[offered[:-1]], 2**32]
+    nearest = keys.searchsorted(people.showings["arm"])
+    shown_arms = np.where(keys[nearest] == people.showings["arm"], offered[nearest], NO_ARM)
     for cap in terms.settings.caps:
         is_counted = people.showings["time"] > cap._counts_after(terms.now - terms.behind_by)
         owners, shown = people.owners[is_counted], shown_arms[is_counted]

@@ -177,8 +177,8 @@ def _curve(
 
     whole, slow_only = min(map(with_gap, _IN_A_ROW), key=variance), with_gap(NEVER)
     quick_part = whole.regressors(1, 0.0) - slow_only.regressors(1, 0.0)
-    is_sure = loss_interval(mean, covariance, quick_part, _SURE).low > 0
-    return whole if is_sure or variance(whole) < variance(slow_only) else slow_only
+    has_shown = (quick_part @ mean) ** 2 > quick_part @ covariance @ quick_part
+    return whole if has_shown or variance(whole) < variance(slow_only) else slow_only
 
 
 def _arm_curve(model: Model, arm: int) -> _Curve:
