@@ -54,4 +54,4 @@ for day in range(DAYS):
         print(f"Day {day + 1}: {ours} simulated clicks, and {at_random} for random pages")
 
 wear = feed.status().tire_of["category"]
-print(f"After one item of a category, the next earns {wear.loss[1].value:.0%} less.")
+print(f"It puts the loss from a repeat of a category at {wear.loss[1].value:.0%}. Truly it is 33%.")
