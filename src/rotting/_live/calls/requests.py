@@ -88,7 +88,7 @@ class Request:
             catalogue = bandit.state.catalogue
             arms, states = set(map(catalogue.numbers.get, self.arm_names)), catalogue.states
             self.eligible = sorted(
-                arm for arm in arms if arm is not None and states[arm] == "active"
+                [arm for arm in arms if arm is not None and states[arm] == "active"]
             )
 
     def had_checksum(self, checksum: int, bandit: LockedBandit) -> bool:

@@ -71,7 +71,9 @@ def share_with(pick: int, kept: float, tally: Tally, visit: Visit) -> None:
 
 @kernel
 def _variance(posterior: Posterior, scores: Scores, at: int) -> float:
-    variance: float = scores.own_variance[at] + _covariance(posterior, scores, at, at)
+    if math.isnan(scores.variance[at]):
+        scores.variance[at] = scores.own_variance[at] + _covariance(posterior, scores, at, at)
+    variance: float = scores.variance[at]
     return variance
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rotting._curves import Floats, Ints
 from rotting._kernels.compiling import kernel, large_kernel
+from rotting._kernels.people.features import MOST_TRAITS
 from rotting._kernels.people.recalling import trait_place
 from rotting._kernels.people.record import DOSES, EXPOSURE, HALF_LIVES, KEY, TIMESCALES
 from rotting._kernels.people.visit import (
@@ -95,11 +96,12 @@ _OWN_WEAR_TERMS = terms_from(Source.DOSES, range(SHARED, ROW))
 
 @workspace
 class Scores(NamedTuple):
-    """Working space. The first seven are by the candidate's position."""
+    """Working space. The first eight are by the candidate's position."""
 
     score: Floats  # The log of the mean reward, less what all arms share, and with the discount.
     worth: Floats  # Where there are costs: the score as an amount.
     own_variance: Floats  # From terms outside the joint covariance.
+    variance: Floats  # In all. NaN until it is asked for.
     length: Ints  # The count of the arm's terms inside it.
     slots: Ints  # [position, term]: where those terms are in it.
     values: Floats  # [position, term]: their regressors.
@@ -107,7 +109,8 @@ class Scores(NamedTuple):
     last_call: Ints
     row: Floats  # The declared regressors of the arm in hand.
     importance: Floats  # By predictor of the visit: 0 where it does not bear on an arm's own terms.
-    weights: Floats  # Of the personal terms: those of arms, and those of the trait in hand.
+    weights: Floats  # Of the personal terms: those of arms, and then for each of an arm's traits,
+    features: Ints  # with the feature that they were looked up for.
     effects: Floats  # By row of the visit's traits: NaN until it is met.
     pairs: Ints  # [field of the arms]: the count of the visit's predictors for it, and then those.
 
@@ -118,6 +121,7 @@ def new_scores(arms: int) -> Scores:
         score=score,
         worth=worth,
         own_variance=own_variance,
+        variance=np.zeros(arms),
         length=np.zeros(arms, np.int64),
         slots=np.zeros((arms, _MOST_JOINT), np.int64),
         values=np.zeros((arms, _MOST_JOINT)),
@@ -125,7 +129,8 @@ def new_scores(arms: int) -> Scores:
         last_call=np.zeros(4, np.int64),
         row=np.zeros(ROW),
         importance=np.zeros(MOST_PREDICTORS),
-        weights=np.zeros((2, TRAIT_TERMS)),
+        weights=np.zeros((1 + MOST_TRAITS, TRAIT_TERMS)),
+        features=np.zeros(MOST_TRAITS, np.int64),
         effects=np.zeros((TRAIT_PLACES, 4)),
         pairs=np.zeros((MAIN_FIELDS, 1 + MOST_PREDICTORS), np.int64),
     )
@@ -145,6 +150,8 @@ def score_arms(
     if has_features:
         for place in range(TRAIT_PLACES):
             scores.effects[place, _WEAR] = math.nan
+        for number in range(MOST_TRAITS):
+            scores.features[number] = 0
         for field in range(MAIN_FIELDS):
             scores.pairs[field, 0] = -1
     _look_up_weights(model, OWN_FIELD, scores.weights[0, :OWN_TERMS])
@@ -166,16 +173,18 @@ def score_arms(
             fixed[_VARIANCE],
         )
         wear = taste = charge = bonus = 0.0
+        if not is_same_slate or visit.doses[arm, TIMESCALES - 1] > 0.0:
+            scores.variance[at] = math.nan
         if visit.doses[arm, TIMESCALES - 1] > 0.0:
             wear, taste, charge, bonus = _with_arm(model, scores, visit, at, arm)
         visit.forecasts[arm, WORN] = scores.row[ARM_STRENGTH] if wear else 0.0
         if has_features:
-            for trait in visit.arms.traits[arm]:
+            for number, trait in enumerate(visit.arms.traits[arm]):
                 place = trait_place(visit, trait[0])
                 if visit.traits[place, KEY] != 0.0:
                     effect = scores.effects[place]
                     if math.isnan(effect[_WEAR]):
-                        _with_trait(model, scores.weights[1], visit.traits[place], trait[1], effect)
+                        _with_trait(model, scores, number, visit.traits[place], trait[1], effect)
                     wear, taste = wear + effect[_WEAR], taste + effect[_TASTE]
                     charge, bonus = charge + effect[_CHARGE], bonus + effect[_BONUS]
         charge = max(-_MOST_CHARGED, min(_MOST_CHARGED, constants.charge * charge))
@@ -298,10 +307,14 @@ def _with_arm(
 
 
 @kernel
-def _with_trait(model: Model, weights: Floats, entry: Floats, feature: int, effect: Floats) -> None:
+def _with_trait(
+    model: Model, scores: Scores, number: int, entry: Floats, feature: int, effect: Floats
+) -> None:
     """The same, from their showings of all the arms that have a trait."""
-    values = model.found.personal
-    _look_up_weights(model, mixed(feature, 0), weights)
+    values, weights = model.found.personal, scores.weights[1 + number]
+    if scores.features[number] != feature:  # Most arms have their features in the same order.
+        scores.features[number] = feature
+        _look_up_weights(model, mixed(feature, 0), weights)
     set_trait_regressors(values, entry)
     effect[_WEAR] = _weighed(weights, values, 0, TASTE) + _weighed(
         weights, values, SLOW, TRAIT_TERMS
