@@ -58,7 +58,7 @@ class Catalogue:
             self.active = np.pad(self.active, (0, arms - len(self.active)))
 
     def change(self, event: ArmsAdded | ArmSet | ArmReset) -> list[int]:
-        """Returns the arms that are added or set. `make_room` for them first."""
+        """Returns the arms that are added, set or replaced. `make_room` for new ones first."""
         arms = change_arms(self.names, self.states, event)
         self._extend()
         for arm in arms if not isinstance(event, ArmSet) else ():
@@ -68,7 +68,8 @@ class Catalogue:
         if isinstance(event, ArmReset):
             self.cap_keys[arms[0]] = self.cap_keys[event.arm]
             self._describe(arms[0], self.features[event.arm])
-        for arm in [*arms, *([event.arm] if isinstance(event, ArmReset) else [])]:
+            arms.append(event.arm)
+        for arm in arms:
             is_active = self.states[arm] == "active"
             self.offered += is_active - int(self.active[arm])
             self.active[arm] = is_active

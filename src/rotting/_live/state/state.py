@@ -464,10 +464,7 @@ class BanditState:
                 # With room to spare, so that adding one arm seldom copies all.
                 is_large = needed > SMALL_CATALOGUE and self.origin.policy._frees_arms
                 catalogue.make_room(needed + is_large * (needed // 16))
-        for arm in (
-            *catalogue.change(event),
-            *([event.arm] if isinstance(event, ArmReset) else ()),
-        ):
+        for arm in catalogue.change(event):
             if arm in catalogue.retired_at:
                 arrays.delays.weight[FIRST_ARM + arm] = 0.0
         self._follow_catalogue()
@@ -484,7 +481,8 @@ class BanditState:
     def _follow_catalogue(self) -> None:
         if self.catalogue.encoded is not self.ledger.arrays.encoded:
             self.rebuild()
-        self.offer()
+        else:
+            self.offer()
 
     def _configured(self, event: Configured) -> None:
         reach, windows = self.settings.cap_reach, self.ledger.windows
