@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import cycle
 
 import polars as pl
 import pytest
@@ -107,6 +108,31 @@ def test_a_bandit_that_was_idle_for_a_year_goes_on_by_itself(open_bandit, databa
     assert sql(database, "SELECT min(decision) FROM rotting_events WHERE kind = 'decide'") == [
         (20,)
     ]
+
+
+@pytest.mark.parametrize(
+    ("pauses", "late"), [([2], 2), ([7], 7), ([31, 28, 31, 30], 31), ([2, 5], 7)], ids=str
+)
+def test_a_job_that_runs_seldom_deletes_at_most_one_round_late(
+    open_bandit, database, clock, pauses, late
+):
+    bandit = open_bandit(policy="rotation", store=database, keep_days=30, wait=HOUR)
+    for send, pause in zip(range(40), cycle(pauses)):
+        clock.now += pause * DAY
+        bandit.choose(key=str(send))
+        ((oldest,),) = sql(database, "SELECT min(time) FROM rotting_events WHERE kind = 'decide'")
+        assert clock.now - oldest <= (30 + late) * DAY + 26 * HOUR
+
+
+@pytest.mark.parametrize("errors", [(35, 365), (365, 400)], ids=str)
+def test_two_wrong_clocks_in_a_row_are_not_taken_for_such_a_job(
+    open_bandit, database, clock, errors
+):
+    bandit = open_bandit(policy="rotation", store=database, keep_days=30, wait=HOUR)
+    for days in (-21, -14, -7, 0, *errors):
+        clock.now = NOON + (21 + days) * DAY
+        bandit.choose()
+    assert sql(database, "SELECT count(*) FROM rotting_events WHERE kind = 'decide'") == [(6,)]
 
 
 def test_a_bandit_that_was_made_by_a_clock_far_ahead_recovers(open_bandit, store, clock):

@@ -39,11 +39,17 @@ class Timeline(NamedTuple):
 
     @property
     def believed(self) -> float:
-        """The last mark before any jump that is still in doubt."""
-        for earlier, later in pairwise(self.marks):
-            if later.time - earlier.time > USUAL_GAP:
-                return earlier.time
-        return self.latest
+        """The last mark before any jump that is still in doubt.
+
+        A weekly job makes a jump each time, and few marks. So a jump is also believed once two
+        more have followed it, or one of about its length.
+        """
+        gaps = [(one.time, other.time - one.time) for one, other in pairwise(self.marks)]
+        jumps = [(start, length) for start, length in gaps if length > USUAL_GAP][-2:]
+        if not jumps:
+            return self.latest
+        (start, length), (last_start, last_length) = jumps[0], jumps[-1]
+        return last_start if 0.5 < length / last_length < 2.0 else start
 
     @property
     def passed(self) -> float:
