@@ -2,7 +2,6 @@
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -37,6 +36,7 @@ from rotting._live.results import (
 )
 from rotting._live.state.status import required_lift
 from rotting._live.stores import open_store
+from rotting._live.warning import warn_caller
 from rotting._words import counted
 from rotting.policies._policy import Policy
 
@@ -293,7 +293,7 @@ class Bandit:
             executor=executor,
             workers=workers,
             progress=progress,
-            warn=partial(warnings.warn, stacklevel=3),
+            warn=warn_caller,
         )
 
     def reward(self, id: str, reward: float, *, key: str | None = None) -> Answer:
@@ -500,7 +500,7 @@ class Bandit:
             self._name, history.LogShowings(read), key, opted_out=read.others_unsubscribed
         )
         for doubt in doubts:
-            warnings.warn(doubt, stacklevel=2)
+            warn_caller(doubt)
         return learned
 
     def add_arm(self, arm: str, *, features: Mapping[str, Any] | None = None) -> None:

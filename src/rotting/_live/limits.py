@@ -1,13 +1,13 @@
 """The stated limits, and the checks of names and lists against them."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, TypeVar
 
 from rotting._errors import InputError, quoted
 from rotting._kernels.people.context import Context, check_context
+from rotting._live.warning import warn_caller
 
 MOST_ARMS = 200_000  # Active or paused.
 LARGEST_BATCH = 10_000
@@ -70,10 +70,9 @@ def check_arms(arms: ArmsGiven) -> dict[str, Context]:
     """Each name with its features, which may be empty."""
     checked, described = dict[str, Context](), with_features(arms)
     if not described and isinstance(arms, Mapping) and str in map(type, arms.values()):
-        warnings.warn(
+        warn_caller(
             "Only the arms' names are taken from this dict. To give an arm features, make its "
-            "value a dict such as {'category': 'shoes'}.",
-            stacklevel=4,
+            "value a dict such as {'category': 'shoes'}."
         )
     for arm in check_list("arms", arms, MOST_ARMS):
         if (name := check_name("An arm's name", arm)) in checked:

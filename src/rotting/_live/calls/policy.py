@@ -1,11 +1,9 @@
 """A change of a bandit's policy, and warnings that one is due."""
 
-import sys
-import warnings
-
 from rotting._errors import quoted
 from rotting._live.locked import LockedBandit
 from rotting._live.log.events import PolicyChanged
+from rotting._live.warning import warn_caller
 from rotting.policies._catalogue import DEFAULT_FOR_VISITS, as_policy, policy_to_record
 from rotting.policies._policy import Policy
 
@@ -50,11 +48,7 @@ def warn_if_features_are_not_learned(bandit: LockedBandit) -> None:
 def _warn_once(bandit: LockedBandit, topic: str, text: str) -> None:
     if not bandit.is_first_notice(topic):
         return
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("rotting._live"):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(
+    warn_caller(
         f"The bandit {quoted(bandit.name)} runs {bandit.state.origin.policy.name}, which does not "
-        f"learn from {text}, call change_policy('fatigue').",
-        stacklevel=level,
+        f"learn from {text}, call change_policy('fatigue')."
     )
