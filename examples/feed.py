@@ -53,5 +53,5 @@ for day in range(DAYS):
     if day % 5 == 4:
         print(f"Day {day + 1}: {ours} simulated clicks, and {at_random} for random pages")
 
-wear = feed.status().tire_of["category"]
-print(f"It puts the loss from a repeat of a category at {wear.loss[1].value:.0%}. Truly it is 33%.")
+loss = feed.status().tire_of["category"].loss[3]
+print(f"A category's fourth on a page loses {loss.low:.0%} to {loss.high:.0%}. Truly it is 70%.")

@@ -89,6 +89,14 @@ def test_traits_sum_over_their_arms_and_a_cancelled_showing_leaves_nothing(showi
     )
 
 
+def test_a_slate_dose_counts_the_look_alikes_of_the_last_moments_alone():
+    person = Person([*FEATURES, {"category": "shoes", "tags": ["wool"]}])
+    for arm, seconds_ago in [(0, 3600), (2, 3600), (2, 20), (0, 0), (1, 0)]:
+        person.show(arm, 1 - seconds_ago / DAY)
+    shoes, wool = person.seen(3, 1)[visit.SEEN :].reshape(-1, visit.TRAIT)[:, visit.SLATE_DOSE]
+    assert (shoes, wool) == pytest.approx((2, 1.5), abs=0.01)
+
+
 def test_a_record_is_bounded_and_a_common_trait_outlasts_its_arms():
     person = Person([{"category": "shoes", "brand": f"b{arm}"} for arm in range(200)])
     for arm in range(200):

@@ -295,6 +295,31 @@ def test_a_store_of_format_3_goes_on(open_bandit, clock, database, monkeypatch):
     assert (bandit.status().decisions, bandit.status().timed_out) == (114, 93)
 
 
+def test_a_feed_of_format_3_goes_on(open_bandit, clock, database):
+    """Its snapshot has features, tastes, and numbers that were freed and used again."""
+    load_sample(database, format=3)
+    clock.now = NOON + 5 * DAY + 1500
+    bandit = open_bandit([], name="feed", policy=None, store=database)
+    status = bandit.status()
+    assert (len(status.arms), status.decisions, status.pending) == (150, 379, 4)
+    assert by_arm(bandit, "features")["i251"] == {"category": "y"}
+    assert list(status.tire_of) == ["category", "tags"]
+    scores = bandit.scores(person="u1", eligible=["i300", "i301", "i302"])
+    assert scores["i301"] > 3 * max(scores["i300"], scores["i302"])
+    slate = bandit.choose_slate(3, person="u1", key="last", eligible=["i251", "i261", "i262", "i0"])
+    assert [each.arm for each in slate] == ["i262", "i251", "i261"]
+    assert bandit.reward(slate[0].id, 1) == "accepted"
+
+
+def test_skips_of_format_3_are_remembered(open_bandit, clock, database):
+    load_sample(database, format=3)
+    clock.now = NOON + 8 * DAY
+    bandit = open_bandit([], name="paced", policy=None, store=database)
+    again = bandit.choose_each({"person": n, "key": f"7 {n}"} for n in range(12))
+    assert [n for n, decision in enumerate(again) if decision] == [0, 9, 10, 11]
+    assert (bandit.status().decisions, bandit.status().skipped) == (339, 141)
+
+
 def test_a_new_store_has_the_tables_of_the_latest_sample(database):
     load_sample(database, format=FORMAT)
     frozen = schema(database)

@@ -33,7 +33,7 @@ def test_a_policys_memory_changes_only_with_its_version(name):
 def test_what_is_kept_of_persons_changes_only_with_the_stores_format():
     assert (record.HALF_LIVES, record.HEAD, record.ENTRY) == ((0.5, 2, 8, 32), 14, 8)
     assert (visit.SEEN_DOSES, visit.SEEN_REST, visit.SEEN_PULLS, visit.SEEN) == (8, 12, 14, 27)
-    assert (visit.TRAIT, features.feature_key("category")) == (9, 16401499)
+    assert (visit.TRAIT, features.feature_key("category")) == (10, 16401499)
     assert (
         context.context_row("device", "phone").hex()
         == "06a1627969162d43747315ff1c3127430000000000000000"

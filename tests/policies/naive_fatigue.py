@@ -14,6 +14,7 @@ from rotting.policies._fatigue.constants import Constants
 HALF_LIVES, KNOTS = (0.5, 2, 8, 32), (1, 3, 9, 30)
 RAMPS = [(half_life, knot) for half_life in HALF_LIVES for knot in KNOTS]
 QUICK_HALF_LIVES, TASTE_PRIORS, TRAIT_KNOTS = (20 / 86_400, 6 / 1440, 45 / 1440), (2, 12), (1.5, 8)
+SLATE_KNOTS = (0.3, 12)
 K = Constants()
 
 # The last three are what the choice expected of it.
@@ -167,6 +168,12 @@ class NaiveFatigue:
             {self.with_trait(field, its[field]) for its in self.features},
         )
         trait_row, more = self.personal_row(visit, ("trait", field), arms, others)
+        trait_row.pop((("trait", field), QUICK_HALF_LIVES[0], None), None)
+        rests = {each.arm: visit.day - each.day for each in self.past(visit, arms)}.values()
+        ages = [rest / QUICK_HALF_LIVES[0] for rest in rests]
+        in_slate = sum(0.5**age for age in ages if age <= 12)
+        for knot in SLATE_KNOTS:
+            trait_row[("trait", field), knot, "slate"] = (1 + knot) * in_slate / (in_slate + knot)
         for half_life, knot in itertools.product(HALF_LIVES, TRAIT_KNOTS):
             dose, name = (
                 self.dose(visit, half_life, arms),
@@ -272,7 +279,9 @@ class NaiveFatigue:
         field = name[0]
         for whose in ("for all", "by arm"):
             self.prior.setdefault((field, whose), self.breadths[field] * K.context_spread**2)
-        if name not in self.names:
+        if name not in self.names and "slate" in name:
+            self.add(name, K.slate_spread**2)
+        elif name not in self.names:
             self.add(name, group=group_of(name))
         self.uses[name] += 1
         if self.uses[name] >= 4 + self.uses[field] * share:

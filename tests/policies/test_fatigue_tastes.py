@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import rotting
+from benchmarks import look_alikes
 from tests.live.driving import DAY, Clock
 
 
@@ -120,3 +121,11 @@ def test_a_slate_is_varied_only_where_that_pays(repeat):
     wear = feed.bandit.status().tire_of["category"]
     assert wear.loss[1].low < 1 - repeat < wear.loss[1].high
     assert wear.loss[1].value > 0.3 if repeat < 1 else not wear.tiring
+
+
+@pytest.mark.parametrize("tastes", ["log-normal", "one favourite"])
+def test_tastes_and_low_places_do_not_hide_what_look_alikes_lose(tastes):
+    found, truth = look_alikes.play(0, "each alike", tastes)
+    for count in (1, 3):
+        assert found.loss[count].low < truth[count] < found.loss[count].high
+    assert found.loss[3].value == pytest.approx(truth[3], abs=0.25)

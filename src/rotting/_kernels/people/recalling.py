@@ -24,6 +24,7 @@ from rotting._kernels.people.record import (
     DoseRecord,
     days_since,
     fading,
+    quick_fading,
     taste_left,
     used_length,
 )
@@ -51,6 +52,8 @@ from rotting._kernels.people.visit import (
     SEEN_TIME,
     SEEN_TOTALS,
     SEEN_WEAR,
+    SLATE_DOSE,
+    SLATE_HALF_LIFE,
     TRAIT,
     TRAIT_FEATURE,
     TRAIT_PLACES,
@@ -100,6 +103,7 @@ def recall(visit: Visit, record: DoseRecord, time: float, place: int, has_person
                 surprise,
                 exposure,
             )
+            trait[SLATE_DOSE] = 0.0
             for timescale in range(TIMESCALES):
                 trait[DOSES + timescale] = record[entry + DOSES + timescale] * left[timescale]
         elif (
@@ -112,6 +116,17 @@ def recall(visit: Visit, record: DoseRecord, time: float, place: int, has_person
             visit.rest[arm], visit.tastes[arm, 0], visit.tastes[arm, 1] = rest, surprise, exposure
             for timescale in range(TIMESCALES):
                 visit.doses[arm, timescale] = record[entry + DOSES + timescale] * left[timescale]
+    if traits:
+        _add_slate_doses(visit)
+
+
+@kernel
+def _add_slate_doses(visit: Visit) -> None:
+    """A record does not hold them. An arm comes once in a slate, so its last showing will do."""
+    for arm in visit.recalled[: visit.marks[RECALLED]]:
+        dose = quick_fading(visit.rest[arm], SLATE_HALF_LIFE)
+        for number in range(visit.arms.traits.shape[1] if dose else 0):
+            visit.traits[trait_place(visit, visit.arms.traits[arm, number, 0]), SLATE_DOSE] += dose
 
 
 @kernel
@@ -160,7 +175,7 @@ def note_seen(visit: Visit, tally: Tally, arm: int, seen: NDArray[Any]) -> None:
         key, first = visit.arms.traits[arm, number, 0], SEEN + number * TRAIT
         if key != 0:
             entry = visit.traits[trait_place(visit, key)]
-            for at in range(ENTRY if entry[KEY] else 0):
+            for at in range(TRAIT_FEATURE if entry[KEY] else 0):
                 seen[first + at] = entry[at]
             seen[first + KEY], seen[first + REST] = key, entry[REST] if entry[KEY] else NEVER
             seen[first + TRAIT_FEATURE] = visit.arms.traits[arm, number, 1]

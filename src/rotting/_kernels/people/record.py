@@ -36,6 +36,7 @@ SURPRISE, EXPOSURE, ENTRY = range(DOSES + TIMESCALES, DOSES + TIMESCALES + 3)
 
 # A dose under this changes no choice.
 _NEGLIGIBLE_DOSE = 0.02
+_HEALED = 0.25  # Days.
 # What single precision may leave of a dose that was taken back, or of a time, in days.
 _ROUNDING, _SAME_TIME = 1e-5, 1e-7
 
@@ -62,6 +63,14 @@ def days_since(record: DoseRecord, time: float) -> float:
 def fading(days: float, timescale: int) -> float:
     """The share of a dose that is left after so many days."""
     return math.exp(-days * (math.log(2.0) / HALF_LIVES[timescale]))
+
+
+@kernel
+def quick_fading(days: float, half_life: float) -> float:
+    """The same for a half-life of minutes, of which nothing is left after a few hours."""
+    if days > min(_HEALED, 12.0 * half_life):
+        return 0.0
+    return math.exp(-days * (math.log(2.0) / half_life))
 
 
 @kernel

@@ -14,7 +14,7 @@ from rotting._kernels.compiling import kernel, large_kernel, slicing_kernel
 from rotting._kernels.draws import random_bits, uniform
 from rotting._kernels.people.context import FIELD, MOST_FIELDS
 from rotting._kernels.people.features import Arms, new_arms
-from rotting._kernels.people.record import ENTRY, MOST_REMEMBERED, NEVER, TIMESCALES
+from rotting._kernels.people.record import DAY, ENTRY, MOST_REMEMBERED, NEVER, TIMESCALES
 from rotting._kernels.tally import DECIDED, KEY, NO_ARM, Tally, is_eligible
 
 # What a choice saw, whatever the policy. The layout is part of the store's format.
@@ -36,8 +36,10 @@ SEEN_HARDINESS, SEEN_SURPRISE, SEEN_EXPOSURE = range(SEEN_NEWNESS + 1, SEEN_NEWN
 SEEN_BASE, SEEN_SCALE, SEEN_NET, SEEN_SIZE, SEEN_WEAR, SEEN = range(
     SEEN_EXPOSURE + 1, SEEN_EXPOSURE + 7
 )
-# After these, each trait of the arm chosen has the person's entry for it, and its feature's key.
-TRAIT_FEATURE, TRAIT = ENTRY, ENTRY + 1
+# After these, each trait of the arm chosen has the person's entry for it, their dose of it that
+# fades with SLATE_HALF_LIFE, and its feature's key.
+SLATE_DOSE, TRAIT_FEATURE, TRAIT = range(ENTRY, ENTRY + 3)
+SLATE_HALF_LIFE = 20 / DAY
 
 # Columns of `Visit.forecasts`. The first four are the logs of amounts: the gain and the cost to
 # expect, and the same for a usual person with this one's doses.
@@ -65,7 +67,7 @@ class Visit(NamedTuple):
     doses: Floats  # [arm, timescale]
     rest: Floats
     tastes: Floats  # [arm]: the person's surprise and exposure.
-    traits: Floats  # The person's entries for traits, as a hash table.
+    traits: Floats  # The person's entries for traits and their slate doses, as a hash table.
     handicaps: Floats  # What an arm's opt-outs take from the log of its worth.
     # A policy that reads visits leaves here the chance that each candidate had,
     chances: Floats
@@ -90,11 +92,17 @@ def new_visit(count: int, arms: Arms | None = None) -> Visit:
         doses=np.zeros((count, TIMESCALES)),
         rest=np.full(count, NEVER),
         tastes=np.zeros((count, 2)),
-        traits=np.zeros((TRAIT_PLACES, ENTRY)),
+        traits=np.zeros((TRAIT_PLACES, TRAIT_FEATURE)),
         handicaps=np.zeros(count),
         chances=np.zeros(count),
         forecasts=np.zeros((count, DISCOUNT + 1)),
     )
+
+
+@kernel
+def has_features(visit: Visit) -> bool:
+    width: int = visit.arms.features.shape[1]
+    return width > 0
 
 
 @slicing_kernel

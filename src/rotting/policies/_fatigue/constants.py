@@ -26,6 +26,8 @@ class Constants(NamedTuple):
     item_breadth: float = 2.0  # What is left to a catalogue's arm.
     moment_breadth: float = 0.04  # The hour, the weekday and the person's newness.
     personal_breadth: float = 1.5  # The terms of `personal.py`.
+    # Of each term for look-alikes in a slate. It is as fixed as that of the places, their rivals.
+    slate_spread: float = 0.3
     # The variance to expect of wear shrinks once it is known to be less than this. That of a field
     # halves after so many rewards above 0. Neither falls under this share.
     notable_wear: float = 0.3

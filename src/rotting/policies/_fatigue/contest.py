@@ -11,7 +11,7 @@ import math
 from rotting._kernels.compiling import kernel
 from rotting._kernels.people.context import FIELD
 from rotting._kernels.people.record import TIMESCALES
-from rotting._kernels.people.visit import SEEN_TOTALS, Visit, candidates
+from rotting._kernels.people.visit import SEEN_TOTALS, Visit, candidates, has_features
 from rotting.policies._fatigue.constants import Constants
 from rotting.policies._fatigue.model import is_catalogue
 from rotting.policies._wear_ucb.records import Struct, Structs, struct_type
@@ -76,7 +76,7 @@ def regression_share(
 ) -> float:
     """Its share of the chances for this visit. `waiting` is the pending pulls of the pick."""
     is_told = visit.context[0, FIELD] != 0.0 or visit.seen[SEEN_TOTALS + TIMESCALES - 1] > 0.0
-    is_told |= offers_vary or visit.arms.features.shape[1] > 0
+    is_told |= offers_vary or has_features(visit)
     if regression_leads(contest, constants, is_told) or is_catalogue(visit):
         return 1.0
     # An arm that is poor on average may suit some people, and only the regression would try it.

@@ -12,6 +12,7 @@ from rotting._kernels.people.visit import (
     SEEN_OFFER,
     SEEN_TIME,
     Visit,
+    has_features,
 )
 from rotting._kernels.tally import RECEIVED, Tally
 from rotting.policies._fatigue.cells import set_usual_field_priors
@@ -108,7 +109,7 @@ def learn_amount(
     add_variance(posterior, level, constants.drift_by_pulls**2 * worn)
 
     length = fill_row(model, tally, arm, visit)
-    model.progress[CONTEXTS] += visit.context[0, FIELD] != 0.0 or visit.arms.features.shape[1] > 0
+    model.progress[CONTEXTS] += visit.context[0, FIELD] != 0.0 or has_features(visit)
     note_offer(model, seen[SEEN_OFFER])
     model.progress[IN_CATALOGUE] = is_catalogue(visit)
     unit = model.sizes[UNIT] if model.sizes[POSITIVES] > 0.0 else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel
 from rotting._kernels.people.features import MOST_TRAITS
-from rotting._kernels.people.visit import Visit
+from rotting._kernels.people.visit import Visit, has_features
 from rotting._kernels.steps import workspace
 from rotting._kernels.tally import Tally
 from rotting.policies._fatigue.cells import Cells, new_cells
@@ -89,7 +89,7 @@ def offers_vary(model: Model) -> bool:
 
 @kernel
 def is_catalogue(visit: Visit) -> bool:
-    return len(visit.chances) > FEW_ARMS and visit.arms.features.shape[1] > 0
+    return len(visit.chances) > FEW_ARMS and has_features(visit)
 
 
 @kernel

@@ -4,23 +4,25 @@ The arms share one set of these terms, and the traits of each feature share anot
 learned is how much a feature carries: whether people tire of a category, or have tastes in brands.
 """
 
-import math
-
 from rotting._curves import Floats
 from rotting._kernels.compiling import kernel
-from rotting._kernels.people.record import DOSES, EXPOSURE, REST, SURPRISE, TIMESCALES
+from rotting._kernels.people.record import DOSES, EXPOSURE, REST, SURPRISE, TIMESCALES, quick_fading
+from rotting._kernels.people.visit import SLATE_DOSE, SLATE_HALF_LIFE
 from rotting.policies._fatigue.cells import ALL_ARMS
 
 # Wear that heals within a slate, in minutes, and within a sitting. The half-lives are in days.
-_QUICK_HALF_LIVES = (20 / 86_400, 6 / 1_440, 45 / 1_440)
-_QUICK_KNOT, _HEALED = 2.0, 0.25
+_QUICK_HALF_LIVES = (SLATE_HALF_LIFE, 6 / 1_440, 45 / 1_440)
+_QUICK_KNOT = 2.0
+# Of look-alikes in a slate, the first may take all that is lost, or each its own share.
+_SLATE_KNOTS = (0.3, 12.0)
 # A person's sums are weighed against each of these counts. The mix is learned, and so is whether
 # people have tastes at all.
 _USUAL_COUNTS = (2.0, 12.0)
 # A trait's wear levels off at about these doses.
 _KNOTS = (1.5, 8.0)
 
-QUICK = 0
+SLATE, QUICK = 0, 1  # A trait's terms for slates take the place of the quickest too.
+SLATE_TERMS = len(_SLATE_KNOTS)
 TASTE = QUICK + len(_QUICK_HALF_LIVES)
 # An arm's slow wear is in `terms.py`. It has the share of that which the person is spared instead.
 SLOW = HARDINESS = TASTE + len(_USUAL_COUNTS)
@@ -38,10 +40,9 @@ def set_personal_regressors(
     values: Floats, rest: float, dose: float, surprise: float, exposure: float
 ) -> None:
     """`dose` is that of the shortest half-life."""
+    values[SLATE] = 0.0
     for at, half_life in enumerate(_QUICK_HALF_LIVES):
-        has_healed = rest > min(_HEALED, 12.0 * half_life)
-        left = 0.0 if has_healed else math.exp(-rest * (math.log(2.0) / half_life))
-        values[QUICK + at] = left * dose / (dose + _QUICK_KNOT)
+        values[QUICK + at] = quick_fading(rest, half_life) * dose / (dose + _QUICK_KNOT)
     for at, usual in enumerate(_USUAL_COUNTS):
         # Close to the log of the posterior mean of a Gamma factor.
         bounded = max(surprise, -usual - exposure)
@@ -51,6 +52,10 @@ def set_personal_regressors(
 @kernel
 def set_trait_regressors(values: Floats, entry: Floats) -> None:
     set_personal_regressors(values, entry[REST], entry[DOSES], entry[SURPRISE], entry[EXPOSURE])
+    # The slower doses hold earlier visits too. By them, a repeat cannot be told from a low place.
+    dose = entry[SLATE_DOSE]
+    for shape, knot in enumerate(_SLATE_KNOTS):
+        values[SLATE + shape] = (1.0 + knot) * dose / (dose + knot)
     for timescale in range(TIMESCALES):
         dose = entry[DOSES + timescale]
         for shape, knot in enumerate(_KNOTS):

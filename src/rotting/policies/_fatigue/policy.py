@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from rotting._curves import Floats
+from rotting._kernels.compiling import kernel
 from rotting._kernels.people.visit import (
     COST,
     FORECASTS,
@@ -17,6 +18,7 @@ from rotting._kernels.people.visit import (
     Visit,
     candidates,
     draw_arm,
+    has_features,
 )
 from rotting._kernels.tally import DECIDED, NO_ARM, Tally, pending
 from rotting.policies._fatigue.choosing import share_with, weigh_arms
@@ -30,6 +32,7 @@ from rotting.policies._fatigue.contest import (
     score_forecasts,
     start_afresh,
 )
+from rotting.policies._fatigue.estimates import arm_estimate
 from rotting.policies._fatigue.forgetting import forget_numbers
 from rotting.policies._fatigue.jumps import doubt_level, new_changes, note_change, sudden_change
 from rotting.policies._fatigue.learning import learn_amount
@@ -55,7 +58,7 @@ from rotting.policies._fatigue.rewards import (
     usual_square,
 )
 from rotting.policies._fatigue.scoring import Scores, new_scores, score_arms
-from rotting.policies._fatigue.summary import arm_estimate, feature_wear, people_tire, personal_wear
+from rotting.policies._fatigue.summary import feature_wear, people_tire, personal_wear
 from rotting.policies._fatigue.terms import ROW, SHARED, term_of
 from rotting.policies._learner import FIRST_ROOM, emptied
 from rotting.policies._policy import ArmEstimate, PersonalWear, Policy
@@ -80,7 +83,7 @@ class FatigueState(NamedTuple):
     def select(self, tally: Tally, visit: Visit) -> int:
         gains, costs, constants = self.model, self.costs, self.model.constants
         pick, share = NO_ARM, 1.0
-        if len(self.plain.arms) == len(tally.pulls):
+        if _is_followed(self):
             pick, now = self.plain.select(tally, visit), tally.totals[DECIDED]
             share = regression_share(
                 self.contest[0], constants, visit, now, pending(tally, pick), offers_vary(gains)
@@ -131,7 +134,7 @@ class FatigueState(NamedTuple):
             forecast, effect = forecast - cost, effect - extra
         if gain < 0.0:
             self.origin[HAS_COSTS] = 1.0
-        if len(self.plain.arms) < len(tally.pulls):
+        if not _is_followed(self):
             return
 
         constants, own, pool = self.model.constants, self.plain.arms[arm], self.plain.pool[0]
@@ -152,7 +155,7 @@ class FatigueState(NamedTuple):
                 doubt_level(self.costs.posterior, arm, doubt)
 
     def refresh(self, tally: Tally, arm: int) -> None:
-        if len(self.plain.arms) == len(tally.pulls):
+        if _is_followed(self):
             self.plain.refresh(tally, arm)
 
     def needs_room(self, tally: Tally, arm: int) -> bool:
@@ -228,8 +231,7 @@ class Fatigue(Policy):
         return own
 
     def _expected(self, state: FatigueState, visit: Visit, arms: list[int]) -> list[float]:
-        has_features = visit.arms.features.shape[1] > 0
-        if not (has_features or self._is_personal(state)) and state.plain.pool[0]["arms"]:
+        if not (has_features(visit) or self._is_personal(state)) and state.plain.pool[0]["arms"]:
             return WearUcb()._expected(state.plain, visit, arms)
         gain, cost = np.exp(visit.forecasts[arms][:, [GAIN, COST]].T)
         return list(map(float, state.origin[BASE] + gain - cost))
@@ -263,5 +265,7 @@ class Fatigue(Policy):
         return feature_wear(state.model, state.costs, state.origin[BASE], feature)
 
 
+@kernel
 def _is_followed(state: FatigueState) -> bool:
+    """Whether its `wear-ucb` is in use."""
     return len(state.plain.arms) == len(state.changes)

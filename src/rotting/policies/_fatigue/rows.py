@@ -19,6 +19,7 @@ from rotting._kernels.people.visit import (
     TRAIT,
     TRAIT_FEATURE,
     Visit,
+    has_features,
 )
 from rotting._kernels.tally import Tally
 from rotting.policies._fatigue.cells import (
@@ -36,6 +37,7 @@ from rotting.policies._fatigue.model import MOST_PAIRS, Model, is_catalogue, is_
 from rotting.policies._fatigue.personal import (
     HARDINESS,
     OWN_TERMS,
+    SLATE_TERMS,
     TRAIT_TERMS,
     set_personal_regressors,
     set_trait_regressors,
@@ -96,7 +98,7 @@ def fill_row(model: Model, tally: Tally, arm: int, visit: Visit) -> int:
         if has_own:
             share = _SHARE_TO_JOIN if at < given else _NEVER
             length = _add_cell(model, length, key, field, tag, value, share)
-    if visit.arms.features.shape[1]:
+    if has_features(visit):
         length = _add_features(model, length, visit.arms.features[arm], given, count)
         if is_catalogue(visit):
             _pool_level(model, arm)
@@ -172,6 +174,8 @@ def _add_personal(model: Model, length: int, seen: Floats) -> int:
         for at in range(terms):
             if values[at] != 0.0:
                 length = _add_cell(model, length, key + at, field, whose_cell(at), values[at], 0.0)
+                if first >= SEEN and at < SLATE_TERMS:
+                    _fix_prior(model, find_cell(cells, key + at, whose_cell(at)))
     if seen[SEEN_NEWNESS] > 0.0:
         # A first week's interest fades with the days, not with the doses, and is not wear.
         field = use_field(cells, NOVELTY, 1.0)
@@ -180,6 +184,14 @@ def _add_personal(model: Model, length: int, seen: Floats) -> int:
             if value != 0.0:
                 length = _add_cell(model, length, NOVELTY + shape, field, ALL_ARMS, value, 0.0)
     return length
+
+
+@kernel
+def _fix_prior(model: Model, term: int) -> None:
+    """A learned one could run away: repeats that begin badly are avoided, and never set right."""
+    if term != NO_CELL and model.posterior.group[term] != FIXED_GROUP:
+        model.posterior.group[term] = FIXED_GROUP
+        model.posterior.variance[term] = model.constants.slate_spread**2
 
 
 @kernel

@@ -21,6 +21,7 @@ from rotting._kernels.people.visit import (
     USUAL_GAIN,
     Visit,
     candidates,
+    has_features,
 )
 from rotting._kernels.people.visit import WEAR as WORN
 from rotting._kernels.steps import workspace
@@ -146,8 +147,7 @@ def score_arms(
     count = read_moment(cells, found, given, visit.seen, 0.0)
     shared = math.log(max(unit, 1e-300)) + _shared_part(model, scores, visit, given, count)
     keenness = scores.row[OWN_RECORD] * model.posterior.joint_mean[OWN_RECORD]
-    has_features = visit.arms.features.shape[1] > 0
-    if has_features:
+    if has_features(visit):
         for place in range(TRAIT_PLACES):
             scores.effects[place, _WEAR] = math.nan
         for number in range(MOST_TRAITS):
@@ -162,7 +162,7 @@ def score_arms(
         fixed = scores.fixed[at]
         if not is_same_slate:
             fixed[_USUAL] = _own_part(model, scores, tally, visit, at, arm, count)
-            if has_features:
+            if has_features(visit):
                 fixed[_USUAL] += _features_part(
                     model, scores, visit.arms.features[arm], at, given, count
                 )
@@ -178,7 +178,7 @@ def score_arms(
         if visit.doses[arm, TIMESCALES - 1] > 0.0:
             wear, taste, charge, bonus = _with_arm(model, scores, visit, at, arm)
         visit.forecasts[arm, WORN] = scores.row[ARM_STRENGTH] if wear else 0.0
-        if has_features:
+        if has_features(visit):
             for number, trait in enumerate(visit.arms.traits[arm]):
                 place = trait_place(visit, trait[0])
                 if visit.traits[place, KEY] != 0.0:

@@ -9,54 +9,41 @@ import numpy as np
 
 from rotting._curves import Floats
 from rotting._kernels.people.features import feature_key
-from rotting._kernels.people.record import DOSES, ENTRY, HALF_LIVES, NEVER, REST, SURPRISE
-from rotting._kernels.people.visit import SEEN, SEEN_PERSON
+from rotting._kernels.people.record import DOSES, HALF_LIVES, NEVER, REST, SURPRISE, quick_fading
+from rotting._kernels.people.visit import SLATE_DOSE, SLATE_HALF_LIFE, TRAIT
 from rotting.policies._fatigue.cells import NO_CELL, find_cell, mixed
+from rotting.policies._fatigue.estimates import INTERVAL, belief_in, fresh_mean, has_costs
 from rotting.policies._fatigue.model import DAYS, RETURNS, Model
 from rotting.policies._fatigue.personal import (
-    QUICK,
+    SLATE,
     SLOW,
     TASTE,
     TRAIT_TERMS,
+    set_personal_regressors,
     set_trait_regressors,
+    taste_variance,
     whose_cell,
 )
-from rotting.policies._fatigue.posterior import ALONE, Posterior
+from rotting.policies._fatigue.posterior import mean_of
 from rotting.policies._fatigue.predictors import OWN_FIELD
-from rotting.policies._fatigue.regressors import (
-    audience_wear,
-    set_arm_regressors,
-    set_visit_regressors,
-    wear_regressors,
-)
-from rotting.policies._fatigue.rewards import POSITIVES, UNIT, share_positive, trusted_unit
-from rotting.policies._fatigue.terms import (
-    ARM_AUDIENCE,
-    AUDIENCE,
-    HAS_PERSON,
-    LEVEL,
-    RAMPS,
-    ROW,
-    WEAR,
-    WEAR_TERMS,
-    term_of,
-)
-from rotting.policies._policy import ArmEstimate, Interval, PersonalWear
-from rotting.policies._wear_ucb.records import Struct
+from rotting.policies._fatigue.regressors import wear_regressors
+from rotting.policies._fatigue.rewards import UNIT, share_positive
+from rotting.policies._fatigue.terms import RAMPS, WEAR, WEAR_TERMS, place_term, term_of
+from rotting.policies._policy import Interval, PersonalWear
 
 SHOWINGS = (1, 3, 10)
 _RECOVERY_FROM = 3
 # Rewards from people who had seen the arm before, under which nothing is said.
 _FEWEST_RETURNS = 20
-_INTERVAL = 1.96
 # Ramps at four half-lives only come near the true curve, and the posterior does not know that. So
 # the log of the wear is taken to be off by this share, and the days of recovery by this factor.
 _WEAR_ERROR, _RECOVERY_ERROR = 0.15, 1.5
+# The policy's own choices bias what it learns. It avoids the doses that it thinks worn, so too grim
+# an estimate goes uncorrected: by up to this share. And it repeats what a person likes more than
+# its estimate of their taste shows, which hides wear: up to this share of the tastes' variance.
+_OVERSTATED, _HIDDEN_BY_TASTE = 0.15, 0.5
 # Nine doses are tested for each arm, so a loss counts only at this many standard deviations.
 _SURE = 3.0
-# Audience wear of less than this for each e-fold of the pulls is not worth the name.
-_LEAST_SLOPE = 0.03
-_LEAST_FALL = 0.1  # Nor is a sudden fall of less than this in the log of the mean.
 _FEWEST_DAYS = 2.0
 _RESTS_TESTED = (0.0, 2.0, 8.0)
 _IN_A_ROW = (0.0, 1 / 1_440)
@@ -69,63 +56,19 @@ def after_rest(doses: Floats | float, days: Floats | float) -> Floats:
 
 
 def loss_interval(
-    mean: Floats, covariance: Floats, row: Floats, deviations: float = _INTERVAL
+    mean: Floats,
+    covariance: Floats,
+    row: Floats,
+    deviations: float = INTERVAL,
+    bias: tuple[float, float] = (0.0, 0.0),
 ) -> Interval:
-    """The share of the mean reward that is lost where the regressors are `row`."""
+    """The share of the mean reward that is lost where the regressors are `row`.
+
+    `bias` is how far the log of the wear may be overstated, and how far understated.
+    """
     variance = max(0.0, float(row @ covariance @ row)) + (_WEAR_ERROR * (row @ mean)) ** 2
-    margin = deviations * math.sqrt(variance)
-    return Interval._make((-np.expm1(row @ mean + np.array([0.0, margin, -margin]))).tolist())
-
-
-def _belief(posterior: Posterior, arm: int, places: Iterable[int]) -> tuple[Floats, Floats]:
-    """The mean and covariance of the terms at these places of the arm's row."""
-    return _belief_in(posterior, [term_of(arm, at) for at in places])
-
-
-def _belief_in(posterior: Posterior, terms: list[int]) -> tuple[Floats, Floats]:
-    slots = posterior.slot[terms]
-    joint = slots != ALONE
-    covariance = np.diag(posterior.variance[terms])
-    covariance[np.ix_(joint, joint)] = posterior.covariance[np.ix_(slots[joint], slots[joint])]
-    return np.where(joint, posterior.joint_mean[slots], posterior.mean[terms]), covariance
-
-
-def _has_costs(costs: Model) -> bool:
-    return bool(len(costs.sizes) and costs.sizes[POSITIVES])
-
-
-def _fresh_mean(model: Model, arm: int, pulls: int) -> Floats:
-    """In the model's unit, with the ends of its interval: for a new person with no context."""
-    mean, covariance = _belief(model.posterior, arm, range(ROW))
-    row, seen = np.zeros(ROW), np.zeros(SEEN)
-    seen[SEEN_PERSON] = mean[HAS_PERSON] != 0.0  # It stays 0 until a person has been named.
-    set_visit_regressors(row, seen, 0.0)
-    set_arm_regressors(row, audience_wear(pulls))
-    level, margin = row @ mean, _INTERVAL * math.sqrt(row @ covariance @ row)
-    return np.exp([level, level - margin, level + margin])
-
-
-def arm_estimate(
-    gains: Model, costs: Model, base: float, change: Struct, arm: int, pulls: int
-) -> ArmEstimate:
-    """The mean for a new person with no context, as the market stands, and its audience wear."""
-    ends = _fresh_mean(gains, arm, pulls)
-    if _has_costs(costs):
-        ends *= trusted_unit(gains.sizes, costs.sizes)
-        ends -= trusted_unit(costs.sizes, gains.sizes) * _fresh_mean(costs, arm, pulls)[[0, 2, 1]]
-    else:
-        ends *= gains.sizes[UNIT]
-    return ArmEstimate._make([*(base + ends).tolist(), _chance_of_wear(gains, change, arm)])
-
-
-def _chance_of_wear(model: Model, change: Struct, arm: int) -> float:
-    """That the arm's gains fall with its pulls, or are still down after a sudden fall."""
-    slopes, doubt = _belief(model.posterior, arm, (AUDIENCE, ARM_AUDIENCE))
-    score = -(slopes.sum() + _LEAST_SLOPE) / math.sqrt(doubt.sum())
-    if change["is_down"]:
-        level, doubt = _belief(model.posterior, arm, [LEVEL])
-        score = max(score, (change["log_level"] - level[0] - _LEAST_FALL) / math.sqrt(doubt.sum()))
-    return 0.5 * math.erfc(-score / math.sqrt(2.0))
+    less, more = deviations * math.sqrt(variance) + np.array(bias)
+    return Interval._make((-np.expm1(row @ mean + np.array([0.0, less, -more]))).tolist())
 
 
 class _Curve(NamedTuple):
@@ -134,15 +77,21 @@ class _Curve(NamedTuple):
     mean: Floats
     covariance: Floats
     regressors: Callable[[float, Floats | float], Floats]
+    taste_variance: float
 
 
-def _personal_regressors(showings: float, rest: Floats | float, gap: float = 0.0) -> Floats:
+def _personal_regressors(
+    key: int, showings: float, rest: Floats | float, gap: float = 0.0
+) -> Floats:
     """Those of `personal.py`, along a last axis. The rest is at least the `gap`."""
     rows = np.zeros((np.size(rest), TRAIT_TERMS))
     for row, days in zip(rows, np.ravel(rest).tolist(), strict=True):
-        entry = np.zeros(ENTRY)
+        entry = np.zeros(TRAIT)
         entry[REST], entry[DOSES:SURPRISE] = max(days, gap), after_rest(showings, days)
+        entry[SLATE_DOSE] = showings * quick_fading(entry[REST], SLATE_HALF_LIFE)
         set_trait_regressors(row, entry)
+        if key == OWN_FIELD:
+            set_personal_regressors(row, entry[REST], entry[DOSES], 0.0, 0.0)
     return rows.reshape(*np.shape(rest), -1)
 
 
@@ -158,23 +107,28 @@ def _curve(
 ) -> _Curve:
     """Of these slow terms, and of the field's quick ones where the data can tell.
 
-    "In a row" may be within a slate, or a minute apart. Few audiences have both, and many have
-    neither, so it is taken in the sense that is best known.
+    "In a row" may be at once, or a minute apart. For look-alikes in slates it is the first.
+    Otherwise it is taken in the sense that is best known, as many audiences have neither.
     """
-    quick = _cells(model, key, range(QUICK, TASTE))
-    mean, covariance = _belief_in(model.posterior, [*terms, *quick.values()])
+    quick = _cells(model, key, range(SLATE, TASTE))
+    mean, covariance = belief_in(model.posterior, [*terms, *quick.values()])
+    weights = np.zeros(TRAIT_TERMS)
+    for at, term in _cells(model, key, range(TASTE, SLOW)).items():
+        weights[at] = mean_of(model.posterior, term)
 
     def with_gap(gap: float) -> _Curve:
         def regressors(showings: float, rest: Floats | float) -> Floats:
-            more = _personal_regressors(showings, rest, gap)[..., list(quick)]
+            more = _personal_regressors(key, showings, rest, gap)[..., list(quick)]
             return np.concatenate([slow(showings, rest), more], axis=-1)
 
-        return _Curve(mean, covariance, regressors)
+        return _Curve(mean, covariance, regressors, taste_variance(weights))
 
     def variance(curve: _Curve) -> float:
         row = curve.regressors(1, 0.0)
         return float(row @ curve.covariance @ row)
 
+    if key != OWN_FIELD and model.posterior.uses[place_term(1)] >= _FEWEST_RETURNS:
+        return with_gap(0.0)
     whole, slow_only = min(map(with_gap, _IN_A_ROW), key=variance), with_gap(NEVER)
     quick_part = whole.regressors(1, 0.0) - slow_only.regressors(1, 0.0)
     has_shown = (quick_part @ mean) ** 2 > quick_part @ covariance @ quick_part
@@ -192,7 +146,7 @@ def _trait_curve(model: Model, key: int) -> _Curve:
     cells = _cells(model, key, range(SLOW, TRAIT_TERMS))
 
     def slow(showings: float, rest: Floats | float) -> Floats:
-        return _personal_regressors(showings, rest)[..., list(cells)]
+        return _personal_regressors(key, showings, rest)[..., list(cells)]
 
     return _curve(model, key, list(cells.values()), slow)
 
@@ -200,23 +154,25 @@ def _trait_curve(model: Model, key: int) -> _Curve:
 def _loss(
     gains: Model, costs: Model, base: float, arm: int, curve_of: Callable[[Model], _Curve]
 ) -> Callable[..., Interval]:
-    """The share that is lost, by showings, days of rest and deviations.
+    """The share that is lost, by showings and days of rest. `strictly` is for a verdict.
 
     It is of the gains. Where they are counted from a base, it is of this arm's whole mean reward.
     """
     parts = [(gains, 1.0)]
     if base != 0.0:
-        signs = [(gains, 1.0), (costs, -1.0)] if _has_costs(costs) else parts
-        parts = [(m, sign * m.sizes[UNIT] * _fresh_mean(m, arm, 0)[0]) for m, sign in signs]
+        signs = [(gains, 1.0), (costs, -1.0)] if has_costs(costs) else parts
+        parts = [(m, sign * m.sizes[UNIT] * fresh_mean(m, arm, 0)[0]) for m, sign in signs]
         whole = abs(base + sum(amount for _, amount in parts))
         parts = [(model, amount / whole) for model, amount in parts]
     curves = [(curve_of(model), share) for model, share in parts]
 
-    def loss(showings: int, rest: float, deviations: float) -> Interval:
+    def loss(showings: int, rest: float, *, strictly: bool = False) -> Interval:
         ends = []
-        for (mean, covariance, regressors), share in curves:
-            interval = loss_interval(mean, covariance, regressors(showings, rest), deviations)
-            ends.append(np.sort(share * np.array(interval)))
+        for (mean, covariance, regressors, tastes), share in curves:
+            row = regressors(showings, rest)
+            bias = (_OVERSTATED * abs(row @ mean), _HIDDEN_BY_TASTE * tastes)
+            width = (_SURE, (0.0, 0.0)) if strictly else (INTERVAL, bias)
+            ends.append(np.sort(share * np.array(loss_interval(mean, covariance, row, *width))))
         low, value, high = np.transpose(ends)
         total, below, above = value.sum(), math.hypot(*value - low), math.hypot(*high - value)
         return Interval(total, total - below, total + above)
@@ -225,7 +181,9 @@ def _loss(
 
 
 def _is_sure(loss: Callable[..., Interval]) -> bool:
-    return any(loss(each, rest, _SURE).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED)
+    return any(
+        loss(each, rest, strictly=True).low > 0 for each in SHOWINGS for rest in _RESTS_TESTED
+    )
 
 
 def people_tire(gains: Model, costs: Model, base: float, arm: int) -> bool:
@@ -235,7 +193,7 @@ def people_tire(gains: Model, costs: Model, base: float, arm: int) -> bool:
 
 
 def _returns(gains: Model, costs: Model, base: float) -> float:
-    of_costs = costs.progress[RETURNS] if base != 0.0 and _has_costs(costs) else 0.0
+    of_costs = costs.progress[RETURNS] if base != 0.0 and has_costs(costs) else 0.0
     return float(gains.progress[RETURNS] + of_costs)
 
 
@@ -262,10 +220,12 @@ def _wear(
     # Until people have had the time to recover, the prior alone would say how long it takes.
     may_tell = gains.progress[DAYS] >= _FEWEST_DAYS and tiring
     if may_tell and (base == 0.0 or _is_sure(_loss(gains, costs, 0.0, arm, curve_of))):
-        mean, covariance, regressors = curve_of(gains)
+        mean, covariance, regressors, _ = curve_of(gains)
         recovery = _half_gone(_draws(mean, covariance) @ regressors(_RECOVERY_FROM, _RESTS).T)
+        # Where the first loss is overstated, half of it seems to be gone too soon.
+        recovery = recovery._replace(high=recovery.high * _RECOVERY_ERROR)
     return PersonalWear(
-        loss={each: loss(each, 0.0, _INTERVAL) for each in SHOWINGS},
+        loss={each: loss(each, 0.0) for each in SHOWINGS},
         recovery_days=recovery,
         tiring=tiring,
     )
