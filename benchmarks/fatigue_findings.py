@@ -51,7 +51,7 @@ def policy():
         print(f"{audience.name}: some arm is called tiring in {alarms} of {len(runs)} runs")
     for name in SEVEN:
         covered, found = {1: [], 3: [], 10: [], "recovery": []}, []
-        for seed in SEEDS[:5]:
+        for seed in SEEDS[:20]:  # A run's arms share most of their error.
             run, wears = learned(name, seed)
             for arm, wear in enumerate(wears):
                 found.append(wear.tiring)
