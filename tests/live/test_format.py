@@ -60,10 +60,12 @@ def schema(address):
         if "://" in address
         else "SELECT sql FROM sqlite_master WHERE type = 'index' AND tbl_name = '{}' AND sql != ''"
     )
+    options = "SELECT reloptions FROM pg_class WHERE relname = '{}'"
     return {
         table: (
             [(c["name"], str(c["type"]), c["nullable"]) for c in tables.get_columns(table)],
             sorted(sql(address, indexes.format(table))),
+            "://" in address and sql(address, options.format(table)),
         )
         for table in tables.get_table_names()
     }

@@ -68,3 +68,4 @@ CREATE TABLE rotting_blocks (
 );
 CREATE INDEX rotting_blocks_first ON rotting_blocks (bandit, first);
 ALTER TABLE rotting_blocks ALTER rows SET STORAGE EXTERNAL, ALTER rest SET STORAGE EXTERNAL;
+ALTER TABLE rotting_people SET (fillfactor = 40);

@@ -106,11 +106,6 @@ blocks = Table(
     Column("rows", LargeBinary, nullable=False),
     Index("rotting_blocks_first", "bandit", "first"),
 )
-# Compressed, they would be slow to write, and one row could not be read without the rest.
-_UNCOMPRESSED = (
-    "ALTER TABLE rotting_blocks ALTER rows SET STORAGE EXTERNAL, ALTER rest SET STORAGE EXTERNAL"
-)
-event.listen(blocks, "after_create", DDL(_UNCOMPRESSED).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
 
 # The keyed hash of each row of a history that a bandit has learned, so that a repeat is known, and
 # of the name of each arm that it has freed, so that the name stays retired.
@@ -129,3 +124,12 @@ states = Table(
     Column("bandit", Integer, primary_key=True, autoincrement=False),
     Column("snapshot", LargeBinary, nullable=False),
 )
+
+_POSTGRESQL_STORAGE = (
+    # Compressed, they would be slow to write, and one row could not be read without the rest.
+    "ALTER TABLE rotting_blocks ALTER rows SET STORAGE EXTERNAL, ALTER rest SET STORAGE EXTERNAL",
+    # A send rewrites every row. With room on its page, that leaves the index alone.
+    "ALTER TABLE rotting_people SET (fillfactor = 40)",
+)
+for _statement in _POSTGRESQL_STORAGE:
+    event.listen(metadata, "after_create", DDL(_statement).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
