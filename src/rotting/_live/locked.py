@@ -35,10 +35,11 @@ class LockedBandit:
         self.capped = 0  # Requests that the caps left no arm.
         # While choosing, the first decision that the caller has not been given.
         self.unanswered: int | None = None
-        secret = state.origin.secret
-        self.person_hash, self.key_hash = KeyedHash(secret, "person"), KeyedHash(secret, "key")
+        secret, lowers = state.origin.secret, state.origin.lowers_addresses
+        self.person_hash = KeyedHash(secret, "person", lowers)
+        self.key_hash = KeyedHash(secret, "key")
         # From the seed, which so fixes a person's draws, such as who is held out, like all others.
-        self.holdout_hash = KeyedHash(str(state.origin.seed), "holdout")
+        self.holdout_hash = KeyedHash(str(state.origin.seed), "holdout", lowers)
 
     def record(self, event: Event) -> None:
         self.state.apply(event)

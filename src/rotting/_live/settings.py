@@ -90,13 +90,15 @@ class Origin:
     token: str  # Begins each decision's id, so that another bandit's id is never taken for ours.
     secret: str  # The key of the hashes that stand for persons and idempotency keys.
     is_default: bool = False  # No policy was named, so it changes at the first visit.
+    # An e-mail address is one person in any letter case. Older stores have hashes of each spelling.
+    lowers_addresses: bool = False
 
     @classmethod
     def new(cls, named: Policy | None, seed: int | None) -> Self:
         policy = named or as_policy(DEFAULT_POLICY)
         seed = secrets.randbits(63) if seed is None else seed
         token, secret = secrets.token_hex(6), secrets.token_hex(16)
-        return cls(policy, str(policy), seed, token, secret, is_default=named is None)
+        return cls(policy, str(policy), seed, token, secret, named is None, lowers_addresses=True)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

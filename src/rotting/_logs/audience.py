@@ -1,5 +1,6 @@
 """A table of people to send to: who they are, and what may serve as their context."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,8 +8,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from rotting._errors import InputError, quoted
-from rotting._logs.cells import read_flags
-from rotting._logs.columns import FIELD, KNOWN_NAMES, first_of
+from rotting._logs.columns import FIELD, KNOWN_NAMES
+from rotting._logs.consent import (
+    CONSENT,
+    STATUS,
+    check_one_channel,
+    consent_columns,
+    in_any,
+    ruled_out,
+)
 from rotting._logs.contexts import TEXT, Field, fields_of, read_fields
 from rotting._logs.identifying import why_not_context
 from rotting._logs.persons import person_columns, read_persons
@@ -24,7 +32,7 @@ _MOST_COLUMNS = 200
 class Chunk(NamedTuple):
     given: pl.Series  # Each person as the table has them,
     person: pl.Series  # and as text.
-    has_left: pl.Series  # The table says that they have unsubscribed.
+    has_left: pl.Series  # The table says that they must get no message.
     fields: list[Field]
 
 
@@ -48,9 +56,15 @@ class _Layout:
         elif (person := next(iter(person_columns(header, below)), None)) is None:
             raise no_column("person_column", "each person's id", header, source)
         found = {"person": person}
-        if (at := first_of(KNOWN_NAMES["unsubscribed"], header)) is not None:
-            found["unsubscribed"] = at
-        free = ["" if at in found.values() else name.strip() for at, name in enumerate(header)]
+        # "subscribed" may also tell who pays. Then it is named as context, and is only that.
+        named = {position_of(name, header) for name in self.context or ()}
+        found |= {
+            role: at
+            for role, at in consent_columns(header).items()
+            if at != person and not (at in named and role.startswith(CONSENT))
+        }
+        taken = [at for role, at in found.items() if not role.startswith(STATUS)]
+        free = ["" if at in taken else name.strip() for at, name in enumerate(header)]
         chosen = [at for at, name in enumerate(free) if name][:_MOST_COLUMNS]
         if self.context is not None:
             chosen = []
@@ -91,7 +105,7 @@ class AudienceTable:
         self._most_rows = 0
 
     def __iter__(self) -> Iterator[Chunk]:
-        people = nameless = 0
+        people, nameless, marked = 0, 0, Counter[str]()
         for table in pieces_of(self.source, self._layout, self._encoding):
             rows, others = _people(table)
             people, nameless = people + rows.height, nameless + others
@@ -99,11 +113,16 @@ class AudienceTable:
                 raise InputError(
                     f"{table.source} is over the limit of {MOST_PEOPLE:,} people. Send in parts."
                 )
-            has_left = read_flags(table, rows, "unsubscribed")
+            check_one_channel(table, rows, by_header := ruled_out(table, rows))
+            marked.update({name: int(each.sum()) for name, each in by_header.items()})
+            has_left = in_any(rows, by_header)
             yield Chunk(rows["given"], rows["person"], has_left, self._fields(table, rows))
             self.notes += [note.text for note in table.notes if note.doubtful]
         if left_out := [f"{quoted(name)} ({why})" for name, why in self.left_out.items()]:
             self.notes.append(f"Not taken as context: {', '.join(left_out)}.")
+        for name, count in (+marked).items():
+            if plain(name) not in KNOWN_NAMES["unsubscribed"]:  # The others' meaning is a guess.
+                self.notes.append(f"{quoted(name)} allows no message in {counted(count, 'row')}.")
         if nameless:
             self.notes.append(f"Left out {counted(nameless, 'row')} with no person.")
 

@@ -14,6 +14,9 @@ DAY_ZERO = datetime(1980, 1, 7, tzinfo=UTC)
 _LAST_DAY, _LAST_DAY_UNNAMED = 9_999, 1_000
 _NO_NAME = r"(?i)^(?:null|none|nan|nat|n/a|<na>|\\N|undefined|\(not set\))$"
 _LIKE_A_TIME = r"\d:\d\d|^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d [A-Za-z]{3,9},? \d{4}|\d, \d{4}$"
+_YES = "^(yes|y|true|t|x|on|ja|j|wahr|oui|vrai|si|sim|verdadero|vero|waar)$"
+_NO = "^(no|n|false|f|off|na|nein|falsch|non|faux|nao|falso|nee|onwaar)$"
+_TICKS, _DASHES = ["✓", "✔"], ["-", "--", "–", "—"]
 _SHORTEST_TIME = 5
 _LONGEST_WAIT = 400  # In days, for a number to be the time of a response.
 
@@ -116,12 +119,36 @@ def _are_times(table: Table, rows: pl.DataFrame, role: str) -> pl.Series | None:
     return given
 
 
-def read_flags(table: Table, rows: pl.DataFrame, role: str) -> pl.Series:
-    """All false, if the log has no such column."""
+def as_words(cells: pl.Series) -> pl.Series:
+    """Each cell's letters and digits, in lower case and without accents. Null where it is empty."""
+    text = named(as_text(cells)).str.normalize("NFKD").str.to_lowercase()
+    return text.str.replace_all(r"[^\p{L}\d]", "")
+
+
+def read_flags(
+    table: Table, rows: pl.DataFrame, role: str, yes: str = _YES, no: str = _NO
+) -> pl.Series:
+    """Yes, a count or a time is true. `yes` and `no` match further words for this column.
+
+    All false, if the table has no such column.
+    """
     if role not in rows.columns:
         return pl.repeat(False, rows.height, eager=True).alias(role)
-    try:
+    if (cells := rows[role]).dtype.is_numeric() or cells.dtype.is_temporal():
         return read_amounts(table, rows, role) > 0
+    text, words = named(as_text(cells)), as_words(cells)
+    is_yes = (words.str.contains(f"{_YES}|{yes}") | text.is_in(_TICKS)).fill_null(False)
+    is_word = is_yes | (words.str.contains(f"{_NO}|{no}") | text.is_in(_DASHES)).fill_null(True)
+    unclear = rows.filter(~is_word & ~words.str.contains(r"\d").fill_null(False))
+    table.refuse(unclear, role, "is neither yes nor no. Write one of those, or drop the column.")
+    others = rows.with_columns(text.set(is_word, None))
+    return (is_yes | (read_amounts(table, others, role) > 0)).alias(role)
+
+
+def read_failures(table: Table, rows: pl.DataFrame) -> pl.Series:
+    """Unlike opt-outs, these can be done without."""
+    try:
+        return read_flags(table, rows, "failed")
     except InputError as error:
         table.note(f"Ignored a column that cannot be read. {error}", doubtful=True)
-        return read_flags(table, rows.drop(role), role)
+        return read_flags(table, rows.drop("failed"), "failed")

@@ -16,6 +16,7 @@ _PERSONAL = re.compile(
     r"(first|last|full|given|family|middle|nick|user|sur|fore|vor|nach|f|l)names?|nom|prenom|nombre"
     r"|apellidos?|nome|cognome|uu?id|guid|ip|tel|dob|ssn|iban|lat|lon|lng|latitude|longitude|born"
     r"|add?ress[e2]?|street|strasse|telefon\w*|birth(day|date)?|token|passport|idfa|gaid|unnamed"
+    r"|addr|salutation|greeting|anrede|login|handle|owner|manager|zip|post(al|code)|plz"
 )
 # And those that do as its last word, unless the one before names a kind of thing.
 _PERSONAL_ENDS = re.compile(r"name|id|key|index|number|no|code|e?mail|phone|mobile|hash")
@@ -30,9 +31,14 @@ _AMOUNTS = re.compile(
 _FLAG = r"(?i)^(true|false|t|f|yes|no|0|1|0\.0|1\.0)$"
 _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?$"
 _DATE = r"^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b"
-_ADDRESS_OR_PHONE = r"\S@\S+\.\w|^\+?\(?\d[\d ().-]{8,}\d$"
+_ADDRESS_OR_PHONE = (
+    r"(?i)\S@\S+\.\w|^\+?\(?\d[\d ().-]{8,}\d$|^\d+(\.\d{1,3}){3}$|^(\w{0,4}:){3,7}\w{1,4}$"
+    r"|^\d+\w? .*\b(street|st|road|rd|avenue|ave|lane|drive)\b|^(dear|mrs?|ms|herr|frau)\b\.? "
+)
 # With fewer rows, that values differ says nothing.
 _ENOUGH_ROWS = 10
+# Names repeat too, and their header may be in any language.
+_MOST_KINDS = 50
 
 
 def why_not_context(name: str, cells: pl.Series, *, is_typical: bool) -> str:
@@ -48,7 +54,7 @@ def why_not_context(name: str, cells: pl.Series, *, is_typical: bool) -> str:
     if (
         any(map(_PERSONAL.fullmatch, [*words, plain(name)]))
         or (_PERSONAL_ENDS.fullmatch(words[-1]) and not is_of_a_thing)
-        or plain(name) in KNOWN_NAMES["person"]
+        or plain(name) in (*KNOWN_NAMES["person"], "first", "last")
     ):
         return IDENTIFIES
     if cells.dtype.is_temporal() or distinct.str.contains(_DATE).all():
@@ -65,4 +71,6 @@ def why_not_context(name: str, cells: pl.Series, *, is_typical: bool) -> str:
     is_amount = is_amount or distinct.str.contains(r"^-?\d{1,4}(\.0)?$").all()
     if is_typical and len(text) >= _ENOUGH_ROWS and len(distinct) > len(text) / 2 and not is_amount:
         return "nearly every row has its own value"
+    if len(distinct) > _MOST_KINDS and not (is_amount or any(map(_THINGS.fullmatch, words))):
+        return f"it has over {_MOST_KINDS} values, as names do"
     return ""

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from rotting._errors import InputError
-from rotting._logs.cells import named, read_amounts, read_flags
+from rotting._logs import consent
+from rotting._logs.cells import named, read_amounts, read_failures
 from rotting._logs.columns import KNOWN_NAMES, first_of
 from rotting._logs.events import FAILED, OPT_OUT, OTHER, RESPONSES, event_of_file, kinds_of
 from rotting._logs.folding import REVENUE, is_robot, rewarding_events
@@ -39,7 +40,7 @@ _NAMES = {
     "key": ["key", "rewardkey"],
     "time": ["rewardtime", *KNOWN_NAMES["time"]],
     "event": KNOWN_NAMES["event"][:7],
-} | {role: KNOWN_NAMES[role] for role in ("robot", "reward", "amount", "unsubscribed", "failed")}
+} | {role: KNOWN_NAMES[role] for role in ("robot", "reward", "amount", "failed")}
 _FLAGS = {"unsubscribed": OPT_OUT, "failed": FAILED}
 # A failure that names no decision is a message's only if its name says so: a payment may fail too.
 _OF_A_MESSAGE = r"(?i)bounce|deliver|drop|mail|sms|push|message|whatsapp|notification|^failed$"
@@ -57,8 +58,11 @@ class Responses(NamedTuple):
 
 class _Layout:
     def known(self, row: Sequence[str], /) -> int:
-        return sum(first_of(names, row) is not None for names in _NAMES.values()) + bool(
-            person_columns(row)
+        named = sum(first_of(names, row) is not None for names in _NAMES.values())
+        return (
+            named
+            + bool(person_columns(row))
+            + bool(consent.consent_columns(row, [consent.OPT_OUT]))
         )
 
     def optional(self, role: str, /) -> bool:
@@ -70,13 +74,14 @@ class _Layout:
             for role, names in _NAMES.items()
             if (at := first_of(names, header)) is not None
         }
-        rows = below()
+        opt_outs, rows = consent.consent_columns(header, [consent.OPT_OUT]), below()
+        found |= opt_outs
         ours = next(
             (at for row in rows for at, cell in enumerate(row) if _DECISION_ID.fullmatch(cell)),
             None,
         )
         persons = [at for at in person_columns(header, lambda: rows) if at != ours]
-        may_leave = found.keys() & {"unsubscribed", "event"} or event_of_file(source)
+        may_leave = opt_outs or "event" in found or event_of_file(source)
         if ours is not None:
             found["id"] = ours
         elif persons and ("time" in found or may_leave):  # Its ids are the sender's own.
@@ -136,7 +141,9 @@ def read_responses(
         found.append(events.filter(kind=taken).with_columns(kind=pl.lit(REWARD), reward=1.0))
         if present != [taken]:
             cause = f"Took each {taken} as the reward{', as before' * bool(usual)}."
-            notes.append(Note(cause, not usual, "--reward-event takes another."))
+            notes.append(
+                Note(cause, not usual or usual not in present, "--reward-event takes another.")
+            )
     return Responses(pl.concat(found).drop("name", "robot", "amount", *_FLAGS), taken, notes)
 
 
@@ -186,7 +193,8 @@ def _rows(
     return rows.select(
         "id",
         *PERSONS,
-        *(read_flags(table, rows, role) for role in _FLAGS),
+        read_failures(table, rows),
+        unsubscribed=consent.in_any(rows, consent.ruled_out(table, rows)),
         place=pl.lit(f"{table.source}, " * names_source + table.place(0)[:-1])
         + pl.col("line").cast(pl.String),
         time=pl.col("time").dt.epoch("us") / 1e6,

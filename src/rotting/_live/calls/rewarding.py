@@ -28,10 +28,17 @@ _PLAIN_NUMBERS = (float, int, bool)
 
 
 def reward(
-    bandit: LockedBandit, item: tuple[str, Any, str | None], happened: float | None = None
+    bandit: LockedBandit,
+    item: tuple[str, Any, str | None],
+    happened: float | None = None,
+    lag: float = 0.0,
 ) -> Answer:
+    """One that `happened` inside its window counts, for as long as that has not been closed.
+
+    Without that time, it is taken to have happened `lag` seconds ago.
+    """
     (id, value, key), now, state = item, bandit.now(), bandit.state
-    number, slot, window = find(bandit, id, now)
+    number, slot, window = find(bandit, id, now - lag if happened is None else min(now, happened))
     recent = state.ledger.arrays.recent
     has_outcome = slot is not None and (recent.answers[slot] or recent.status[slot] != WAITING)
     value, part = _check(bandit, value, key, has_outcome and _is_adding_up(state, slot))

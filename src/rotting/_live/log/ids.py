@@ -7,6 +7,8 @@ from hashlib import blake2b
 
 _NO_NUMBER = 2**63
 _OF_A_BLOCK = re.compile(r"(\w+)-((?:\d{1,9}\.){3}\d{1,9})-\d+", re.ASCII)
+ADDRESS = r"^[!-?A-~]+@[0-9A-Za-z.-]+\.[A-Za-z]{2,}$"  # Of e-mail.
+_is_address = re.compile(ADDRESS).fullmatch
 _arm_and_time = struct.Struct("<qd").pack
 _as_number = struct.Struct("<q").unpack
 
@@ -39,11 +41,14 @@ def id_checksum(arm: int, time: float) -> int:
 class KeyedHash:
     """Text as a signed 64-bit number other than 0. Each `purpose` gives unrelated numbers."""
 
-    def __init__(self, secret: str, purpose: str) -> None:
+    def __init__(self, secret: str, purpose: str, lowers_addresses: bool = False) -> None:
         self.secret, self.purpose = secret.encode(), purpose.encode()
+        self.lowers_addresses = lowers_addresses
         self._started = blake2b(key=self.secret, person=self.purpose, digest_size=8)
 
     def of(self, text: str) -> int:
+        if self.lowers_addresses and "@" in text and _is_address(text):
+            text = text.lower()
         digest = self._started.copy()
         digest.update(text.encode())
         number: int = _as_number(digest.digest())[0]

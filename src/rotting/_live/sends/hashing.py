@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from rotting._curves import Ints
 from rotting._kernels.compiling import compiled, kernel, large_kernel
-from rotting._live.log.ids import KeyedHash
+from rotting._live.log.ids import ADDRESS, KeyedHash
 
 Words = NDArray[np.uint64]
 _BLOCK = 128
@@ -79,6 +79,8 @@ def hash_column(keyed: KeyedHash, texts: pl.Series) -> Ints:
     """None of the texts is null or empty."""
     if texts.is_empty():
         return np.zeros(0, np.int64)
+    if keyed.lowers_addresses and (is_address := texts.str.contains(ADDRESS)).any():
+        texts = texts.str.to_lowercase().zip_with(is_address, texts)
     parameters = bytes([8, len(keyed.secret), 1, 1]).ljust(48, b"\0") + keyed.purpose.ljust(
         16, b"\0"
     )

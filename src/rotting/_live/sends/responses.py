@@ -1,5 +1,6 @@
 """Giving a bandit a table of outcomes, a batch at a time."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +24,7 @@ from rotting._live.stores.store import Store
 from rotting._logs.events import FAILED, OPT_OUT, RESPONSES
 from rotting._logs.responses import PERSONS, REWARD, Responses
 from rotting._tables import Note
+from rotting._words import counted
 
 _KIND = pl.col("kind")
 _SAMPLE = 1000
@@ -58,6 +60,10 @@ def reward_table(
                 counts[answer] += 1
         if progress:
             progress(first + some.height, rows.height)
+    if counts["expired"] > counts["accepted"] + counts["duplicate"]:
+        cause = f"{counted(counts['expired'], 'outcome')} came after the attribution window."
+        remedy = "Load outcomes sooner and with their 'time', or give the bandit a longer wait."
+        read.notes.append(Note(f"{cause} {remedy}", True))
     return RowsRewarded(**counts, refused=tuple(each for _, each in sorted(refused)))
 
 
@@ -178,6 +184,8 @@ def _apply(bandit: LockedBandit, rows: pl.DataFrame) -> list[str | InputError]:
     columns = ("kind", "id", "person", "time", "reward", "key", "is_matched")
     marks = [_mark_of_row(bandit, *row) for row in rows.select(columns).iter_rows()]
     archive, answers = bandit.state.ledger.archive, list[str | InputError]()
+    # Or with the default window of a week, a weekly job would lose all that it loads minutes late.
+    lag = DAY if bandit.state.settings.wait is None else 0.0
     known, done = archive.known_hashes(list(filter(None, marks))), set[int]()
     for (kind, id, person, time, reward, key, _), mark in zip(
         rows.select(columns).iter_rows(), marks, strict=True
@@ -188,12 +196,16 @@ def _apply(bandit: LockedBandit, rows: pl.DataFrame) -> list[str | InputError]:
                 continue
             if kind == OPT_OUT:
                 answers.append(_opt_out(bandit, id, person))
+            elif id is None and time is None:
+                raise InputError("It has no id, and no time that can be read. Give it either.")
             elif id is None:
                 raise InputError(
                     "It has no id, and follows no decision for this person whose window is open."
                 )
+            elif kind == REWARD and math.isnan(reward):
+                raise InputError("Its reward is not a number. Mend it, or leave it empty.")
             elif kind == REWARD:
-                answers.append(rewarding.reward(bandit, (id, reward, key), time))
+                answers.append(rewarding.reward(bandit, (id, reward, key), time, lag))
             else:
                 answers.append(_cancel(bandit, id))
             done |= {mark} if mark else set()
