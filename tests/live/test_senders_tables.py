@@ -138,13 +138,13 @@ def test_a_weekly_sender_learns_from_clicks_that_it_loads_a_week_later(
     open_bandit, store, clock, by
 ):
     bandit, draws = open_bandit(["sale", "tips"], policy=None, store=store), random.Random(0)
-    for week in range(5):
+    for week in range(4):
         sends = bandit.choose_table(pl.DataFrame({"person": range(1000)}), key=str(week))
         clicks = sends.filter([draws.random() < (0.15, 0.04)[a == "sale"] for a in sends["arm"]])
         clicks = clicks.with_columns(time=int(clock.now + 3600)).select(by, clicked=1)
         clock.now += 7 * DAY + 600
         assert bandit.reward_table(clicks).accepted == clicks.height
-    assert (sends["arm"] == "tips").mean() > 0.8
+        assert week == 0 or (sends["arm"] == "tips").mean() > 0.8
 
 
 def test_outcomes_that_mostly_come_too_late_are_told_with_the_remedy(bandit, clock):

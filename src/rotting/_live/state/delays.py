@@ -48,6 +48,12 @@ def new_delays(arms: int) -> Delays:
     return Delays(np.zeros((FIRST_ARM + arms, _BINS)), np.zeros(_BINS), figures)
 
 
+def lag_before_a_send(figures: Floats, now: float) -> float:
+    """A young bandit's lag is doubled, but a whole send that has learned nothing costs more."""
+    is_young = figures[_COUNT] > 0.0 and now - figures[_FIRST_MADE] < figures[LAG]
+    return float(figures[LAG]) / (2.0 if is_young else 1.0)
+
+
 @kernel
 def _bin_of(delays: Delays, seconds: float) -> int:
     bin = min(_BINS - 1, int(2.0 * math.log2(seconds))) if seconds > 1.0 else 0

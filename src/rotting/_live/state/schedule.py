@@ -3,7 +3,7 @@
 import math
 
 from rotting._live.log.events import Due, Expired
-from rotting._live.state.delays import LAG
+from rotting._live.state.delays import LAG, lag_before_a_send
 from rotting._live.state.ledger import Ledger
 from rotting._live.state.windows import Window
 
@@ -51,7 +51,9 @@ class Schedule:
         return events
 
     def due(self, ledger: Ledger, now: float, *, in_full: bool = False) -> Due | None:
-        lag = ledger.arrays.delay_figures[LAG]
+        """`in_full` is for a table's send, which decides for all at once."""
+        figures = ledger.arrays.delay_figures
+        lag = lag_before_a_send(figures, now) if in_full else figures[LAG]
         is_quiet = -lag < now - self._oldest_unlearned < lag or self._may_rest(lag, now)
         if is_quiet and not ledger.has_stored_news:
             return None
