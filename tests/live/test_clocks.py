@@ -124,7 +124,7 @@ def test_a_job_that_runs_seldom_deletes_at_most_one_round_late(
         assert clock.now - oldest <= (30 + late) * DAY + 26 * HOUR
 
 
-@pytest.mark.parametrize("errors", [(35, 365), (365, 400)], ids=str)
+@pytest.mark.parametrize("errors", [(35, 365), (365, 400), (365, 730)], ids=str)
 def test_two_wrong_clocks_in_a_row_are_not_taken_for_such_a_job(
     open_bandit, database, clock, errors
 ):

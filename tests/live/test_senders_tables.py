@@ -42,6 +42,15 @@ def mailed(bandit, audience, key="k", **options):
         ("unsubscribed", "subscribed", "unsubscribed"),
         ("unsubscribed_at", "NULL", "2026-01-02 10:00"),
         ("HasOptedOutOfEmail", "FALSE", "TRUE"),
+        ("unsubscribed", "0", "-1"),
+        ("unsubscribed_at_utc", "0000-00-00 00:00:00", "1767348000000"),
+        ("Opted out of email: Marketing Information", "", "Yes"),
+        ("Email Suppressions", "[]", "USER_SUPPRESSED"),
+        ("weekly_digest_opt_out", "false", "true"),
+        ("list_status", "active", "Unsubscribed (admin)"),
+        ("unsubscribed,unsubscribed", "no,no", "yes,no"),
+        ("unsubscribed,DoNotCall,unsubscribe", "0,1,https://x.com/unsub/1", "1,0,"),
+        ("email_opt_in,sms_status", "yes,delivered", "no,delivered"),
         ("do_not_email", "-", "1"),
         ("bounced", "soft", "hard"),
         ("subscribed", "yes", ""),
@@ -84,6 +93,26 @@ def test_where_consent_is_unclear_nobody_is_decided(bandit, csv, text, cause):
     assert bandit.status().decisions == 0
 
 
+def test_only_the_named_channels_consent_counts(bandit, csv):
+    audience = csv("person,email_opt_in,sms_opt_in,deleted\na,yes,no,0\nb,no,yes,0\nc,yes,yes,1\n")
+    assert mailed(bandit, audience, "1", channel="E-mail") == ["a"]
+    assert mailed(bandit, audience, "2", channel="sms") == ["b"]
+    with pytest.raises(rotting.InputError, match="channel"):
+        mailed(bandit, audience, "3", channel="fax")
+
+
+def test_a_history_opts_out_by_every_column(bandit, csv):
+    rows = "2026-01-05,a,a,0,1,0\n2026-01-05,b,a,0,0,1\n2026-01-05,c,a,1,0,0\n"
+    bandit.learn_from(csv(f"time,person,arm,reward,complained,email_opt_out\n{rows}"))
+    assert mailed(bandit, pl.DataFrame({"person": [*"abc"]})) == ["c"]
+
+
+def test_a_bounce_that_is_loaded_a_week_later_still_cancels(bandit, clock):
+    sends = bandit.choose_table(pl.DataFrame({"person": range(3)}), key="k")
+    clock.now += 9 * DAY
+    assert bandit.reward_table(sends.select("id", bounced=1, time=NOON + 60)).cancelled == 3
+
+
 def test_outcomes_opt_out_by_every_column_or_are_refused_whole(bandit, csv):
     people = pl.DataFrame({"person": [*"abc"]})
     a, b, c = bandit.choose_table(people, key="1")["id"]
@@ -117,7 +146,7 @@ def test_an_address_is_one_person_in_any_letter_case(bandit, csv):
     assert bandit.choose_each([{"person": "ANN@X.COM"}]) == [None]
 
 
-@given(st.lists(st.emails() | st.text("aZé@. \n", min_size=1) | st.just("A@x.com\n")))
+@given(st.lists(st.emails() | st.text("aZÜΣİ@. \n", min_size=1) | st.just("ÜΣ@İ.ΣΣ")))
 def test_a_column_lowers_the_addresses_that_single_calls_do(texts):
     keyed = KeyedHash("secret", "person", lowers_addresses=True)
     assert hash_column(keyed, pl.Series(texts, dtype=str)).tolist() == list(map(keyed.of, texts))

@@ -43,6 +43,10 @@ def choose(
             metavar="HEADER", help="Repeat it for each. By default, all that identify nobody."
         ),
     ] = None,
+    channel: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="email, sms or push, if the table has consent for each."),
+    ] = None,
     encoding: EncodingOption = None,
     workers: WorkersOption = None,
     scheduler: Annotated[
@@ -67,6 +71,7 @@ def choose(
             workers=workers,
             person_column=person_column,
             context_columns=context_column,
+            channel=channel,
             encoding=encoding,
             progress=progress,
         )

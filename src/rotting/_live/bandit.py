@@ -254,6 +254,7 @@ class Bandit:
         workers: int | None = None,
         person_column: str | None = None,
         context_columns: str | Sequence[str] | None = None,
+        channel: str | None = None,
         encoding: str | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> "pl.DataFrame | None":
@@ -268,6 +269,7 @@ class Bandit:
             workers: By default this machine's cores, or 16 with an executor.
             person_column: A header that is not recognised.
             context_columns: By default the other columns, without those that identify people.
+            channel: "email", "sms" or "push", where the table has consent for several.
             encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
             progress: It is called with the work done and the work in all.
 
@@ -286,7 +288,7 @@ class Bandit:
         return choose_table(
             self._store,
             self._name,
-            AudienceTable(audience, person_column, context_columns, encoding),
+            AudienceTable(audience, person_column, context_columns, channel, encoding),
             key=key,
             most=most,
             out=out,

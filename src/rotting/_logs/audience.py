@@ -1,5 +1,6 @@
 """A table of people to send to: who they are, and what may serve as their context."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,16 +8,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from rotting._errors import InputError, quoted
-from rotting._logs.columns import FIELD, KNOWN_NAMES
-from rotting._logs.consent import (
-    CONSENT,
-    STATUS,
-    check_one_channel,
-    consent_columns,
-    in_any,
-    ruled_out,
-)
+from rotting._errors import InputError, quoted, unknown
+from rotting._logs import consent
+from rotting._logs.columns import FIELD
 from rotting._logs.contexts import TEXT, Field, fields_of, read_fields
 from rotting._logs.identifying import why_not_context
 from rotting._logs.persons import person_columns, read_persons
@@ -27,6 +21,7 @@ from rotting._words import counted
 
 MOST_PEOPLE = 1_000_000_000
 _MOST_COLUMNS = 200
+_PLAINLY_UNSUBSCRIBED = re.compile("(is)?(unsub(scribed?)?|opt(ed)?out)(at)?")
 
 
 class Chunk(NamedTuple):
@@ -40,6 +35,7 @@ class Chunk(NamedTuple):
 class _Layout:
     person: str | None
     context: Sequence[str] | None
+    channel: str | None
 
     def known(self, row: Sequence[str], /) -> int:
         """Only one column is needed, and a header counts as found from two."""
@@ -57,13 +53,14 @@ class _Layout:
             raise no_column("person_column", "each person's id", header, source)
         found = {"person": person}
         # "subscribed" may also tell who pays. Then it is named as context, and is only that.
-        named = {position_of(name, header) for name in self.context or ()}
+        named = {position_of(name, header) for name in self.context or ()} - {person}
         found |= {
             role: at
-            for role, at in consent_columns(header).items()
-            if at != person and not (at in named and role.startswith(CONSENT))
+            for role, at in consent.consent_columns(header).items()
+            if at != person and not (at in named and role.startswith(consent.CONSENT))
+            if self.channel is None or consent.channel_of(header[at]) in (None, self.channel)
         }
-        taken = [at for role, at in found.items() if not role.startswith(STATUS)]
+        taken = {at for role, at in found.items() if not role.startswith(consent.STATUS)} - named
         free = ["" if at in taken else name.strip() for at, name in enumerate(header)]
         chosen = [at for at, name in enumerate(free) if name][:_MOST_COLUMNS]
         if self.context is not None:
@@ -88,14 +85,19 @@ class AudienceTable:
         source: Any,
         person: str | None,
         context: str | Sequence[str] | None,
+        channel: str | None,
         encoding: str | None,
     ) -> None:
+        channel = None if channel is None else plain(str(channel))
+        if channel is not None and channel not in consent.CHANNELS:
+            raise unknown("channel", channel, consent.CHANNELS)
         context = [context] if isinstance(context, str) else context
         columns = context if isinstance(context, list | tuple) else [context or ""]
         for name in [person or "", *columns]:
             if not isinstance(name, str):
                 raise InputError(f"A column is named by its header, not by {quoted(name)}.")
-        self.source, self._layout, self._encoding = source, _Layout(person, context), encoding
+        self.source, self._encoding = source, encoding
+        self._layout = _Layout(person, context, channel)
         self.notes: list[str] = []
         # With the reason. Earlier chunks may still have such a field.
         self.left_out: dict[str, str] = {}
@@ -113,15 +115,15 @@ class AudienceTable:
                 raise InputError(
                     f"{table.source} is over the limit of {MOST_PEOPLE:,} people. Send in parts."
                 )
-            check_one_channel(table, rows, by_header := ruled_out(table, rows))
-            marked.update({name: int(each.sum()) for name, each in by_header.items()})
-            has_left = in_any(rows, by_header)
+            consent.check_one_channel(table, rows, by_role := consent.ruled_out(table, rows))
+            marked.update({table.headers[role]: int(its.sum()) for role, its in by_role.items()})
+            has_left = consent.in_any(rows, by_role.values())
             yield Chunk(rows["given"], rows["person"], has_left, self._fields(table, rows))
             self.notes += [note.text for note in table.notes if note.doubtful]
         if left_out := [f"{quoted(name)} ({why})" for name, why in self.left_out.items()]:
             self.notes.append(f"Not taken as context: {', '.join(left_out)}.")
         for name, count in (+marked).items():
-            if plain(name) not in KNOWN_NAMES["unsubscribed"]:  # The others' meaning is a guess.
+            if not _PLAINLY_UNSUBSCRIBED.fullmatch(plain(name)):  # The others are guesses.
                 self.notes.append(f"{quoted(name)} allows no message in {counted(count, 'row')}.")
         if nameless:
             self.notes.append(f"Left out {counted(nameless, 'row')} with no person.")
@@ -159,7 +161,6 @@ def _people(table: Table) -> tuple[pl.DataFrame, int]:
         rows = rows.filter(as_text(rows["person"]).ne_missing(table.headers["person"]))
     persons = read_persons(table, rows)
     rows = rows.with_columns(persons, given=persons if is_text else rows["person"])
-    rows = rows.with_columns(time=pl.lit(None, pl.Datetime("us", "UTC")))  # For `read_flags`.
     nameless = rows.filter(pl.col("person").is_null()).select(pl.selectors.starts_with(FIELD))
     has_cells = pl.any_horizontal(pl.lit(False), pl.all().cast(pl.String).str.strip_chars() != "")
     return rows.drop_nulls("person"), nameless.filter(has_cells).height if nameless.width else 0

@@ -14,9 +14,11 @@ DAY_ZERO = datetime(1980, 1, 7, tzinfo=UTC)
 _LAST_DAY, _LAST_DAY_UNNAMED = 9_999, 1_000
 _NO_NAME = r"(?i)^(?:null|none|nan|nat|n/a|<na>|\\N|undefined|\(not set\))$"
 _LIKE_A_TIME = r"\d:\d\d|^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d [A-Za-z]{3,9},? \d{4}|\d, \d{4}$"
-_YES = "^(yes|y|true|t|x|on|ja|j|wahr|oui|vrai|si|sim|verdadero|vero|waar)$"
-_NO = "^(no|n|false|f|off|na|nein|falsch|non|faux|nao|falso|nee|onwaar)$"
-_TICKS, _DASHES = ["✓", "✔"], ["-", "--", "–", "—"]
+YES = "^(yes|y|true|t|x|on|ja|j|wahr|oui|vrai|si|sim|verdadero|vero|waar)$"
+_NO = "^(0+|no|n|false|f|off|na|nein|falsch|non|faux|nao|falso|nee|onwaar)$"
+_TICKS = {"✓": "yes", "✔": "yes"}
+# A dash, an empty list, a link, or what a database writes for "never".
+_SAYS_NOTHING = r"^([-–—.]+|\[\]|\{\})$|://|^(0000|0001|1900|1970)-0[01]-0[01]|^9999-"
 _SHORTEST_TIME = 5
 _LONGEST_WAIT = 400  # In days, for a number to be the time of a response.
 
@@ -120,29 +122,27 @@ def _are_times(table: Table, rows: pl.DataFrame, role: str) -> pl.Series | None:
 
 
 def as_words(cells: pl.Series) -> pl.Series:
-    """Each cell's letters and digits, in lower case and without accents. Null where it is empty."""
-    text = named(as_text(cells)).str.normalize("NFKD").str.to_lowercase()
-    return text.str.replace_all(r"[^\p{L}\d]", "")
+    """Each cell's letters and digits, in lower case and without accents, or else null."""
+    text = named(as_text(cells))
+    words = text.set(text.str.contains(_SAYS_NOTHING).fill_null(False), None).replace(_TICKS)
+    return words.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\d]", "")
 
 
 def read_flags(
-    table: Table, rows: pl.DataFrame, role: str, yes: str = _YES, no: str = _NO
+    table: Table, rows: pl.DataFrame, role: str, yes: str = YES, no: str = _NO
 ) -> pl.Series:
-    """Yes, a count or a time is true. `yes` and `no` match further words for this column.
+    """Yes, a time or a number other than 0 is true. `yes` and `no` match further words.
 
     All false, if the table has no such column.
     """
     if role not in rows.columns:
         return pl.repeat(False, rows.height, eager=True).alias(role)
-    if (cells := rows[role]).dtype.is_numeric() or cells.dtype.is_temporal():
-        return read_amounts(table, rows, role) > 0
-    text, words = named(as_text(cells)), as_words(cells)
-    is_yes = (words.str.contains(f"{_YES}|{yes}") | text.is_in(_TICKS)).fill_null(False)
-    is_word = is_yes | (words.str.contains(f"{_NO}|{no}") | text.is_in(_DASHES)).fill_null(True)
-    unclear = rows.filter(~is_word & ~words.str.contains(r"\d").fill_null(False))
-    table.refuse(unclear, role, "is neither yes nor no. Write one of those, or drop the column.")
-    others = rows.with_columns(text.set(is_word, None))
-    return (is_yes | (read_amounts(table, others, role) > 0)).alias(role)
+    words = as_words(rows[role])
+    is_yes = words.str.contains(f"{YES}|{yes}|[1-9]").fill_null(False)
+    is_no = words.str.contains(f"{_NO}|{no}").fill_null(True)
+    problem = "is neither yes nor no. Write one of those, or drop the column."
+    table.refuse(rows.filter(~is_yes & ~is_no), role, problem)
+    return (is_yes & ~is_no).alias(role)
 
 
 def read_failures(table: Table, rows: pl.DataFrame) -> pl.Series:

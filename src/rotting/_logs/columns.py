@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rotting._errors import InputError, quoted
+from rotting._logs.consent import OPT_OUT, consent_columns
 from rotting._logs.events import event_of_file
 from rotting._tables import ChoiceError, no_column, not_found, plain, position_of
 
@@ -29,8 +30,6 @@ _NAMES = {
     "place": "place position slot rank",
     "status": "status",
     "context": "context",
-    "unsubscribed": """unsubscribed unsubscribe unsubscribedat isunsubscribed unsub optedout optout
-        optedoutat""",
     "failed": "failed failedat bounced bouncedat",
     "event": "event eventname eventtype metric metricname activity activitytype type action",
     "send": "emailid deliveryid sgmessageid dispatchid messageid sendid notificationid message",
@@ -61,7 +60,7 @@ _NOT_CONTEXT = frozenset(
     """id key decision decisionid eventid probability propensity eligible available status minshare
     holdout rewardtime index unnamed0 frequency exposures impressions showings timesseen dose
     failuremessage""".split()  # noqa: SIM905
-).union(*(KNOWN_NAMES[role] for role in (*NEEDED, "place", "context", "unsubscribed", "failed")))
+).union(*(KNOWN_NAMES[role] for role in (*NEEDED, "place", "context", "failed")))
 # What a tracking library puts in `context` beside the visit's own: it may identify the person.
 _TRACKING = re.compile(r"(?i)context\.(?:ip$|user_?agent|library\.|traits\.|.*[._]id$)")
 _MOST_GUESSED, _MOST_SPARE_ARMS = 100, 8
@@ -111,7 +110,8 @@ class LogLayout:
                     "Drop or rename one."
                 )
         found |= self._fields(source, free())
-        for role in ("place", "status", "unsubscribed", "failed"):
+        found |= consent_columns(free(), [OPT_OUT])
+        for role in ("place", "status", "failed"):
             if (at := self._position(role, free())) is not None:
                 found[role] = at
         if event is not None or is_events:  # These may be context too, if the rows are no events.
@@ -147,8 +147,11 @@ class LogLayout:
         if self.context is None:
             marked = [at for at, name in enumerate(free) if _is_marked(name)]
             chosen = [at for at in marked if not _TRACKING.match(free[at])]
+            opt_outs = consent_columns(free, [OPT_OUT]).values()
             others = [
-                at for at, name in enumerate(free) if name and plain(name) not in _NOT_CONTEXT
+                at
+                for at, name in enumerate(free)
+                if name and plain(name) not in _NOT_CONTEXT and at not in opt_outs
             ]
             chosen = chosen if marked else others[:_MOST_GUESSED]
         return {

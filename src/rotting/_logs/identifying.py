@@ -16,13 +16,15 @@ _PERSONAL = re.compile(
     r"(first|last|full|given|family|middle|nick|user|sur|fore|vor|nach|f|l)names?|nom|prenom|nombre"
     r"|apellidos?|nome|cognome|uu?id|guid|ip|tel|dob|ssn|iban|lat|lon|lng|latitude|longitude|born"
     r"|add?ress[e2]?|street|strasse|telefon\w*|birth(day|date)?|token|passport|idfa|gaid|unnamed"
-    r"|addr|salutation|greeting|anrede|login|handle|owner|manager|zip|post(al|code)|plz"
+    r"|addr|salutation|greeting|anrede|zip|post(al|code)|plz"
 )
+_PERSONAL_ALONE = ("first", "last", "login", "handle", "owner", "manager")
 # And those that do as its last word, unless the one before names a kind of thing.
 _PERSONAL_ENDS = re.compile(r"name|id|key|index|number|no|code|e?mail|phone|mobile|hash")
 _THINGS = re.compile(
     r"plan|tier|segment|group|list|cohort|country|state|region|city|market|store|language|locale"
     r"|currency|device|os|browser|app|platform|channel|source|campaign|product|category|brand|type"
+    r"|(time)?zone|industry|version"
 )
 _AMOUNTS = re.compile(
     r"spend|spent|revenue|value|amount|price|count|total|sum|points|score|cents|balance|ltv|clv"
@@ -54,7 +56,7 @@ def why_not_context(name: str, cells: pl.Series, *, is_typical: bool) -> str:
     if (
         any(map(_PERSONAL.fullmatch, [*words, plain(name)]))
         or (_PERSONAL_ENDS.fullmatch(words[-1]) and not is_of_a_thing)
-        or plain(name) in (*KNOWN_NAMES["person"], "first", "last")
+        or plain(name) in (*KNOWN_NAMES["person"], *_PERSONAL_ALONE)
     ):
         return IDENTIFIES
     if cells.dtype.is_temporal() or distinct.str.contains(_DATE).all():
@@ -63,7 +65,7 @@ def why_not_context(name: str, cells: pl.Series, *, is_typical: bool) -> str:
     is_amount = distinct.str.contains(_FRACTION).any() or (
         is_number and any(map(_AMOUNTS.fullmatch, words))
     )
-    if not is_amount and distinct.str.contains(_ADDRESS_OR_PHONE).any():
+    if not (is_amount or "version" in words) and distinct.str.contains(_ADDRESS_OR_PHONE).any():
         return IDENTIFIES
     if (distinct.str.len_chars() > LONGEST_TEXT).any() or distinct.str.contains(r"^[\[{]").all():
         return "it is long or nested"

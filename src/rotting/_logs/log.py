@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from rotting._curves import Floats, Ints
 from rotting._errors import InputError, quoted
-from rotting._logs.cells import read_amounts, read_failures, read_flags, tidy_rows
+from rotting._logs.cells import read_amounts, read_failures, tidy_rows
 from rotting._logs.columns import FIELD, KNOWN_NAMES, NEEDED, LogLayout, is_export
+from rotting._logs.consent import have_opted_out
 from rotting._logs.contexts import Field, encode_fields, fields_of, read_fields
 from rotting._logs.folding import Choices, are_events, fold
 from rotting._logs.own_export import has_hashed_persons, without_open_windows
@@ -166,7 +167,7 @@ def _showings(table: Table, rows: pl.DataFrame, layout: LogLayout) -> pl.DataFra
     )
     if not re.search("sen[dt]|deliver", plain(table.headers["time"])):
         rows = rows.drop("failed", strict=False)  # On a website, a visit that bounced was shown.
-    flags = read_flags(table, rows, "unsubscribed"), read_failures(table, rows)
+    flags = have_opted_out(table, rows), read_failures(table, rows)
     rows = rows.with_columns(read_amounts(table, rows, "reward"), *flags)
     if (failed := rows.filter("failed", reward=0)).height:
         table.note(f"Left out {counted(failed.height, 'send')} that failed.")

@@ -194,7 +194,7 @@ def _rows(
         "id",
         *PERSONS,
         read_failures(table, rows),
-        unsubscribed=consent.in_any(rows, consent.ruled_out(table, rows)),
+        consent.have_opted_out(table, rows),
         place=pl.lit(f"{table.source}, " * names_source + table.place(0)[:-1])
         + pl.col("line").cast(pl.String),
         time=pl.col("time").dt.epoch("us") / 1e6,

@@ -31,14 +31,11 @@ def reward(
     bandit: LockedBandit,
     item: tuple[str, Any, str | None],
     happened: float | None = None,
-    lag: float = 0.0,
+    ago: float = 0.0,
 ) -> Answer:
-    """One that `happened` inside its window counts, for as long as that has not been closed.
-
-    Without that time, it is taken to have happened `lag` seconds ago.
-    """
+    """One from so many seconds `ago`, inside its window, counts until that has been closed."""
     (id, value, key), now, state = item, bandit.now(), bandit.state
-    number, slot, window = find(bandit, id, now - lag if happened is None else min(now, happened))
+    number, slot, window = find(bandit, id, now - ago)
     recent = state.ledger.arrays.recent
     has_outcome = slot is not None and (recent.answers[slot] or recent.status[slot] != WAITING)
     value, part = _check(bandit, value, key, has_outcome and _is_adding_up(state, slot))
@@ -90,9 +87,9 @@ def reward_each(bandit: LockedBandit, rewards: list[Any]) -> list[Answer | Input
     return answers
 
 
-def cancel(bandit: LockedBandit, id: str) -> Answer:
+def cancel(bandit: LockedBandit, id: str, ago: float = 0.0) -> Answer:
     now = bandit.now()
-    if answer := _not_to_cancel(bandit, id, now):
+    if answer := _not_to_cancel(bandit, id, now - ago):
         return answer
     bandit.cancel(find(bandit, id, now)[0], now)
     return "accepted"

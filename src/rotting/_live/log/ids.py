@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 _NO_NUMBER = 2**63
 _OF_A_BLOCK = re.compile(r"(\w+)-((?:\d{1,9}\.){3}\d{1,9})-\d+", re.ASCII)
-ADDRESS = r"^[!-?A-~]+@[0-9A-Za-z.-]+\.[A-Za-z]{2,}$"  # Of e-mail.
+ADDRESS = r"^[^@ ]+@[^@ ]+\.[^@ ]+$"  # Of e-mail.
 _is_address = re.compile(ADDRESS).fullmatch
 _arm_and_time = struct.Struct("<qd").pack
 _as_number = struct.Struct("<q").unpack

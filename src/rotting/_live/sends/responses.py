@@ -49,7 +49,7 @@ def reward_table(
     adds_up = store.call(name, partial(_settle_on, read.taken))
     opt_outs, rows = rows.filter(kind=OPT_OUT), rows.filter(_KIND != OPT_OUT)
     rows = pl.concat([_in_order(_once_each(rows, adds_up)), opt_outs])
-    counts, refused = Counter[str](), []
+    counts, refused, lost_before = Counter[str](), [], store.call(name, _too_late)
     for first in range(0, rows.height, LARGEST_BATCH):
         some = rows.slice(first, LARGEST_BATCH)
         answers = store.run(name, _apply, some)
@@ -60,11 +60,16 @@ def reward_table(
                 counts[answer] += 1
         if progress:
             progress(first + some.height, rows.height)
-    if counts["expired"] > counts["accepted"] + counts["duplicate"]:
-        cause = f"{counted(counts['expired'], 'outcome')} came after the attribution window."
+    lost = min(counts["expired"], store.call(name, _too_late) - lost_before)
+    if lost > counts["accepted"]:
+        cause = f"{counted(lost, 'outcome')} came after the attribution window."
         remedy = "Load outcomes sooner and with their 'time', or give the bandit a longer wait."
         read.notes.append(Note(f"{cause} {remedy}", True))
     return RowsRewarded(**counts, refused=tuple(each for _, each in sorted(refused)))
+
+
+def _too_late(bandit: LockedBandit) -> int:
+    return bandit.state.too_late
 
 
 def _mark_of(bandit: LockedBandit, *facts: object) -> int:
@@ -185,11 +190,12 @@ def _apply(bandit: LockedBandit, rows: pl.DataFrame) -> list[str | InputError]:
     marks = [_mark_of_row(bandit, *row) for row in rows.select(columns).iter_rows()]
     archive, answers = bandit.state.ledger.archive, list[str | InputError]()
     # Or with the default window of a week, a weekly job would lose all that it loads minutes late.
-    lag = DAY if bandit.state.settings.wait is None else 0.0
+    grace, now = DAY if bandit.state.settings.wait is None else 0.0, bandit.now()
     known, done = archive.known_hashes(list(filter(None, marks))), set[int]()
     for (kind, id, person, time, reward, key, _), mark in zip(
         rows.select(columns).iter_rows(), marks, strict=True
     ):
+        ago = grace if time is None else max(0.0, now - time)
         try:
             if mark in known or mark in done:
                 answers.append("duplicate")
@@ -205,9 +211,9 @@ def _apply(bandit: LockedBandit, rows: pl.DataFrame) -> list[str | InputError]:
             elif kind == REWARD and math.isnan(reward):
                 raise InputError("Its reward is not a number. Mend it, or leave it empty.")
             elif kind == REWARD:
-                answers.append(rewarding.reward(bandit, (id, reward, key), time, lag))
+                answers.append(rewarding.reward(bandit, (id, reward, key), time, ago))
             else:
-                answers.append(_cancel(bandit, id))
+                answers.append(_cancel(bandit, id, ago))
             done |= {mark} if mark else set()
         except InputError as error:
             answers.append(error.with_traceback(None))
@@ -236,9 +242,9 @@ def _mark_of_row(
     return _mark_of(bandit, kind, person, time, reward, key) if is_matched else None
 
 
-def _cancel(bandit: LockedBandit, id: str) -> str:
+def _cancel(bandit: LockedBandit, id: str, ago: float) -> str:
     try:
-        answer = rewarding.cancel(bandit, id)
+        answer = rewarding.cancel(bandit, id, ago)
     except ConflictError:  # It has a reward, so it arrived after all.
         return "duplicate"
     return "cancelled" if answer == "accepted" else answer

@@ -16,6 +16,7 @@ SKEW = 300.0
 USUAL_GAP = 26 * HOUR
 # A jump is believed once so many marks have followed it.
 _MARKS_TO_BELIEVE = 10
+_LONGEST_ROUND = 100 * 24 * HOUR  # Of a job that runs regularly.
 # A clock that is behind is believed once it has so many more marks than lie ahead of it.
 _MARKS_TO_GO_BACK = 3
 
@@ -49,7 +50,8 @@ class Timeline(NamedTuple):
         if not jumps:
             return self.latest
         (start, length), (last_start, last_length) = jumps[0], jumps[-1]
-        return last_start if 0.5 < length / last_length < 2.0 else start
+        is_regular = 0.5 < length / last_length < 2.0 and length < _LONGEST_ROUND
+        return last_start if is_regular else start
 
     @property
     def passed(self) -> float:
