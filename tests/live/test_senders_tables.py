@@ -71,6 +71,11 @@ def test_other_columns_rule_out_nobody(bandit, csv, header):
     assert mailed(bandit, csv(f"person,{header}\na,no\nb,\n")) == ["a", "b"]
 
 
+def test_a_row_of_totals_is_nobody(bandit, csv):
+    with pytest.warns(UserWarning, match="1 row with no person"):
+        assert mailed(bandit, csv("person,orders\na,1\nb,2\nTotal,3\n")) == ["a", "b"]
+
+
 def test_every_such_column_counts_and_a_guess_is_told(bandit):
     audience = pl.DataFrame(
         {"person": [*"abcd"], "unsubscribed": [1, 0, 0, 0], "opted_out": [0, 1, 0, 0]}

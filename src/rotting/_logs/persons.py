@@ -15,6 +15,7 @@ _FLAGS = {"", "true", "false", "t", "f", "yes", "no", "y", "n"}
 _AT = KNOWN_NAMES["person"].index("email")
 _NAMES = [*KNOWN_NAMES["person"][:_AT], "id", *KNOWN_NAMES["person"][_AT:]]
 _MOST_CANDIDATES = 4
+_NOBODY = "(?i)^(grand )?totals?:?$|^```"  # What may stand under a table's last row.
 _GROUPED = r"^\d{1,3}([,. '’]\d{3})+$"
 
 
@@ -37,6 +38,8 @@ def read_persons(table: Table, rows: pl.DataFrame, role: str = "person") -> pl.S
         tidy = cells.set(tidy.is_null(), None)
     elif tidy.str.contains(r"^\d+(\.0+)?$").all():  # As pandas saves whole numbers beside a gap.
         tidy = tidy.str.replace(r"\.0$", "")
+    if table.form not in ("", "Parquet"):
+        tidy = tidy.set(tidy.str.contains(_NOBODY).fill_null(False), None)
     checked = rows.with_columns(person=tidy)
     if role == "person":
         refuse_rounded_ids(table, checked)
