@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from rotting._cli import main
 
+# Idle threads of the linear algebra spin, and made tests on several workers 2.5 times as slow.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 # The first example of a test may wait for the compiler.
 settings.register_profile(
     "seeded",

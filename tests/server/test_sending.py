@@ -147,7 +147,7 @@ def test_resetting_pruning_and_deleting(client, post):
 
 
 def test_a_feed_with_features_scores_and_batches_of_arms(client):
-    path, hats = "/v1/bandits/feed", {"category": "hats", "tags": ["wool", 7], "price": 9.5}
+    path, hats = "/v1/bandits/shop-feed", {"category": "hats", "tags": ["wool", 7], "price": 9.5}
 
     def post(route, **body):
         return client.post(f"{path}/{route}", json=body)
