@@ -124,19 +124,16 @@ def _are_times(table: Table, rows: pl.DataFrame, role: str) -> pl.Series | None:
 def as_words(cells: pl.Series) -> pl.Series:
     """Each cell's letters and digits, in lower case and without accents, or else null."""
     text = named(as_text(cells))
-    words = text.set(text.str.contains(_SAYS_NOTHING).fill_null(False), None).replace(_TICKS)
-    return words.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\d]", "")
+    distinct = text.unique().drop_nulls()
+    words = distinct.set(distinct.str.contains(_SAYS_NOTHING), None).replace(_TICKS)
+    words = words.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\d]", "")
+    return text.replace(distinct, words)
 
 
 def read_flags(
     table: Table, rows: pl.DataFrame, role: str, yes: str = YES, no: str = _NO
 ) -> pl.Series:
-    """Yes, a time or a number other than 0 is true. `yes` and `no` match further words.
-
-    All false, if the table has no such column.
-    """
-    if role not in rows.columns:
-        return pl.repeat(False, rows.height, eager=True).alias(role)
+    """Yes, a time or a number other than 0 is true. `yes` and `no` match further words."""
     words = as_words(rows[role])
     is_yes = words.str.contains(f"{YES}|{yes}|[1-9]").fill_null(False)
     is_no = words.str.contains(f"{_NO}|{no}").fill_null(True)
@@ -146,9 +143,10 @@ def read_flags(
 
 
 def read_failures(table: Table, rows: pl.DataFrame) -> pl.Series:
-    """Unlike opt-outs, these can be done without."""
-    try:
-        return read_flags(table, rows, "failed")
-    except InputError as error:
-        table.note(f"Ignored a column that cannot be read. {error}", doubtful=True)
-        return read_flags(table, rows.drop("failed"), "failed")
+    """All false without such a column. Unlike opt-outs, one that is unclear can be done without."""
+    if "failed" in rows.columns:
+        try:
+            return read_flags(table, rows, "failed")
+        except InputError as error:
+            table.note(f"Ignored a column that cannot be read. {error}", doubtful=True)
+    return pl.repeat(False, rows.height, eager=True).alias("failed")

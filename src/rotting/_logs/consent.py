@@ -105,13 +105,14 @@ def check_one_channel(table: Table, rows: pl.DataFrame, by_role: dict[str, pl.Se
     for role in by_role:
         if channel := channel_of(table.headers[role]):
             by_channel.setdefault(channel, []).append(role)
-    first, *others = by_channel.values() or [[]]
-    for other in others:
-        if not in_any(rows, map(by_role.__getitem__, first)).equals(
-            in_any(rows, map(by_role.__getitem__, other))
-        ):
+    verdicts = [
+        (quoted(table.headers[roles[0]]), in_any(rows, (by_role[role] for role in roles)))
+        for roles in by_channel.values()
+    ]
+    for name, verdict in verdicts[1:]:
+        first_name, first = verdicts[0]
+        if not verdict.equals(first):
             raise InputError(
-                f"{table.source}: {quoted(table.headers[first[0]])} and "
-                f"{quoted(table.headers[other[0]])} disagree on who may get a message. Name this "
-                f"send's with --channel: {' or '.join(by_channel)}."
+                f"{table.source}: {first_name} and {name} disagree on who may get a message. "
+                f"Name this send's with --channel: {' or '.join(by_channel)}."
             )
